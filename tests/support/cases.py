@@ -8,6 +8,7 @@ the original. With `expect = "correct"` it need not be shared; with "untouched" 
 import math
 import tomllib
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "workshare" / "cases"
@@ -75,8 +76,12 @@ def one_program(cases, texts):
 
 def differences(want, got):
     """The lines of output that differ by more than the order of a sum explains."""
-    pairs = zip(want.splitlines(), got.splitlines(), strict=True)
-    return [pair for pair in pairs if not all(map(_same, *(line.split() for line in pair)))]
+    pairs = zip_longest(want.splitlines(), got.splitlines(), fillvalue="(no line)")
+    return [pair for pair in pairs if not _same_words(*(line.split() for line in pair))]
+
+
+def _same_words(want, got):
+    return len(want) == len(got) and all(map(_same, want, got))
 
 
 def _same(want, got):

@@ -30,7 +30,7 @@ def require(program):
         give_up(f"{program} is not installed; .ci/run installs it")
 
 
-def call(command, cwd, **env):
+def call(command, cwd, patience=240, **env):
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
@@ -38,7 +38,7 @@ def call(command, cwd, **env):
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=240,
+        timeout=patience,
     )
     assert done.returncode == 0, f"{command} exits {done.returncode}\n{done.stdout}{done.stderr}"
     return done
@@ -51,7 +51,9 @@ def build(compiler, tree, names):
     runtime = tree / "s2s_runtime"
     shims = sorted(runtime.glob("*.c"))
     if not all(name.endswith(".c") for name in names):
-        shims += sorted(runtime.glob("*.[fF]90"))
+        if shims:  # C takes none of a Fortran program's flags
+            call([*(GCC_NVPTX if NVPTX[1] in compiler else GCC), "-c", *shims], folder)
+        shims = [*sorted(folder.glob("*.o")), *sorted(runtime.glob("*.[fF]90"))]
     includes = [f"-I{each}" for each in (tree, runtime) if each.is_dir()]
     sources = [tree / name for name in names]
     call([*compiler, *includes, *shims, *sources, "-lm", "-o", "program"], folder)
