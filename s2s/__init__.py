@@ -1,7 +1,7 @@
 """Source-to-source optimisations for OpenMP in Fortran and C."""
 
 from s2s.api import Texts, check, diff, explain, rewrite, rewrite_text, rewrite_texts
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.remarks import Remark, Rule

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.driver import output as writing
-from s2s.driver.catalogue import rule_for
 from s2s.driver.inputs import PathName, absolute, discover
-from s2s.driver.pipeline import Progress, process
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Progress, Result, process
+from s2s.driver.rules import rule_for
 from s2s.driver.tree import DEFAULT_OUTPUT
 from s2s.errors import UsageError
 from s2s.options import Options

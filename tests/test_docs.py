@@ -12,7 +12,7 @@ import pytest
 from s2s import Options
 from s2s.cli import COMMANDS
 from s2s.cli.settings import read_settings
-from s2s.driver.catalogue import all_rules
+from s2s.driver.rules import all_rules
 from tests.support.cmake import GNU, WITH_S2S, CMakeBuild
 from tests.support.rewriting import ROOT, rewrite, run_s2s, write_tree
 from tests.support.samples import FIELDS, USER

@@ -140,7 +140,7 @@ class Program:
 
     @cached_property
     def _index(self) -> SourceIndex:
-        return SourceIndex(self.project)
+        return self.project.analysis(SourceIndex)
 
     def _readable(self, files: Iterable[SourceFile]) -> Iterator[Unit]:
         for file in files:

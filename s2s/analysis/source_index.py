@@ -1,26 +1,57 @@
-"""What the text of a tree shows without parsing: who may define, name or offload something."""
+"""What the text of a tree shows without parsing: who may define, include or offload something.
+
+The answers may hold too much, as a match in a string counts; callers scan what they are given.
+Most patterns start with a literal, which lets the search skip through the text.
+"""
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 from s2s.analysis.project import Project
-from s2s.parsers.source import SourceFile
+from s2s.parsers.source import SourceFile, language_of
 
-_GAP = r"(?:\s|/\*(?:[^*]|\*(?!/))*+\*/|//.*)*+"
-_DEFINITIONS = {
-    "c": re.compile(rf"\b(\w+){_GAP}\((?=(?:[^(){{}};]|\([^(){{}};]*+\))*+\){_GAP}[{{#])"),
-    "fortran": re.compile(
-        r"(?:subroutine|function|procedure)[\s&]+(\w+)|\bname\s*=\s*[\"'](\w+)", re.IGNORECASE
-    ),
-}
-_INCLUDE = re.compile(r"""include\s*["'<](?:[^"'>\n]*/)?([^"'>\n/]+)""", re.IGNORECASE)
+_GAP = r"(?:[ \t]|&[ \t]*(?:!.*)?\r?\n\s*&?|\r?\n {5}\S)*"  # blanks and continuations
+_MODULE = re.compile(rf"module{_GAP}(?:\(\s*(\w+)[^)]*\){_GAP})?(\w+)")
+_USE = re.compile(rf"use\b{_GAP}(?:,\s*\w+\s*)?(?:::)?{_GAP}(\w+)")
+_PARENT = re.compile(r"submodule\s*\(\s*(\w+)\s*(?::\s*(\w+))?")
+_PROCEDURES = [
+    *(rf"{word}{_GAP}(\w+)" for word in ("subroutine", "function", "entry", "procedure")),
+    r"""name\s*=\s*["'](\w+)""",
+]
+_C_GAP = r"(?:\s|/\*(?:[^*]|\*(?!/))*+\*/|//.*)*+"
+_C_FUNCTION = rf"\b(\w+){_C_GAP}\((?=(?:[^(){{}};]|\([^(){{}};]*+\))*+\){_C_GAP}[{{#])"
+_INCLUDE = re.compile(r"""include[ \t]*["'<]([^"'>\n\0]+)["'>]""")
+_BEFORE_INCLUDE = re.compile(r"[ \t]*(#:?|[!c*]\$)?[ \t]*")
 _OFFLOADS = re.compile(r"omp[\s\\&]+(?:begin\s+)?(?:declare[\s_]*)?target|_Pragma", re.IGNORECASE)
 _C_MAIN = re.compile(r"^(?:int\s+)?main\s*\([^()]*\)\s*\{", re.MULTILINE)
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
+
+
+class Inclusion(NamedTuple):
+    """An include line."""
+
+    includer: SourceFile
+    start: int
+    end: int  # past its line end
+    name: str
+    prefix: str  # `#` for cpp, `#:` for fypp, a conditional sentinel, or nothing
+    is_plain: bool  # nothing else comes first on its line, so it is no comment or string
+
+
+def inclusions_in(source: SourceFile) -> Iterator[Inclusion]:
+    return (each for each in _possible_inclusions(source) if each.is_plain)
+
+
+def find_include(name: str, folders: tuple[Path, ...]) -> Path | None:
+    found = (folder / name for folder in folders if os.path.isfile(os.path.join(folder, name)))
+    return next(found, None)
 
 
 def is_surely_main(file: SourceFile) -> bool:
@@ -35,13 +66,38 @@ def is_surely_main(file: SourceFile) -> bool:
 
 
 class SourceIndex:
+    """Made by `project.analysis(SourceIndex)`. Each table is made when it is first needed."""
+
     def __init__(self, project: Project) -> None:
-        files = map(project.read, dict.fromkeys((*project.sources, *project.context)))
-        self.files = tuple(each for each in files if each)
+        self._project = project
+        self._tree = tuple(dict.fromkeys((*project.sources, *project.context)))
+        self._folders: dict[Path, dict[str, list[Path]]] = {}
+
+    @cached_property
+    def files(self) -> tuple[SourceFile, ...]:
+        return tuple(self._read(self._tree))
 
     def defining(self, names: Iterable[str]) -> list[SourceFile]:
-        found = (each for name in names for each in self._definitions.get(name.lower(), ()))
-        return list(dict.fromkeys(found))
+        """The files that may define a function of one of the names, in either language."""
+        tables = (self._c_functions, self._procedures)
+        found = (path for name in names for table in tables for path in table.get(name.lower(), ()))
+        return self._read(dict.fromkeys(found))
+
+    def procedures(self, name: str) -> list[Path]:
+        """The files that may define a Fortran procedure."""
+        return self._procedures.get(name, [])
+
+    def modules(self, name: str, near: Path) -> list[Path]:
+        """The nearest files that may define a module, or the submodule `ancestor:name`."""
+        if name in self._modules:
+            found = _nearest(self._modules[name], near)
+            return [each for each in found if each not in self._project.excluded] or found
+        for folder in self._project.flags(near).include_dirs:
+            if folder not in self._folders:
+                self._folders[folder] = self._by_name(_fortran_files(folder), _modules_in)
+            if name in self._folders[folder]:
+                return self._folders[folder][name]
+        return []
 
     def naming(self, names: Iterable[str]) -> list[SourceFile]:
         """The files that hold one of the words, and those that include such a file."""
@@ -58,34 +114,142 @@ class SourceIndex:
     def offloading(self) -> list[SourceFile]:
         return self._with_includers(lambda file: _OFFLOADS.search(file.text) is not None)
 
+    def includers(self, path: Path) -> list[Path]:
+        """The files that may include one of this name."""
+        lines = self._inclusions.get(path.name.lower(), ())
+        return list(dict.fromkeys(line.includer.path for line in lines))
+
+    def inclusions_of(self, path: Path) -> list[Inclusion]:
+        """A line that leads nowhere counts if its name fits: a folder may be missing from -I."""
+
+        def leads_here(line: Inclusion) -> bool:
+            includer = line.includer.path
+            folders = (includer.parent, *self._project.flags(includer).include_dirs)
+            found = find_include(line.name, folders)
+            if found is None:
+                return os.path.basename(line.name) == path.name
+            return os.path.realpath(found) == os.path.realpath(path)
+
+        lines = self._inclusions.get(path.name.lower(), ())
+        return [line for line in lines if line.is_plain and leads_here(line)]
+
+    def included(self, name: str, includer: Path, root: Path) -> Path | None:
+        """Looks where compilers do, then for the one nearest file of that name in the tree."""
+        project = self._project
+        folders = (includer.parent, root.parent, *project.flags(root).include_dirs)
+        if path := find_include(name, folders):
+            return Path(os.path.normpath(path))
+        alike = self._namesakes.get(Path(name).name, ())
+        found = _nearest([path for path in alike if str(path).endswith(f"/{name}")], root)
+        return found[0] if len({source.text for source in self._read(found)}) == 1 else None
+
+    def dependencies(self, root: Path) -> set[Path]:
+        """The files that a Fortran source uses or includes, at any depth."""
+        seen, pending = {root}, [(root, root)]
+        while pending:
+            path, translated = pending.pop()
+            if not (source := self._project.read(path)):
+                continue
+            lowered = source.text.lower()
+            names = set(_USE.findall(lowered))
+            names |= {":".join(filter(None, parent)) for parent in _PARENT.findall(lowered)}
+            found = [(each, each) for name in names for each in self.modules(name, translated)]
+            for line in _possible_inclusions(source):
+                if included := self.included(line.name, path, translated):
+                    found.append((included, translated))
+            pending += [each for each in found if each[0] not in seen]
+            seen.update(each for each, _ in found)
+        return seen - {root}
+
+    def _read(self, paths: Iterable[Path]) -> list[SourceFile]:
+        return list(filter(None, map(self._project.read, paths)))
+
     def _with_includers(self, matches: Callable[[SourceFile], bool]) -> list[SourceFile]:
-        found = list(filter(matches, self.files))
+        found = [file.path for file in self.files if matches(file)]
         seen = set(found)
-        for file in found:
-            new = [each for each in self._includers.get(file.path.name, ()) if each not in seen]
+        for path in found:
+            new = [each for each in self.includers(path) if each not in seen]
             seen.update(new)
             found += new
-        return [each for each in self.files if each in seen]
+        return [each for each in self.files if each.path in seen]
 
     @cached_property
     def _lowered(self) -> dict[SourceFile, str]:
         return {file: file.text.lower() for file in self.files}
 
     @cached_property
-    def _includers(self) -> dict[str, list[SourceFile]]:
-        includers = defaultdict(list)
+    def _inclusions(self) -> dict[str, list[Inclusion]]:
+        lines = defaultdict(list)
         for file in self.files:
-            for name in set(_INCLUDE.findall(file.text)):
-                includers[name].append(file)
-        return includers
+            for line in _possible_inclusions(file):
+                lines[os.path.basename(line.name).lower()].append(line)
+        return lines
 
     @cached_property
-    def _definitions(self) -> dict[str, list[SourceFile]]:
-        definitions = defaultdict(list)
-        for file in self.files:
-            if pattern := _DEFINITIONS.get(file.language or ""):
-                for name in {
-                    match[match.lastindex or 0].lower() for match in pattern.finditer(file.text)
-                }:
-                    definitions[name].append(file)
-        return definitions
+    def _namesakes(self) -> dict[str, list[Path]]:
+        paths = defaultdict(list)
+        for path in self._tree:
+            paths[path.name].append(path)
+        return paths
+
+    @cached_property
+    def _modules(self) -> dict[str, list[Path]]:
+        return self._by_name(self._in("fortran", None), _modules_in)
+
+    @cached_property
+    def _procedures(self) -> dict[str, list[Path]]:
+        return self._by_name(
+            self._in("fortran", None),
+            lambda text: (name for pattern in _PROCEDURES for name in re.findall(pattern, text)),
+        )
+
+    @cached_property
+    def _c_functions(self) -> dict[str, list[Path]]:
+        return self._by_name(self._in("c"), lambda text: re.findall(_C_FUNCTION, text))
+
+    def _in(self, *languages: str | None) -> Iterator[Path]:
+        return (path for path in self._tree if language_of(path) in languages)
+
+    def _by_name(
+        self, paths: Iterable[Path], names_in: Callable[[str], Iterable[str]]
+    ) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for source in self._read(paths):
+            for name in set(names_in(source.text.lower())):
+                found[name].append(source.path)
+        return found
+
+
+def _possible_inclusions(source: SourceFile) -> Iterator[Inclusion]:
+    text, lowered = source.text, source.text.lower()
+    first = source.line_starts[0] if text.startswith("\xef") else 0
+    for match in _INCLUDE.finditer(lowered):
+        start = text.rfind("\n", 0, match.start()) + 1 or first
+        before = _BEFORE_INCLUDE.fullmatch(lowered, start, match.start())
+        name = os.fsdecode(text[slice(*match.span(1))].encode("latin-1"))
+        prefix = (before and before[1]) or ""
+        yield Inclusion(source, start, source.line_end(start), name, prefix, before is not None)
+
+
+def _nearest(paths: list[Path], near: Path) -> list[Path]:
+    """Those that share the longest run of folders with `near`."""
+    if len(paths) < 2:
+        return paths
+    shared = {path: len(set(path.parents) & set(near.parents)) for path in paths}
+    most = max(shared.values())
+    return sorted(path for path in paths if shared[path] == most)
+
+
+def _modules_in(text: str) -> Iterator[str]:
+    for match in _MODULE.finditer(text):
+        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+        if before.rpartition(";")[2].strip(" \t\xef\xbb\xbf") == ("sub" if match[1] else ""):
+            yield f"{match[1]}:{match[2]}" if match[1] else match[2]
+
+
+def _fortran_files(folder: Path) -> list[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        return []
+    return [path for path in paths if language_of(path) == "fortran" and os.path.isfile(path)]

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from s2s.cli.flags import ALL_FLAGS, FLAGS
 from s2s.cli.settings import find_settings, read_settings
 from s2s.driver.inputs import absolute, common_folder
-from s2s.options import Options
+from s2s.options import FLAGS, GROUPS, Options
+from s2s.rewrites.registry import PASSES
 
 
 def add_source_arguments(parser: argparse.ArgumentParser, *, paths_required: bool = True) -> None:
@@ -19,14 +19,18 @@ def add_source_arguments(parser: argparse.ArgumentParser, *, paths_required: boo
     nargs = "+" if paths_required else "*"
     parser.usage = parser.usage or "%(prog)s [OPTION...] PATH..."
     parser.add_argument("paths", nargs=nargs, metavar="PATH", help="files and folders")
-    for title, flags in FLAGS.items():
-        group = parser.add_argument_group(title)
-        for flag in flags:
-            how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-            if flag.metavar:
-                action = "append" if flag.repeats else "store"
-                how = {"action": action, "metavar": flag.metavar, "type": checked(flag.convert)}
-            group.add_argument(*flag.spellings.split(), dest=flag.field, help=flag.help, **how)
+    groups = {title: parser.add_argument_group(title) for title in GROUPS}
+    passes = {
+        "passes": ", ".join(step.name for step in PASSES),
+        "off": ", ".join(step.name for step in PASSES if not step.by_default),
+    }
+    for name, flag in FLAGS.items():
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if flag.metavar:
+            action = "append" if flag.repeats else "store"
+            how = {"action": action, "metavar": flag.metavar, "type": checked(flag.parsed)}
+        text = flag.help.format(default=getattr(Options, name, None), **passes)
+        groups[flag.group].add_argument(*flag.spellings.split(), dest=name, help=text, **how)
     group = parser.add_argument_group("settings")
     group.add_argument(
         "--config",
@@ -48,11 +52,11 @@ def options_from(args: argparse.Namespace) -> Options:
     """Flags override settings; lists other than `passes` add to them."""
     file = settings_file(args)
     values = read_settings(file) if file else {}
-    for flag in ALL_FLAGS:
-        given = getattr(args, flag.field)
+    for name, flag in FLAGS.items():
+        given = getattr(args, name)
         if given is not None:
-            adds = flag.repeats and flag.field != "passes"
-            values[flag.field] = values.get(flag.field, []) + given if adds else given
+            adds = flag.repeats and name != "passes"
+            values[name] = values.get(name, []) + given if adds else given
     if "passes" in values:
         names = (name.strip() for each in values["passes"] for name in each.split(","))
         values["passes"] = list(names)

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
-from s2s.driver.catalogue import all_rules, rule_for
+from s2s.driver.rules import all_rules, rule_for
 from s2s.remarks import Rule
 
 _WIDTH = 96

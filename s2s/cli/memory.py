@@ -16,7 +16,7 @@ from s2s.cli.arguments import add_source_arguments, options_from
 from s2s.cli.formats.json import remark_object
 from s2s.cli.terminal import Paint, counted, painter, printable
 from s2s.driver.inputs import Inputs, discover
-from s2s.driver.result import remark_of
+from s2s.driver.pipeline import remark_of
 from s2s.driver.rules import BROKEN
 from s2s.parsers.source import readable
 from s2s.remarks import Remark

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from s2s.cli.formats import text
 from s2s.cli.terminal import painter
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
 from s2s.remarks import Remark
 
 

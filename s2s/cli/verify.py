@@ -19,11 +19,17 @@ from s2s.cli.terminal import counted
 from s2s.driver.inputs import Inputs, absolute, discover
 from s2s.driver.pipeline import process
 from s2s.driver.tree import RUNTIME_FOLDER
-from s2s.driver.verify.builds import Experiment
+from s2s.driver.verify.building import (
+    PROGRAM,
+    FileBuild,
+    Recipe,
+    UserBuild,
+    Words,
+    commands_in,
+    compiler_command,
+)
 from s2s.driver.verify.comparison import Comparison
-from s2s.driver.verify.processes import Words, commands_in
-from s2s.driver.verify.recipes import PROGRAM, FileBuild, Recipe, UserBuild, compiler_command
-from s2s.driver.verify.trials import Verification
+from s2s.driver.verify.trials import Experiment, Verification
 from s2s.errors import UsageError
 from s2s.rewrites.registry import selected
 

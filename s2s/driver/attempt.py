@@ -1,19 +1,24 @@
-"""Run a pass so that whatever goes wrong costs one file, not the run."""
+"""Run one pass on some files, so that whatever goes wrong costs one file, not the run."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import Project
-from s2s.driver import rules
+from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
+from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Edit, Outcome
 from s2s.rewrites.registry import Pass
+
+_END_OF_UNIT = r"(?im)^[ \t\d]*end[ \t]*(program|module|submodule|subroutine|function|\r?$)"
 
 
 class Failure(NamedTuple):
@@ -58,3 +63,163 @@ def _check_edits(outcome: Outcome, project: Project, editable: Sequence[Path]) -
         if source is None or path not in editable:
             raise ValueError(f"it edits {path}, which it may only read")
         Revision.of(source).edited(edits)
+
+
+class _DisagreementError(Exception):
+    """Says why the file stays as it is."""
+
+
+class _Splice(NamedTuple):
+    """An includer with the included text in place of each of its lines."""
+
+    revision: Revision
+    spans: list[range]  # where the copies lie
+    skipped: int  # a byte-order mark is left out
+
+
+def attempt_alone(step: Pass, source: SourceFile, project: Project) -> Outcome | Failure:
+    if not step.whole_program and is_included(source, project):
+        return _attempt_included(step, source, project)
+    return attempt(step, [source], project)
+
+
+def is_included(source: SourceFile, project: Project) -> bool:
+    return source.language is None or bool(project.analysis(SourceIndex).inclusions_of(source.path))
+
+
+def _attempt_included(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure:
+    """Rewrite an included file, where every includer agrees.
+
+    Its names mean what the includer makes them mean. So its text is spliced into each includer, and
+    the pass runs there. The edits are kept if they are the same at every place and the includers
+    need none of their own for them.
+    """
+    try:
+        return _agreed(step, file, project)
+    except _DisagreementError as cause:
+        message = f"left as it is, since {cause}"
+        places = [each for each in triggers.directives(file.text) if each.opens(step.trigger)]
+        return Outcome(findings=[rules.INCLUDED.at(file.path, at, message) for at, _ in places])
+
+
+def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure:
+    lines = project.analysis(SourceIndex).inclusions_of(file.path)
+    _check_includers(file, lines, project)
+    splices = [
+        _splice(file, [line for line in lines if line.includer is includer])
+        for includer in dict.fromkeys(line.includer for line in lines)
+    ]
+    spliced = project.revised([each.revision.present for each in splices])
+    opinions: list[tuple[str, Outcome | Failure]] = [
+        (each.revision.original.path.name, opinion)
+        for each in splices
+        if each.revision.original.language in step.languages
+        for opinion in _opinions(step, file, each, spliced, project)
+    ]
+    if _may_stand_alone(file):
+        opinions.append(("the file on its own", attempt(step, [file], project)))
+    outcomes: list[Outcome] = []
+    for name, opinion in opinions:
+        if isinstance(opinion, Failure):
+            return opinion
+        outcomes.append(opinion)
+        if opinion.edits != outcomes[0].edits:
+            raise _DisagreementError(f"{opinions[0][0]} and {name} need different code here")
+    agreed = outcomes[0] if outcomes else Outcome()
+    if any(not line.prefix for line in lines) and any(map(_adds_cpp_line, agreed.edits)):
+        raise _DisagreementError("it would need the preprocessor; include it with #include")
+    return agreed
+
+
+def _check_includers(file: SourceFile, lines: Sequence[Inclusion], project: Project) -> None:
+    if not lines:
+        raise _DisagreementError("no source was found that includes this file; add one to the run")
+    has_includes = any(inclusions_in(file))
+    for line in lines:
+        includer, name = line.includer, line.includer.path.name
+        if includer.language == "c++":
+            raise _DisagreementError(f"{name}, which includes this file, is C++")
+        if is_included(includer, project):
+            raise _DisagreementError(f"this file is included through another included one, {name}")
+        if line.prefix.endswith("$"):
+            raise _DisagreementError(f"{name} includes this file only with OpenMP")
+        if has_includes and includer.path.parent != file.path.parent:
+            raise _DisagreementError(f"this file has includes, and {name} lies in another folder")
+
+
+def _may_stand_alone(file: SourceFile) -> bool:
+    """Then the build may compile it as well as include it."""
+    return file.language == "c" or (
+        file.language == "fortran" and re.search(_END_OF_UNIT, file.text) is not None
+    )
+
+
+def _adds_cpp_line(edit: Edit) -> bool:
+    return re.search(r"(?m)^#", edit.text) is not None
+
+
+def _splice(file: SourceFile, lines: Sequence[Inclusion]) -> _Splice:
+    includer, skipped = lines[0].includer, file.line_starts[0]
+    text = file.text[skipped:] + ("" if file.text.endswith("\n") else file.newline)
+    spans, growth = [], 0
+    for line in lines:
+        spans.append(range(line.start + growth, line.start + growth + len(text)))
+        growth += len(text) - (line.end - line.start)
+    edits = [Edit(includer.path, line.start, line.end, text) for line in lines]
+    return _Splice(Revision.of(includer).edited(edits), spans, skipped)
+
+
+def _opinions(
+    step: Pass, file: SourceFile, splice: _Splice, spliced: Project, project: Project
+) -> Iterator[Outcome | Failure]:
+    """What the pass does to `file` at each place in one includer."""
+    includer = splice.revision.original
+    answer = attempt(step, [splice.revision.present], spliced)
+    if isinstance(answer, Failure):
+        for span in splice.spans:
+            for finding in _findings_in(span, [answer.finding], file, splice):
+                yield Failure(file.path, finding)
+        raise _DisagreementError(f"{includer.path.name}, its includer, cannot be processed")
+
+    origin = splice.revision.origin
+    outside = [
+        replace(edit, start=origin(edit.start), end=origin(edit.end))
+        for edit in answer.edits
+        if not any(_lies_in(span, edit) for span in splice.spans)
+    ]
+    alone = attempt(step, [includer], project)
+    if isinstance(alone, Failure) or alone.edits != outside:
+        raise _DisagreementError(f"{includer.path.name} would have to change with it")
+    for span in splice.spans:
+        edits = [_moved(edit, span, file, splice) for edit in answer.edits if _lies_in(span, edit)]
+        findings = _findings_in(span, answer.findings, file, splice)
+        yield Outcome(edits, findings, answer.shims if edits else set())
+
+
+def _lies_in(span: range, edit: Edit) -> bool:
+    return span.start <= edit.start <= edit.end <= span.stop
+
+
+def _moved(edit: Edit, span: range, file: SourceFile, splice: _Splice) -> Edit:
+    shift, length = splice.skipped - span.start, len(file.text)
+    text = re.sub(r"\r?\n", file.newline, edit.text)
+    if edit.end + shift > length:  # it takes in the line end that the splice added
+        text = (file.newline if edit.start + shift > length else "") + text.rstrip("\r\n")
+    return Edit(file.path, min(edit.start + shift, length), min(edit.end + shift, length), text)
+
+
+def _findings_in(
+    span: range, findings: Sequence[Finding], file: SourceFile, splice: _Splice
+) -> list[Finding]:
+    spliced = splice.revision.present
+    first = spliced.line_of(span.start)
+    return [
+        Finding(
+            each.rule,
+            file.path,
+            each.offset - span.start + splice.skipped,
+            each.renumbered(lambda line: line - first + 1),
+        )
+        for each in findings
+        if each.path == spliced.path and each.offset in span
+    ]

@@ -14,15 +14,14 @@ from functools import cached_property
 from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
+from s2s.analysis.source_index import inclusions_in
 from s2s.driver.compile_commands import Command, flags_of, read_commands
 from s2s.driver.depfile import depfile
-from s2s.driver.inclusion import inclusions_in
 from s2s.driver.inputs import Inputs, absolute, checked_options
 from s2s.driver.markers import with_line_markers
 from s2s.driver.openmp_flags import enables_openmp
 from s2s.driver.output import write_file
-from s2s.driver.pipeline import process
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result, process
 from s2s.driver.revision import Revision
 from s2s.driver.tree import RUNTIME_FOLDER, Tree, is_source, real
 from s2s.errors import UsageError

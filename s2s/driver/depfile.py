@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from s2s.analysis.project import Project
-from s2s.driver.included import is_included
+from s2s.driver.attempt import is_included
 from s2s.driver.inputs import Inputs
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.rewrites.registry import selected

@@ -1,4 +1,4 @@
-"""From the paths that the user named to the files of a run."""
+"""From the paths and options that the user gave to the files of a run."""
 
 from __future__ import annotations
 
@@ -9,20 +9,23 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from s2s.analysis.project import SIZE_LIMIT, CompileFlags, Project
 from s2s.driver import rules, triggers
-from s2s.driver.tree import RUNTIME_FOLDER, Tree, is_source, real, sources_in
-from s2s.driver.validation import validate
-from s2s.errors import UsageError
-from s2s.options import Options
-from s2s.parsers.source import SourceFile
+from s2s.driver.tree import RUNTIME_FOLDER, Tree, changed_since, is_source, real, sources_in
+from s2s.errors import UsageError, unknown
+from s2s.options import FLAGS, Options
+from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
+from s2s.rewrites.registry import selected
 
 PathName = str | os.PathLike[str]
 
 # In UTF-8 or Latin-1, and before any comment.
 _NO_BREAK_SPACE = r"(?im)^[ \t]*(?:[!c*]\$omp|#[ \t]*pragma)[^\n!/\x80-\xff]*(\xc2?\xa0)"
+
+_SHORTEST_LINE = 40
 
 
 def absolute(path: PathName) -> Path:
@@ -47,13 +50,13 @@ def discover(
 
 def checked_options(options: Options) -> Options:
     """Validated, and with absolute paths."""
-    validate(options)
-    return replace(
-        options,
-        include_dirs=tuple(map(absolute, options.include_dirs)),
-        context=tuple(map(absolute, options.context)),
-        calibration=options.calibration and absolute(options.calibration),
-    )
+    _validate(options)
+    paths: dict[str, Any] = {
+        name: tuple(map(absolute, value)) if flag.repeats else absolute(value)
+        for name, flag in FLAGS.items()
+        if flag.is_path and (value := getattr(options, name))
+    }
+    return replace(options, **paths)
 
 
 class Inputs:
@@ -164,8 +167,6 @@ class Inputs:
     def _changed_files(self) -> Collection[Path] | None:
         if self.options.since is None:
             return None
-        from s2s.driver.git import changed_since
-
         return changed_since(self.options.since, self.root)
 
     def _is_excluded(self, path: Path) -> bool:
@@ -226,3 +227,35 @@ def _not_text(source: SourceFile) -> Finding | None:
         message = "a no-break space (U+00A0) stands in this directive; replace it with a blank"
         return rules.NOT_TEXT.at(source.path, space.start(1), message)
     return None
+
+
+def _validate(options: Options) -> None:
+    options.check_types()
+    selected(options.passes)
+    if options.line_length is not None and options.line_length < _SHORTEST_LINE:
+        raise UsageError(f"--line-length must be at least {_SHORTEST_LINE}")
+    for path in options.context:
+        if not os.path.exists(path):
+            raise UsageError(f"--context: {path} does not exist")
+    if options.device_profile != Options.device_profile:
+        from s2s.analysis.devices import PROFILES
+
+        if options.device_profile not in PROFILES:
+            raise unknown("device profile", options.device_profile, PROFILES)
+    if options.calibration:
+        if options.min_compute is not None:
+            raise UsageError("give either --min-compute or --calibration, not both")
+        _validate_calibration(Path(options.calibration))
+
+
+def _validate_calibration(path: Path) -> None:
+    from s2s.analysis.cost_profile import parse_profile
+
+    try:
+        source = SourceFile.from_bytes(path, path.read_bytes())
+        parse_profile(source)
+    except OSError as error:
+        raise UsageError(f"--calibration: cannot read {path}: {error.strerror}") from error
+    except SourceError as error:
+        line, column = source.position(error.offset)
+        raise UsageError(f"{path}:{line}:{column}: {error.cause}") from error

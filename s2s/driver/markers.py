@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from s2s.driver.alignment import Alignment, Block
-from s2s.driver.revision import Revision
+from s2s.driver.revision import Alignment, Block, Revision
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.source import BYTE_ORDER_MARK, SourceFile
 

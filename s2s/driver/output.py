@@ -13,7 +13,7 @@ from pathlib import Path
 
 from s2s.driver import rules
 from s2s.driver.inputs import Inputs
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
 from s2s.driver.tree import is_source, real
 from s2s.errors import UsageError

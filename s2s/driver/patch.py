@@ -12,9 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.driver.alignment import Alignment, Block
-from s2s.driver.result import Result
-from s2s.driver.revision import Revision
+from s2s.driver.pipeline import Result
+from s2s.driver.revision import Alignment, Block, Revision
 from s2s.driver.tree import real
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.outcome import Edit

@@ -3,23 +3,88 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Sequence
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 from s2s.analysis.project import Project
-from s2s.driver.attempt import Failure, attempt, edits_by_file
-from s2s.driver.inputs import Inputs
-from s2s.driver.result import Result, remark_of
+from s2s.analysis.source_index import find_include, inclusions_in
+from s2s.driver import rules
+from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file
+from s2s.driver.inputs import Inputs, absolute
 from s2s.driver.revision import Revision
-from s2s.driver.unreached import unreached
-from s2s.driver.workers import ordered_map
-from s2s.parsers.source import SourceFile
+from s2s.driver.tree import is_source
+from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Finding, Remark, Rule
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.registry import Pass, selected
 
 Progress = Callable[[str, int, int], None]  # the pass, files done, files in all
+
+_NO_KERNEL = ("data", "update")  # after `target`
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_WORTH_FORKING = 0.2  # seconds of work still to do
+
+_inherited: Callable[[int], Any]  # set in each worker
+
+
+class Result(NamedTuple):
+    inputs: Inputs
+    remarks: tuple[Remark, ...]  # sorted by place
+    changes: Mapping[Path, Revision]  # only of the files that changed
+    shims: tuple[str, ...]  # the names of the helper files that the new code needs
+
+    @property
+    def failed(self) -> bool:
+        return any(remark.kind == "error" for remark in self.remarks)
+
+    @property
+    def project(self) -> Project:
+        """The sources after all passes."""
+        return self.inputs.project.revised([each.present for each in self.changes.values()])
+
+    def shim_files(self) -> dict[Path, bytes]:
+        """Each shim, at the place that it takes among the sources."""
+        shipped = Path(__file__).parents[1] / "runtime_shims"
+        folder = self.inputs.runtime_folder
+        return {folder / name: (shipped / name).read_bytes() for name in self.shims}
+
+    def source_of(self, remark: Remark) -> SourceFile | None:
+        """The original that the remark points into, unless it is about a file as a whole."""
+        if remark.kind == "error" and (remark.line, remark.column) == (1, 1):
+            return None
+        path = Path(os.path.abspath(remark.path))
+        source = self.inputs.sources.get(path) or self.inputs.project.read(path)
+        return source if source and "\0" not in source.text else None
+
+    def adding(self, findings: Iterable[Finding]) -> Result:
+        more = (remark_of(finding, None, self.inputs) for finding in findings)
+        return self._replace(remarks=tuple(sorted({*self.remarks, *more})))
+
+
+def remark_of(finding: Finding, revision: Revision | None, inputs: Inputs) -> Remark:
+    """`revision` is the state of the finding's file when it was made, if that had changed."""
+    source: SourceFile | None
+    message = finding.message
+    if revision:
+        message = finding.renumbered(revision.original_line)
+        source, offset = revision.original, revision.origin(max(0, finding.offset))
+    else:
+        source, offset = inputs.sources.get(finding.path), finding.offset
+        if source is None and offset:
+            source = inputs.project.read(finding.path)
+    line, column = source.position(offset) if source else (1, 1)
+    rule = finding.rule
+    place = inputs.shown(finding.path)
+    return Remark(place, line, column, rule.code, rule.kind, rule.pass_name, readable(message))
 
 
 def process(inputs: Inputs, progress: Progress | None = None) -> Result:
@@ -29,7 +94,7 @@ def process(inputs: Inputs, progress: Progress | None = None) -> Result:
     while True:
         run = _Run(inputs, errors, progress or (lambda *_: None))
         if all(run.apply(step) for step in steps):
-            return run.result().adding([*inputs.findings, *unreached(inputs, steps)])
+            return run.result().adding([*inputs.findings, *_unreached(inputs, steps)])
 
 
 class _Run:
@@ -88,8 +153,8 @@ class _Run:
             return total
         project = self.project
         self.progress(step.name, 0, len(sources))
-        answers = ordered_map(
-            lambda source: _attempt_one(step, source, project), sources, self.inputs.options.jobs
+        answers = _ordered_map(
+            lambda source: attempt_alone(step, source, project), sources, self.inputs.options.jobs
         )
         for done, answer in enumerate(answers, 1):
             if isinstance(answer, Failure):
@@ -143,9 +208,89 @@ class _Run:
         return remark_of(finding, self.revisions.get(finding.path), self.inputs)
 
 
-def _attempt_one(step: Pass, source: SourceFile, project: Project) -> Outcome | Failure:
-    from s2s.driver.included import attempt_included, is_included
+def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
+    """A note on each file with candidates that no pass is given, at the first of them."""
+    whole = [step for step in steps if step.whole_program]
+    for source in inputs.sources.values():
+        if source.language == "c++":
+            message = "this file is left as it is: s2s rewrites C and Fortran, not C++"
+            for offset in _openings(inputs, source, steps)[:1]:
+                yield rules.CPLUSPLUS.at(source.path, offset, message)
+        elif source.language is None:
+            names = " and ".join(step.name for step in whole)
+            message = f"kernels in an included file are beyond {names}; move them to a source file"
+            for offset in _openings(inputs, source, whole, but=_NO_KERNEL)[:1]:
+                yield rules.NOT_REACHED.at(source.path, offset, message)
+    for source, includer in _includes_beyond(inputs):
+        message = f"{includer.name} includes this file; to have it rewritten, name it too"
+        for offset in _openings(inputs, source, steps)[:1]:
+            yield rules.NOT_REACHED.at(source.path, offset, message)
 
-    if not step.whole_program and is_included(source, project):
-        return attempt_included(step, source, project)
-    return attempt(step, [source], project)
+
+def _openings(
+    inputs: Inputs, source: SourceFile, steps: Sequence[Pass], but: Sequence[str] = ()
+) -> list[int]:
+    words = [word for step in steps for word in step.trigger]
+    directives = inputs.directives(source)
+    return [each.offset for each in directives if each.opens(words) and not each.opens(but)]
+
+
+def _includes_beyond(inputs: Inputs) -> Iterator[tuple[SourceFile, Path]]:
+    """Files outside the run that its sources include, each with its first includer."""
+    # A file in the tree may have any suffix, and is then not among the sources.
+    seen = {path.name for path in inputs.tree.files if is_source(path)}
+    for source in inputs.sources.values():
+        for line in inclusions_in(source):
+            if (name := line.name.rpartition("/")[2]) not in seen:
+                seen.add(name)
+                folders = (source.path.parent, *inputs.project.flags(source.path).include_dirs)
+                path = find_include(line.name, folders)
+                if path and (included := inputs.project.read(absolute(path))):
+                    yield included, source.path
+
+
+def _ordered_map(
+    work: Callable[[Item], Answer], items: Sequence[Item], jobs: int | None
+) -> Iterator[Answer]:
+    """Like `map`. Only the answers are pickled.
+
+    The first items are done here, so that forked workers inherit loaded grammars and indexes.
+    """
+    jobs = jobs or _cores()
+    started = time.monotonic()
+    for done, item in enumerate(items):
+        left = len(items) - done
+        slow = done > 0 and (time.monotonic() - started) / done * left > _WORTH_FORKING
+        if slow and min(jobs, left) > 1 and hasattr(os, "fork"):
+            yield from _forked(lambda index: work(items[index]), range(done, len(items)), jobs)
+            return
+        yield work(item)
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _forked(work: Callable[[int], Answer], indices: range, jobs: int) -> Iterator[Answer]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    jobs = min(jobs, len(indices))
+    pool = ProcessPoolExecutor(jobs, get_context("fork"), _start_worker, (work,))
+    try:
+        yield from pool.map(_run_inherited, indices, chunksize=len(indices) // (32 * jobs) + 1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(work: Callable[[int], Any]) -> None:
+    global _inherited
+    _inherited = work
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # end at once, without a traceback
+
+
+def _run_inherited(index: int) -> Any:
+    return _inherited(index)

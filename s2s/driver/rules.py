@@ -1,6 +1,10 @@
-"""Remarks about files, as opposed to the constructs in them."""
+"""Remarks about files, as opposed to the constructs in them, and the list of all rules."""
 
-from s2s.remarks import Kind, Rule
+import sys
+
+from s2s.errors import unknown
+from s2s.remarks import Kind, Rule, rules_in
+from s2s.rewrites.registry import PASSES
 
 
 def _rule(code: str, kind: Kind, title: str, explanation: str, example: str) -> Rule:
@@ -92,3 +96,21 @@ INTERNAL = _rule(
     "Until it is mended, --passes or --exclude avoids it.",
     "S2S_DEBUG=1 s2s check solver.f90",
 )
+
+
+def rules_by_pass(name: str) -> list[Rule]:
+    step = next((step for step in PASSES if step.name == name), None)
+    return step.rules() if step else rules_in(sys.modules[__name__])
+
+
+def all_rules() -> dict[str, Rule]:
+    """By code: those of each pass in turn, then those about files."""
+    groups = [*(step.rules() for step in PASSES), rules_in(sys.modules[__name__])]
+    return {rule.code: rule for group in groups for rule in group}
+
+
+def rule_for(code: str) -> Rule:
+    known = all_rules()
+    if code.upper() not in known:
+        raise unknown("code", code.upper(), known, "`s2s explain` lists them all")
+    return known[code.upper()]

@@ -1,4 +1,4 @@
-"""List what lies in the paths that the user named."""
+"""List what lies in the paths that the user named, and what git says of them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from s2s.errors import UsageError
 from s2s.parsers.source import language_of
 
 DEFAULT_OUTPUT = "s2s-out"
@@ -126,3 +127,23 @@ class Tree:
             self.files.append(path)
         else:
             self.unreadable[path] = "it is not a regular file"
+
+
+def changed_since(revision: str, folder: Path) -> set[Path]:
+    """The real paths of the files that differ from `revision`, untracked ones included."""
+    top = real(Path(_git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")))
+    names = _git(top, "diff", "--name-only", "-z", "--end-of-options", revision, "--")
+    names += _git(top, "ls-files", "--others", "--exclude-standard", "-z")
+    return {top / name for name in names.split("\0") if name}
+
+
+def _git(folder: Path, *words: str) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", "-C", folder, *words], capture_output=True)
+    except OSError as error:
+        raise UsageError(f"--since needs git: {error.strerror}") from error
+    if done.returncode:
+        raise UsageError(f"--since: git says: {os.fsdecode(done.stderr).strip()}")
+    return os.fsdecode(done.stdout)

@@ -12,7 +12,7 @@ import sarif_om
 
 import s2s
 from s2s.cli import terminal
-from s2s.driver.catalogue import all_rules
+from s2s.driver.rules import all_rules
 from tests.support.rewriting import PROGRAM, ROOT, run_s2s, write_tree
 from tests.support.samples import FILL, SHIFT, TRANSFER, UNCLOSED, USER
 

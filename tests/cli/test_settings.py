@@ -6,7 +6,7 @@ import pytest
 from s2s import Options
 from s2s.cli import main
 from s2s.cli.arguments import add_source_arguments, options_from
-from s2s.cli.flags import ALL_FLAGS
+from s2s.options import FLAGS
 from tests.support.rewriting import ROOT, rewrite, write_tree
 from tests.support.samples import FILL, PLAIN
 
@@ -81,9 +81,9 @@ def test_bad_settings_say_what_is_wrong(tmp_path, capsys, settings, message):
 
 
 def test_each_option_has_a_documented_flag():
-    assert {flag.field for flag in ALL_FLAGS} == {field.name for field in fields(Options)}
+    assert FLAGS.keys() == {field.name for field in fields(Options)}
     manual = (ROOT / "docs/cli.md").read_text()
-    assert [flag.key for flag in ALL_FLAGS if f"`{flag.key}`" not in manual] == []
+    assert [name for name in FLAGS if f"`{name.replace('_', '-')}`" not in manual] == []
 
 
 @pytest.mark.parametrize(

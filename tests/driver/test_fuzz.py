@@ -7,7 +7,7 @@ import re
 import pytest
 
 import s2s
-from s2s.driver.alignment import Alignment
+from s2s.driver.revision import Alignment
 from tests.support.rewriting import ROOT, write_tree
 
 PROGRAMS = sorted(path for path in ROOT.glob("corpus/*/*") if path.suffix in (".c", ".f90"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 import s2s
-from s2s.driver import pipeline, workers
+from s2s.driver import pipeline
 from s2s.parsers.source import SourceError
 from s2s.rewrites.outcome import Edit, Outcome
 from s2s.rewrites.registry import Pass
@@ -128,7 +128,7 @@ def test_work_is_spread_and_the_result_does_not_depend_on_it(passes, monkeypatch
     def tell_process(source):
         return Outcome(findings=[FOUND.at(source.path, 0, f"process {os.getpid()}")])
 
-    monkeypatch.setattr(workers, "_WORTH_FORKING", 0)
+    monkeypatch.setattr(pipeline, "_WORTH_FORKING", 0)
     passes(prepend, find_word, tell_process, choke)
     given = {f"{n:02}.f90": SOURCE + "bad\n" * (n % 7 == 3) for n in range(20)}
     alone, spread = (s2s.rewrite_texts(given, s2s.Options(jobs=jobs)) for jobs in (1, 3))

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from s2s.driver.alignment import Alignment
 from s2s.driver.markers import with_line_markers
-from s2s.driver.revision import Revision
+from s2s.driver.revision import Alignment, Revision
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.outcome import Edit
 

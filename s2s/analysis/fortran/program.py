@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from s2s.analysis.fortran import library
-from s2s.analysis.fortran.index import Index
 from s2s.analysis.fortran.preprocessor import Setting, explore
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
@@ -14,6 +13,7 @@ from s2s.analysis.fortran.symbols import FIND_MODULE, Unresolved
 from s2s.analysis.fortran.table import Table
 from s2s.analysis.fortran.translation import Translation
 from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex
 from s2s.options import Form
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile, Statement
@@ -26,7 +26,7 @@ class FortranProgram:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.index = Index(project)
+        self.index = project.analysis(SourceIndex)
         self._files: dict[tuple[SourceFile, Form | None], FortranFile] = {}
         self._translations: dict[FortranFile, Translation] = {}
         self._translation_of: dict[Unit, Translation] = {}

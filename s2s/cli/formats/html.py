@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s import __version__
-from s2s.driver.alignment import Alignment, Block
-from s2s.driver.catalogue import all_rules
 from s2s.driver.output import write_extra
 from s2s.driver.patch import FilePatch
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
+from s2s.driver.revision import Alignment, Block
+from s2s.driver.rules import all_rules
 from s2s.parsers.source import BYTE_ORDER_MARK, readable, split_lines
 from s2s.remarks import Remark
 from s2s.rewrites.templating import Template

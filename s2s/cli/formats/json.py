@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from s2s import __version__
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
 from s2s.remarks import Remark
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from s2s import __version__
-from s2s.driver.catalogue import rules_by_pass
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
+from s2s.driver.rules import rules_by_pass
 from s2s.remarks import Remark, Rule
 
 _SCHEMA = (

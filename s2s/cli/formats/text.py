@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import get_args
 
 from s2s.cli.terminal import Paint, counted, printable
-from s2s.driver.catalogue import rules_by_pass
-from s2s.driver.result import Result
+from s2s.driver.pipeline import Result
+from s2s.driver.rules import rules_by_pass
 from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Kind, Remark
 
