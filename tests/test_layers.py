@@ -1,45 +1,44 @@
-"""Imports run one way: cli -> api -> driver -> rewrites -> analysis -> parsers."""
+"""Imports run one way: cli -> api -> driver -> rewrites -> emit -> analysis -> parsers."""
 
 import ast
+from functools import cache
 
 from tests.support.rewriting import ROOT
 
-LAYERS = ["cache", "errors", "options", "remarks", "parsers", "analysis", "rewrites", "driver"]
-LAYERS += ["api", "__init__", "cli", "__main__"]
+LAYERS = ["cache", "errors", "remarks", "options", "parsers", "analysis", "emit", "rewrites"]
+LAYERS += ["driver", "api", "", "cli", "__main__"]
 
 
-def imported(path):
-    """The modules of s2s that a file imports, each as the parts of its name below `s2s`."""
+@cache
+def imports():
+    """For each module of s2s, those that it imports: anywhere, and if only for its types."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "s2s").rglob("*.py")
+    }
+    return {name: set(_imported(path, paths)) - {name} for name, path in paths.items()}
+
+
+def _imported(path, modules):
     for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in modules)
+        elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
-            names = [node.module]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for package, *parts in (f"{name}.__init__".split(".") for name in names):
-            if package == "s2s":
-                yield parts
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found = (name if name in modules else node.module for name in names)
+            yield from filter(modules.__contains__, found)
+
+
+def part(module, depth):
+    return [*module.split("."), "", ""][depth]
+
+
+def edges():
+    return [(module, other) for module, others in imports().items() for other in sorted(others)]
 
 
 def test_no_layer_imports_a_higher_one():
-    package = ROOT / "s2s"
-    upward = [
-        f"{path.relative_to(ROOT)} imports s2s.{layer}"
-        for path in package.rglob("*.py")
-        for own in [path.relative_to(package).parts[0].removesuffix(".py")]
-        for layer, *_ in imported(path)
-        if LAYERS.index(layer) > LAYERS.index(own)
-    ]
-    assert upward == []
-
-
-def test_what_the_passes_share_imports_no_pass():
-    order = ["outcome", "templating", "layout", "editing", "storage"]
-    upward = [
-        f"{path.relative_to(ROOT)} imports s2s.rewrites.{part}"
-        for at, own in enumerate(order)
-        for path in (ROOT / "s2s/rewrites" / own).rglob("*.py")
-        for layer, part, *_ in (parts for parts in imported(path) if parts[1:])
-        if layer == "rewrites" and part not in order[: at + 1]
-    ]
-    assert upward == []
+    assert ("s2s.cli.check", "s2s.api") in edges() or ("s2s", "s2s.api") in edges()
+    rank = {module: LAYERS.index(part(module, 1)) for module in imports()}
+    assert [(module, other) for module, other in edges() if rank[other] > rank[module]] == []

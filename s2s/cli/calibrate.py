@@ -12,8 +12,8 @@ from pathlib import Path
 
 from s2s.analysis.cost_profile import Profile, format_profile
 from s2s.driver.output import write_extra
+from s2s.emit.templating import Template
 from s2s.errors import UsageError
-from s2s.rewrites.templating import Template
 
 _FORTRAN_COMPILER = re.compile(r"fort|flang|ifx|ftn|f9[05]|xlf")
 _MEASUREMENTS = ("on_device", "launch", "fallback", "bytes", "host", "device", "thread")

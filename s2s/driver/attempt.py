@@ -13,9 +13,10 @@ from s2s.analysis.project import Project
 from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Edit, Outcome
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.registry import Pass
 
 _END_OF_UNIT = r"(?im)^[ \t\d]*end[ \t]*(program|module|submodule|subroutine|function|\r?$)"

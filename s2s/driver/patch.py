@@ -15,8 +15,8 @@ from typing import NamedTuple
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Alignment, Block, Revision
 from s2s.driver.tree import real
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.outcome import Edit
 
 
 class FilePatch(NamedTuple):

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile, split_lines
-from s2s.rewrites.outcome import Edit
 
 _CONTEXT = 3
 _WORTH_MATCHING = 1_000_000  # pairs of lines; matching is quadratic

@@ -85,3 +85,30 @@ class SourceFile:
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, both from 1; columns count characters."""
         return self.line_of(offset), len(readable(self.text[self.line_start(offset) : offset])) + 1
+
+
+@dataclass(frozen=True)
+class Span:
+    """`source.text[start:end]`."""
+
+    source: SourceFile
+    start: int
+    end: int
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.start)
+
+    def contains(self, other: Span) -> bool:
+        return self.path == other.path and self.start <= other.start and other.end <= self.end
+
+    def __repr__(self) -> str:
+        return f"{self.path.name}:{self.line}"

@@ -1,26 +1,12 @@
-"""What a pass returns, and how it declines."""
+"""What a pass returns."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from s2s.remarks import Finding, Rule
-
-if TYPE_CHECKING:
-    from s2s.analysis.model import Span
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Replace `text[start:end]` of a file. Insertions at one offset keep their order."""
-
-    path: Path
-    start: int
-    end: int
-    text: str  # with the file's own line ends
+from s2s.emit.edits import Edit
+from s2s.remarks import Finding
 
 
 @dataclass
@@ -40,26 +26,3 @@ class Outcome:
         self.edits += other.edits
         self.findings += other.findings
         self.shims |= other.shims
-
-
-class Refusal(Exception):
-    """Raised by a legality check; the pass turns it into a remark and goes on."""
-
-    def __init__(self, finding: Finding) -> None:
-        super().__init__(finding)
-        self.finding = finding
-
-
-def refusal(rule: Rule, span: Span, message: str) -> Refusal:
-    return Refusal(rule.on(span, message))
-
-
-class Obstacle(Exception):
-    """Raised by code that several passes share, and that so has no rule to refuse by.
-
-    `reason` gives the cause, then the cure. The pass reports it under a rule of its own.
-    """
-
-    def __init__(self, span: Span, reason: str) -> None:
-        super().__init__(span, reason)
-        self.span, self.reason = span, reason

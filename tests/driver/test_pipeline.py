@@ -9,8 +9,9 @@ import pytest
 
 import s2s
 from s2s.driver import pipeline
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceError
-from s2s.rewrites.outcome import Edit, Outcome
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.registry import Pass
 from tests.support.rewriting import read_tree, write_tree
 

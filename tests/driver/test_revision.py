@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from s2s.driver.markers import with_line_markers
 from s2s.driver.revision import Alignment, Revision
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.outcome import Edit
 
 PATH = Path("/src/a.f90")
 TEXTS = st.text("ab\n\r\f", max_size=40)

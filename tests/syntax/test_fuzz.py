@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.directives import DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran.constructs import construct_at, open_constructs
 from s2s.parsers.fortran.expressions import parse_array_syntax, parse_expression
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranSyntaxError
 from s2s.parsers.source import SourceError, SourceFile
-from s2s.rewrites.layout import FortranStyle, verbatim
 from tests.support.mutation import SCRAPS, mutated
 
 SEEDS = sorted((Path(__file__).parent / "data").iterdir())

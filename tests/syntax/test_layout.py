@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from s2s.emit.layout import CStyle, FortranStyle, fresh_name, labelled, untouched, verbatim
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout import CStyle, FortranStyle, fresh_name, labelled, untouched, verbatim
 from tests.support.toolchains import FLANG, GFORTRAN, build, execute
 
 

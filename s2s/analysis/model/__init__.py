@@ -4,7 +4,7 @@ The front ends build it, and `s2s.analysis.program.Program` hands it out. Fortra
 lower case. What a front end cannot read becomes `Opaque` or `Unknown`; it is never left out.
 """
 
-from s2s.analysis.model.data import Dimension, Record, Span, Type, Variable
+from s2s.analysis.model.data import Dimension, Record, Type, Variable
 from s2s.analysis.model.expressions import (
     Assign,
     Call,
@@ -34,6 +34,7 @@ from s2s.analysis.model.statements import (
     Opaque,
     Statement,
 )
+from s2s.parsers.source import Span
 
 __all__ = [
     "Assign", "Block", "Branch", "Call", "Clause", "Constant", "Construct", "Counter",

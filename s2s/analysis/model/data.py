@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from s2s.parsers.source import SourceFile
+from s2s.parsers.source import Span
 
 if TYPE_CHECKING:
     from s2s.analysis.model.expressions import Expr
@@ -22,33 +21,6 @@ TypeKind = Literal[
 # "constant": an enumerator or a Fortran `parameter`, whose value is its initialiser.
 # "heap" is only for the memory that the alias analysis makes up for each allocation.
 Storage = Literal["automatic", "static", "global", "parameter", "member", "constant", "heap"]
-
-
-@dataclass(frozen=True)
-class Span:
-    """`source.text[start:end]`."""
-
-    source: SourceFile
-    start: int
-    end: int
-
-    @property
-    def path(self) -> Path:
-        return self.source.path
-
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
-
-    @property
-    def line(self) -> int:
-        return self.source.line_of(self.start)
-
-    def contains(self, other: Span) -> bool:
-        return self.path == other.path and self.start <= other.start and other.end <= self.end
-
-    def __repr__(self) -> str:
-        return f"{self.path.name}:{self.line}"
 
 
 @dataclass(frozen=True)

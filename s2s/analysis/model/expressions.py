@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from s2s.analysis.model.data import Span, Type, Variable
+from s2s.analysis.model.data import Type, Variable
+from s2s.parsers.source import Span
 
 
 @dataclass(frozen=True, eq=False, repr=False)

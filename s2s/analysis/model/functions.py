@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from s2s.analysis.model.data import Span, Type, Variable
+from s2s.analysis.model.data import Type, Variable
 from s2s.analysis.model.expressions import Call
 from s2s.analysis.model.statements import Block, Construct, Declaration, Statement
-from s2s.parsers.source import Language, SourceFile
+from s2s.parsers.source import Language, SourceFile, Span
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from s2s.analysis.model.data import Span, Variable
+from s2s.analysis.model.data import Variable
 from s2s.analysis.model.expressions import Expr
+from s2s.parsers.source import Span
 
 if TYPE_CHECKING:
     from s2s.parsers.directives import Directive

@@ -15,9 +15,9 @@ from s2s.driver.patch import FilePatch
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Alignment, Block
 from s2s.driver.rules import all_rules
+from s2s.emit.templating import Template
 from s2s.parsers.source import BYTE_ORDER_MARK, readable, split_lines
 from s2s.remarks import Remark
-from s2s.rewrites.templating import Template
 
 _AROUND_REMARK = 2
 _DIRECTIVE = re.compile(r"(?i)\s*(?:[!c*]\$|#)")

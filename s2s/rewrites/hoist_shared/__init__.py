@@ -22,6 +22,7 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.hoist_shared import legality, rules
@@ -34,8 +35,8 @@ from s2s.rewrites.hoist_shared.candidates import (
 )
 from s2s.rewrites.hoist_shared.places import Place, TeamMemory, team_memory
 from s2s.rewrites.hoist_shared.plan import Plan, make_plan
-from s2s.rewrites.hoist_shared.render import KernelObstacle, render_plan
-from s2s.rewrites.outcome import Obstacle, Outcome, Refusal
+from s2s.rewrites.hoist_shared.render import render_plan
+from s2s.rewrites.outcome import Outcome
 
 __all__ = ["Place", "TeamMemory", "run", "team_memory"]
 
@@ -82,7 +83,7 @@ def _hoist_most(project: Project, groups: Sequence[Group]) -> Outcome:
     """All of them if that works; else each that works together with those before it."""
     try:
         return _hoist(project, groups)
-    except Obstacle:
+    except Refusal:
         pass
     accepted: list[Group] = []
     outcome, refusals = Outcome(), []
@@ -90,9 +91,9 @@ def _hoist_most(project: Project, groups: Sequence[Group]) -> Outcome:
         try:
             outcome = _hoist(project, [*accepted, group])
             accepted.append(group)
-        except Obstacle as obstacle:
-            rule = rules.NO_SCOPE if isinstance(obstacle, KernelObstacle) else rules.NO_ROUTE
-            refusals.append(legality.stays(rule, group[0], obstacle.reason, obstacle.span).finding)
+        except Refusal as obstacle:
+            rule = obstacle.rule or rules.NO_ROUTE
+            refusals.append(legality.stays(rule, group[0], str(obstacle), obstacle.span).finding)
     outcome.findings += refusals
     return outcome
 

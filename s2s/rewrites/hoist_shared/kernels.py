@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Loop
 from s2s.analysis.project import Project
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.c import indented, lines_after
-from s2s.rewrites.editing.conditionals import is_balanced
-from s2s.rewrites.editing.directives import (
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.c import indented, lines_after
+from s2s.emit.conditionals import is_balanced
+from s2s.emit.directives import (
     add_clauses,
     needs_shared,
     replace_directive,
     require_written_out,
 )
-from s2s.rewrites.editing.fortran import declare, rewritten, statement_at
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare, rewritten, statement_at
+from s2s.emit.layout import CStyle, FortranStyle, verbatim
 from s2s.rewrites.hoist_shared.splitting import Level, spell, split, team_construct
-from s2s.rewrites.layout import CStyle, FortranStyle, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage import Array
 from s2s.rewrites.storage.c import spelling as c_spelling
 from s2s.rewrites.storage.c.headers import allocators_for
@@ -121,10 +122,10 @@ def _require_editable(kernel: Kernel, construct: Construct) -> None:
         construct.uncertain or not is_balanced(construct.span)
     ):
         cause = f"this `{construct.name}` is not there in the same form in every build"
-        raise Obstacle(construct.pragma, f"{cause}; put it and its block under the same `#if`")
+        raise Refusal(cause, "put it and its block under the same `#if`", construct.pragma)
 
 
 def _require_own_end(kernel: Kernel, construct: Construct) -> None:
     loops = (each for each in kernel.function.ancestors(construct) if isinstance(each, Loop))
     if any(each.span.end == construct.span.end for each in loops):
-        raise Obstacle(construct.pragma, "its loop ends on another loop's label; use `end do`")
+        raise Refusal("its loop ends on another loop's label", "use `end do`", construct.pragma)

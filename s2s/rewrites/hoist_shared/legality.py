@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Expr, Function, FunctionName, Span, Variable
+from s2s.analysis.refusal import Refusal, refusal
 from s2s.remarks import Rule
 from s2s.rewrites.hoist_shared import rules
 from s2s.rewrites.hoist_shared.candidates import Candidate, hidden_kernels
-from s2s.rewrites.outcome import Refusal, refusal
 from s2s.rewrites.storage.c.arrays import is_all_zero
 from s2s.rewrites.storage.forks import hidden_threads
 from s2s.rewrites.storage.routing import holders_of

@@ -6,22 +6,19 @@ import re
 from collections.abc import Iterator
 
 from s2s.analysis.model import Construct, Span
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.c import lines_after
+from s2s.emit.conditionals import group_around
+from s2s.emit.directives import replace_directive, require_written_out
+from s2s.emit.edits import Edit
+from s2s.emit.layout import CStyle, verbatim
 from s2s.parsers.brackets import split_top
 from s2s.rewrites import storage
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.c import lines_after
-from s2s.rewrites.editing.conditionals import group_around
-from s2s.rewrites.editing.directives import replace_directive, require_written_out
-from s2s.rewrites.hoist_shared import kernels
+from s2s.rewrites.hoist_shared import kernels, rules
 from s2s.rewrites.hoist_shared.plan import Plan
 from s2s.rewrites.hoist_shared.splitting import spell
-from s2s.rewrites.layout import CStyle, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.forks import forked
-
-
-class KernelObstacle(Obstacle):
-    """The fault lies with a kernel's directive."""
 
 
 def render_plan(plan: Plan) -> list[Edit]:
@@ -31,11 +28,10 @@ def render_plan(plan: Plan) -> list[Edit]:
     for kernel, slots in plan.slots.items():
         try:
             own[kernel] = list(kernels.edits(project, kernel, slots))
-        except Obstacle as obstacle:
-            is_directive = kernel.construct.span.contains(obstacle.span)
-            raise (
-                KernelObstacle(obstacle.span, obstacle.reason) if is_directive else obstacle
-            ) from None
+        except Refusal as obstacle:
+            if obstacle.span and kernel.construct.span.contains(obstacle.span):
+                obstacle.rule = rules.NO_SCOPE
+            raise
     passing = storage.pass_down(plan.route, plan.argument, shared)
     others = [*passing, *_without_requests(plan), *_fences(plan)]
     return storage.merged(project, forked(own, others))

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Assign, Call, Clause, Construct, Expr, Index, Member, Unknown
-from s2s.rewrites.layout import verbatim
-from s2s.rewrites.outcome import Obstacle
-from s2s.rewrites.templating import Template
+from s2s.analysis.refusal import Refusal
+from s2s.emit.layout import verbatim
+from s2s.emit.templating import Template
 
 spell = Template("hoist_shared/kernel")
 _OF_TARGET = {
@@ -87,7 +87,7 @@ def _distribute(construct: Construct, clause: Clause, levels: list[Level], inner
         _distribute_result(construct, clause, levels, inner)
     else:
         cause = f"`{name}` would not keep its meaning if `{construct.name}` were split"
-        raise Obstacle(construct.pragma, f"{cause}; split it by hand, after `{teams.words[-1]}`")
+        raise Refusal(cause, f"split it by hand, after `{teams.words[-1]}`", construct.pragma)
 
 
 def _distribute_condition(
@@ -124,7 +124,7 @@ def _require_same_on_the_device(construct: Construct, clause: Clause) -> None:
             for each in expression.variables
         ):
             cause = f"the device would have to evaluate `{clause.text}`"
-            raise Obstacle(construct.pragma, f"{cause}; put its value in a local variable first")
+            raise Refusal(cause, "put its value in a local variable first", construct.pragma)
 
 
 def _reads_memory(node: Expr) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from s2s.analysis.cost_profile import profile_of
 from s2s.analysis.project import Project
+from s2s.emit.templating import Template
 from s2s.parsers.source import Language
-from s2s.rewrites.templating import Template
 
 SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_offload.f90"}
 

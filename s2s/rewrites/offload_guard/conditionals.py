@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import re
 
-from s2s.rewrites.editing.conditionals import arms_at, is_balanced, is_optional
+from s2s.emit.conditionals import arms_at, is_balanced, is_optional
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.region import Region
 

@@ -9,17 +9,18 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.model import Branch, Construct, Function, Loop, Opaque
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.including import include_header
+from s2s.emit.undeclared import missing_declarations
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.editing.including import include_header
-from s2s.rewrites.editing.undeclared import missing_declarations
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.condition import DECISION, SHIMS
 from s2s.rewrites.offload_guard.legality import callees
 from s2s.rewrites.offload_guard.plan import Plan, make_plan
 from s2s.rewrites.offload_guard.region import Region
 from s2s.rewrites.offload_guard.render import edits_for
-from s2s.rewrites.outcome import Obstacle, Outcome, Refusal
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 
 _KERNEL = re.compile(r"#[ \t]*pragma[ \t]+omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)")
@@ -43,9 +44,7 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
                 missing_declarations(project, [kernel])  # raises if its names are unclear
             outcome.edits += edits_for(plan)
         except Refusal as refusal:
-            outcome.findings.append(refusal.finding)
-        except Obstacle as obstacle:
-            outcome.findings.append(rules.TEXT.on(kernel.construct.pragma, obstacle.reason))
+            outcome.findings.append(refusal.under(rules.TEXT, kernel.construct.pragma))
         else:
             outcome.findings.append(_describe(plan))
             guarded.setdefault(kernel.function, []).append(kernel)

@@ -20,6 +20,7 @@ from s2s.analysis.cost.body import (
 )
 from s2s.analysis.model import Expr, Index, Member, Range
 from s2s.analysis.places import Place
+from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.mentions import (
@@ -38,7 +39,6 @@ from s2s.rewrites.offload_guard.witnesses import (
     address_of,
     find_witness,
 )
-from s2s.rewrites.outcome import Refusal
 
 
 def choose_probes(region: Region, uses: Uses) -> tuple[Probe, ...]:

@@ -24,11 +24,11 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.places import Place
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
 from s2s.analysis.sizes import constant_of, is_descriptor
 from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.fortran import syntax
 from s2s.remarks import Rule
-from s2s.rewrites.outcome import Refusal, refusal
 
 COPIED_OUT = ("reduction", "lastprivate", "linear")
 

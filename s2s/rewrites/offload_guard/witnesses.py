@@ -22,10 +22,10 @@ from s2s.analysis.cost.body import (
 from s2s.analysis.model import Counter, Expr, Loop, Member, Name, Range, Variable
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of
+from s2s.emit.templating import Template
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.mentions import Mention, designators
 from s2s.rewrites.offload_guard.region import Region
-from s2s.rewrites.templating import Template
 
 
 @dataclass(frozen=True)

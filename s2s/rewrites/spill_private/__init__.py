@@ -18,9 +18,10 @@ from collections.abc import Iterator, Sequence
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Obstacle, Outcome
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.spill_private import rules
 from s2s.rewrites.spill_private.plan import (
     Plan,
@@ -74,9 +75,9 @@ def _carry_out(plans: Sequence[Plan], project: Project, outcome: Outcome) -> dic
         try:
             outcome.extend(renderer.render(group))
             done |= {plan.launch.kernel: plan for plan in group}
-        except Obstacle as obstacle:
+        except Refusal as obstacle:
             arrays = dict.fromkeys(spill.local for plan in group for spill in plan.spills)
-            finding = rules.IMMOVABLE.on(obstacle.span, obstacle.reason)
+            finding = obstacle.under(rules.IMMOVABLE, group[0].launch.kernel.construct.pragma)
             outcome.findings.append(missed(list(arrays), finding))
     return done
 

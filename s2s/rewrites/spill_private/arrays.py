@@ -9,10 +9,10 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Local, Owner, constructs_around, function_of
 from s2s.analysis.model import Construct, Function, Statement, Variable
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.conditionals import is_balanced, is_optional
+from s2s.emit.directives import is_written_out
 from s2s.rewrites import storage
-from s2s.rewrites.editing.conditionals import is_balanced, is_optional
-from s2s.rewrites.editing.directives import is_written_out
-from s2s.rewrites.outcome import Obstacle, refusal
 from s2s.rewrites.spill_private import rules, shadows, threads
 from s2s.rewrites.spill_private.launch import Launch, require_repeatable
 from s2s.rewrites.spill_private.scope import LaunchScope, NotKnown
@@ -52,8 +52,9 @@ def spill_of(local: Local, launch: Launch, project: Project) -> Spill:
         _require_movable(local, kernel, project)
         shapes, element = _shapes(local, scope), _element(local, scope)
         lower = _lower_bounds(local, scope) if shadows.is_shadowed(local) else ()
-    except Obstacle as obstacle:
-        raise refusal(rules.IMMOVABLE, obstacle.span, obstacle.reason) from None
+    except Refusal as obstacle:
+        obstacle.rule = obstacle.rule or rules.IMMOVABLE
+        raise
     except NotKnown as why:
         message = f"its size is not known before the launch: {why}; declare it with an upper bound"
         raise refusal(rules.UNKNOWN_SIZE, local.span, message) from None

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import constructs_around
 from s2s.analysis.model import Construct, Declaration, Member, Range, Variable
-from s2s.rewrites.layout import verbatim
-from s2s.rewrites.outcome import Edit
+from s2s.emit.edits import Edit
+from s2s.emit.layout import verbatim
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.parts import LaunchNames, Part, safe_lengths, slot
 from s2s.rewrites.spill_private.plan import Plan

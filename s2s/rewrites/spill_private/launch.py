@@ -11,8 +11,8 @@ from s2s.analysis.frames import Owner
 from s2s.analysis.model import Clause, Construct
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
-from s2s.rewrites.editing.directives import is_written_out, require_written_out
-from s2s.rewrites.outcome import Obstacle, refusal
+from s2s.analysis.refusal import refusal, refusing
+from s2s.emit.directives import is_written_out, require_written_out
 from s2s.rewrites.spill_private import rules
 from s2s.rewrites.spill_private.scope import LaunchScope, NotKnown
 from s2s.rewrites.spill_private.threads import constructs_in, require_one_level, words_of
@@ -112,11 +112,9 @@ def _values(scope: LaunchScope, owner: Owner, construct: Construct, name: str) -
 
 
 def _require_one_piece(kernel: Kernel, project: Project) -> None:
-    try:
+    with refusing(rules.UNBOUNDED):
         require_written_out(kernel.construct)
         fork_of(kernel)
-    except Obstacle as obstacle:
-        raise refusal(rules.UNBOUNDED, obstacle.span, obstacle.reason) from None
     if kernel.construct.span.path not in project.sources:
         message = "its file is only read; name it among the paths"
         raise refusal(rules.UNBOUNDED, kernel.construct.pragma, message)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from s2s.analysis.frames import Local
 from s2s.analysis.model import Construct, Function
-from s2s.rewrites.layout import verbatim
+from s2s.emit.layout import verbatim
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.plan import Plan
 from s2s.rewrites.spill_private.shadows import is_shadowed

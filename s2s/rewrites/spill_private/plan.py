@@ -9,9 +9,9 @@ from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.frames import Frames, Local, Usage
 from s2s.analysis.model import Construct, Function
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.spill_private.arrays import Spill, spill_of
 from s2s.rewrites.spill_private.launch import Launch, launch_of
 from s2s.rewrites.spill_private.shadows import is_private_copy

@@ -10,11 +10,12 @@ from pathlib import Path
 from s2s.analysis.callgraph import CallSite, Kernel
 from s2s.analysis.model import Function, Variable
 from s2s.analysis.project import Project
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare
+from s2s.emit.including import include_header
+from s2s.emit.undeclared import missing_declarations
 from s2s.rewrites import storage
-from s2s.rewrites.editing.fortran import declare
-from s2s.rewrites.editing.including import include_header
-from s2s.rewrites.editing.undeclared import missing_declarations
-from s2s.rewrites.outcome import Edit, Outcome
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.kernels import KernelRewrite
 from s2s.rewrites.spill_private.parts import LaunchNames, Part, parts_of, safe_lengths, slot
@@ -38,7 +39,7 @@ class Renderer:
         return LaunchNames(*map(self._names.fresh, ("buffer", "teams", "threads")))
 
     def render(self, plans: Sequence[Plan]) -> Outcome:
-        """Raises Obstacle."""
+        """Raises Refusal."""
         plans = sorted(plans, key=lambda each: each.launch.kernel.construct.span.start)
         parts, dividers = parts_of(plans, self._names), _dividers(plans)
         edits = [edit for each in dividers.items() for edit in self._inside(*each)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Declaration, Expr, Function, Name, Variable
 from s2s.analysis.project import Project
-from s2s.rewrites.outcome import Obstacle
+from s2s.analysis.refusal import Refusal
 from s2s.rewrites.storage import spell_constant
 
 
@@ -32,7 +32,7 @@ class LaunchScope:
         offset = self.kernel.construct.span.start
         try:
             spelling = spell_constant(self.project, text, function, self.kernel.function, offset)
-        except Obstacle:
+        except Refusal:
             return None
         self.uses += spelling.uses
         return spelling.text

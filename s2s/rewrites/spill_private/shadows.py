@@ -24,8 +24,9 @@ from s2s.analysis.model import (
     Variable,
 )
 from s2s.analysis.project import Project
-from s2s.rewrites.editing.conditionals import is_balanced
-from s2s.rewrites.outcome import Edit, Obstacle
+from s2s.analysis.refusal import Refusal
+from s2s.emit.conditionals import is_balanced
+from s2s.emit.edits import Edit
 from s2s.rewrites.spill_private.threads import associated_loops
 from s2s.rewrites.storage.c import arrays as c_arrays
 from s2s.rewrites.storage.records import has_default_values
@@ -68,7 +69,7 @@ def is_seen_whole(variable: Variable, body: Block) -> bool:
 
 
 def whole_uses(local: Local, project: Project) -> list[Edit]:
-    """The edits that let `sizeof` and `&` go on seeing a C array. Raises Obstacle."""
+    """The edits that let `sizeof` and `&` go on seeing a C array. Raises Refusal."""
     body = reach_of(local).body
     if local.function.language != "c" or not is_seen_whole(local.variable, body):
         return []
@@ -76,7 +77,7 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
 
 
 def require_shadowable(local: Local) -> None:
-    """Raises Obstacle."""
+    """Raises Refusal."""
     body, statement = reach_of(local).body, local.statement
     cause = _body_cause(local, body) or _type_cause(local.variable, local.function, body)
     if isinstance(statement, Construct):
@@ -84,7 +85,7 @@ def require_shadowable(local: Local) -> None:
     elif isinstance(statement, Declaration):
         cause = cause or _declaration_cause(local, statement, body)
     if cause:
-        raise Obstacle(local.span, f"{cause}; declare it in a function that the kernel calls")
+        raise Refusal(cause, "declare it in a function that the kernel calls", local.span)
 
 
 def _body_cause(local: Local, body: Block) -> str | None:

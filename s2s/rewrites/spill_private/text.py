@@ -9,16 +9,16 @@ from s2s.analysis import sizes
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Construct, Declaration, Span, Variable
 from s2s.analysis.project import Project
+from s2s.emit import common
+from s2s.emit.c import lines_after
+from s2s.emit.directives import add_clauses, replace_directive
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import rewritten
+from s2s.emit.layout import CStyle, FortranStyle, verbatim
+from s2s.emit.layout.c import LINE_LIMIT
+from s2s.emit.templating import Template
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.c import lines_after
-from s2s.rewrites.editing.directives import add_clauses, replace_directive
-from s2s.rewrites.editing.fortran import rewritten
-from s2s.rewrites.layout import CStyle, FortranStyle, verbatim
-from s2s.rewrites.layout.c import LINE_LIMIT
-from s2s.rewrites.outcome import Edit
-from s2s.rewrites.templating import Template
 
 spell = Template("spill_private/common")
 _C_COMMENT_LINE = re.compile(r"[ \t]*(?:/\*(?:[^*\n]|\*(?!/))*\*/|//.*)\s*")

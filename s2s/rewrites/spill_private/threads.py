@@ -9,7 +9,7 @@ from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Owner, constructs_around, statements_of
 from s2s.analysis.model import Construct, Declaration, Expr, Loop, Statement
-from s2s.rewrites.outcome import refusal
+from s2s.analysis.refusal import refusal
 from s2s.rewrites.spill_private import rules
 
 LANES = 32  # as in the shims

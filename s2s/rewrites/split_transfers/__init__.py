@@ -21,9 +21,10 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Outcome, Refusal, refusal
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.split_transfers import rules, wording
 from s2s.rewrites.split_transfers.declarations import imports, require_room_for_declarations
 from s2s.rewrites.split_transfers.plan import Plan, Planner

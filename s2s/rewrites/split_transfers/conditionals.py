@@ -7,10 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from s2s.emit import common
 from s2s.parsers.c import scanner
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.editing import common
 
 REDEFINITION = re.compile(r"^[ \t]*#[ \t:]*(?:define|undef|include|set)\b", re.MULTILINE)
 _KEYWORD = re.compile(r"#:?\s*(if|el|endif)")

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
-from s2s.rewrites.editing.including import at_top, include_header
-from s2s.rewrites.layout import fresh_name
-from s2s.rewrites.outcome import Edit, Obstacle, Outcome, refusal
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.edits import Edit
+from s2s.emit.including import at_top, include_header
+from s2s.emit.layout import fresh_name
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.plan import Plan
 
@@ -36,7 +38,7 @@ def imports(
 def require_room_for_declarations(plan: Plan, project: Project) -> None:
     if not _needs_declarations(plan):
         return
-    from s2s.rewrites.editing.fortran import resolving, scope_of
+    from s2s.emit.fortran import resolving, scope_of
 
     site = plan.site
     try:
@@ -45,8 +47,9 @@ def require_room_for_declarations(plan: Plan, project: Project) -> None:
             if plan.form.shim or scope_of(project, site.function).is_intrinsic("index"):
                 return
         message = "the intrinsic `index` is hidden here; name the compiler with --compiler"
-    except Obstacle as obstacle:
-        message = f"nothing can be declared: at line {obstacle.span.line}, {obstacle.reason}"
+    except Refusal as obstacle:
+        line = (obstacle.span or site.function.header).line
+        message = f"nothing can be declared: at line {line}, {obstacle}"
     raise refusal(rules.OTHER_FORM, site.construct.pragma, message)
 
 
@@ -55,7 +58,7 @@ def _needs_declarations(plan: Plan) -> bool:
 
 
 def _declare(plan: Plan, handles: Sequence[str], project: Project) -> list[Edit]:
-    from s2s.rewrites.editing.fortran import declare
+    from s2s.emit.fortran import declare
 
     function, template = plan.site.function, plan.form.template(plan.site)
     switch = plan.form.switch

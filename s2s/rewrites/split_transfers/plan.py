@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from s2s.analysis.model import Label
-from s2s.rewrites.outcome import refusal
+from s2s.analysis.refusal import refusal
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.forms import Form, forms_for, limit
 from s2s.rewrites.split_transfers.reach import Reach, Scout, Wait

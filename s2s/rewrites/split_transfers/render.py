@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from s2s.analysis.model import Block, Function, Member, Name
+from s2s.emit.edits import Edit
+from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
+from s2s.emit.templating import Template
 from s2s.parsers.source import split_lines
-from s2s.rewrites.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
-from s2s.rewrites.outcome import Edit
 from s2s.rewrites.split_transfers.conditionals import Arms
 from s2s.rewrites.split_transfers.forms import RESERVED_NAMES
 from s2s.rewrites.split_transfers.plan import Batch, Issue, Plan
 from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.sites import ITEM_CLAUSES, Item
 from s2s.rewrites.split_transfers.spelling import Copy, as_written, clauses_of, once_copied
-from s2s.rewrites.templating import Template
 
 _COMMON = Template("split_transfers/directives")
 

@@ -25,10 +25,10 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.source import readable
-from s2s.rewrites.outcome import Refusal, refusal
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.seams import Lines, Seams
 from s2s.rewrites.split_transfers.sections import most_bytes, ranges

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from s2s.analysis.model import Expr, Name
-from s2s.rewrites.layout import verbatim
+from s2s.emit.layout import verbatim
 from s2s.rewrites.split_transfers.sections import (
     Section,
     base_pointer,

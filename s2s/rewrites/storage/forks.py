@@ -19,10 +19,10 @@ from itertools import pairwise
 
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Function, Opaque, Span, Statement
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.c import spliced
-from s2s.rewrites.editing.conditionals import COMMENT, Group, group_around, is_balanced
-from s2s.rewrites.outcome import Edit, Obstacle
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.conditionals import COMMENT, Group, group_around, is_balanced
+from s2s.emit.edits import Edit, spliced
 
 KERNEL = re.compile(r"omp\s+target\b(?!\s*(?:data|enter|exit|update))", re.IGNORECASE)
 
@@ -61,16 +61,16 @@ class Fork:
 
 
 def fork_of(kernel: Kernel) -> Fork | None:
-    """None if every build has all of the kernel, or none of it. Raises Obstacle."""
+    """None if every build has all of the kernel, or none of it. Raises Refusal."""
     construct = kernel.construct
     if is_balanced(construct.span):
         return None
     if not (fork := _read_fork(construct)):
         cause = f"`#if` holds only a part of this `{construct.name}`"
-        raise Obstacle(construct.pragma, f"{cause}; put it and its block under the same `#if`")
+        raise Refusal(cause, "put it and its block under the same `#if`", construct.pragma)
     if construct.uncertain and KERNEL.search(fork.head.beside(construct.pragma)):
         cause = "another arm of the `#if` has another `target` directive"
-        raise Obstacle(construct.pragma, f"{cause}; settle that with -D, -U or -p")
+        raise Refusal(cause, "settle that with -D, -U or -p", construct.pragma)
     return fork
 
 

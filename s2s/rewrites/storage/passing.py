@@ -10,9 +10,10 @@ from itertools import pairwise
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Function, Span, Statement
 from s2s.analysis.project import Project
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.directives import add_clauses, needs_shared
-from s2s.rewrites.outcome import Edit, Obstacle
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.directives import add_clauses, needs_shared
+from s2s.emit.edits import Edit
 from s2s.rewrites.storage.c import calls as c_calls
 from s2s.rewrites.storage.c import functions as c_functions
 from s2s.rewrites.storage.c import spelling as c_spelling
@@ -64,7 +65,7 @@ def spell_constant(
     end = Span(function.span.source, function.span.end, function.span.end)
     if name := c_spelling.out_of_reach(project, text, function, end, at, offset):
         cause = f"`{name}` does not mean the same in `{at.name}` as in `{function.name}`"
-        raise Obstacle(function.header, f"{cause}; define it in a header that both include")
+        raise Refusal(cause, "define it in a header that both include", function.header)
     return Spelling(text)
 
 
@@ -101,7 +102,7 @@ def _require_includers_agree(edits: Mapping[Function, Sequence[Edit]]) -> None:
         own = {each for each in found if each.path == span.path and each.start > span.start}
         if seen.setdefault(span, own) != own:
             cause = f"the files that include `{function.name}` need it changed in different ways"
-            raise Obstacle(function.header, f"{cause}; define it once, in a source file")
+            raise Refusal(cause, "define it once, in a source file", function.header)
 
 
 def merged(project: Project, edits: Sequence[Edit]) -> list[Edit]:
@@ -112,5 +113,5 @@ def merged(project: Project, edits: Sequence[Edit]) -> list[Edit]:
         if source and before.path == after.path and after.start < before.end:
             cause = "this text would have to change in two ways"
             cure = "give each statement a line of its own, and each header one meaning"
-            raise Obstacle(Span(source, after.start, after.start), f"{cause}; {cure}")
+            raise Refusal(cause, cure, Span(source, after.start, after.start))
     return edits

@@ -12,8 +12,8 @@ from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallSite, Kernel
 from s2s.analysis.model import Declaration, Function, Span, Variable
 from s2s.analysis.project import Project
+from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout import fresh_name
 from s2s.rewrites.storage.c import spell
 
 

@@ -12,9 +12,9 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Construct, Function, Name, Span, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.conditionals import is_balanced
 from s2s.parsers.source import SourceError
-from s2s.rewrites.editing.conditionals import is_balanced
-from s2s.rewrites.outcome import Obstacle
 from s2s.rewrites.storage.records import Array, Names, Route
 
 _COPY_BY_DEFAULT = {"task", "taskloop", "target"}
@@ -119,7 +119,7 @@ def _is_listed(function: Function) -> bool:
 def _require_one_activation(graph: CallGraph, array: Array) -> None:
     if not array.is_static and graph.is_recursive(array.owner):
         cause = f"`{array.owner.name}` is recursive, and each call needs a copy of its own"
-        raise Obstacle(array.span, f"{cause}; move the array to a function that does not recurse")
+        raise Refusal(cause, "move the array to a function that does not recurse", array.span)
 
 
 def _require_uncopied(array: Array) -> None:
@@ -138,7 +138,7 @@ def _require_uncopied(array: Array) -> None:
                 and not _is_shared_around(array, construct)
             ):
                 cause = f"the sharing of `{variable.name}` in this `{construct.name}` is implicit"
-                raise Obstacle(construct.pragma, f"{cause}; list it in `shared` if it is shared")
+                raise Refusal(cause, "list it in `shared` if it is shared", construct.pragma)
 
 
 def _names(construct: Construct, array: Array) -> bool:
@@ -157,20 +157,20 @@ def _is_shared_around(array: Array, task: Construct) -> bool:
 def _require_editable(project: Project, span: Span) -> None:
     if span.path not in project.sources:
         cause = f"{span.path.name} has to change too, but is not among the files to rewrite"
-        raise Obstacle(span, f"{cause}; name it or its folder on the command line")
+        raise Refusal(cause, "name it or its folder on the command line", span)
 
 
 def _require_one_language(holder: Kernel | Function, span: Span, arrays: Sequence[Array]) -> None:
     function = holder.function if isinstance(holder, Kernel) else holder
     if any(array.owner.language != function.language for array in arrays):
-        raise Obstacle(span, "the calls cross between C and Fortran; pass the array by hand")
+        raise Refusal("the calls cross between C and Fortran", "pass the array by hand", span)
 
 
 def _require_distinct(arrays: Sequence[Array]) -> None:
     for array in arrays:
         if sum(other.name == array.name for other in arrays) > 1:
             cause = f"one kernel reaches the copies of `{array.owner.name}` in several files"
-            raise Obstacle(array.span, f"{cause}; define it once, in a source file")
+            raise Refusal(cause, "define it once, in a source file", array.span)
 
 
 def _require_all_callers_seen(
@@ -181,7 +181,7 @@ def _require_all_callers_seen(
     for span in program.unseen_mentions(function):
         if any(each.is_static for each in arrays) or not _is_in_a_body(program, span):
             cause = f"`{function.name}` is named in text that s2s cannot follow"
-            raise Obstacle(span, f"{cause}; if that is an `#if`, settle it with -D, -U or -p")
+            raise Refusal(cause, "if that is an `#if`, settle it with -D, -U or -p", span)
 
 
 def _is_in_a_body(program: Program, span: Span) -> bool:
@@ -197,7 +197,7 @@ def _require_no_statics(project: Project, function: Function) -> None:
         if variable.storage == "static" and not _is_table(project, function, variable):
             cause = f"`{function.name}` would be cloned, and with it the static `{variable.name}`"
             span = variable.name_span or function.header
-            raise Obstacle(span, f"{cause}; make that a constant, or move it out of the function")
+            raise Refusal(cause, "make that a constant, or move it out of the function", span)
 
 
 def _is_table(project: Project, function: Function, variable: Variable) -> bool:
@@ -211,10 +211,10 @@ def _is_table(project: Project, function: Function, variable: Variable) -> bool:
 def _require_plain_call(site: CallSite) -> None:
     span, name = site.statement.span, site.callees[0].name
     if site.call is None or isinstance(site.statement, Construct):
-        raise Obstacle(span, f"s2s cannot edit this use of `{name}`; make it a plain call")
+        raise Refusal(f"s2s cannot edit this use of `{name}`", "make it a plain call", span)
     if site.statement.uncertain:
         cause = f"this call of `{name}` depends on the preprocessor"
-        raise Obstacle(span, f"{cause}; settle its macros with -D, -U or -p")
+        raise Refusal(cause, "settle its macros with -D, -U or -p", span)
     if not site.indirect and len(site.callees) > 1:
         cause = f"`{name}` has several definitions"
-        raise Obstacle(span, f"{cause}; rewrite one program at a time")
+        raise Refusal(cause, "rewrite one program at a time", span)

@@ -22,10 +22,11 @@ from functools import partial
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Outcome, Refusal
+from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 from s2s.rewrites.workshare import placing, rules
 from s2s.rewrites.workshare.body import Unit, units_of
@@ -51,7 +52,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
         if not is_workshare(statement) or placing.is_for_openacc(statement):
             continue
         if "${" in statement.text:
-            outcome.findings.append(unsettled_directive(file, statement))
+            outcome.findings.append(unsettled_directive(file, statement).finding)
             continue
         construct = construct_at(file, statement)
         assert construct
@@ -104,7 +105,7 @@ def _league_of(site: Site) -> Site:
         if teams is construct or is_all:
             return Site(site.project, teams)
     message = "the construct stays as it is: it is not the whole of a `teams` region"
-    raise Refusal(site.finding(rules.UNCLEAR_STRUCTURE, construct.first, message))
+    raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
 
 
 def _in_target(site: Site, target: Site, units: Sequence[Unit], outcome: Outcome) -> Site:
@@ -123,7 +124,7 @@ def _in_target(site: Site, target: Site, units: Sequence[Unit], outcome: Outcome
         cause = str(obstacle)
     if not is_workshare or site.construct is target.construct:
         message = f"the construct stays as it is: {cause}"
-        raise Refusal(site.finding(rules.NOT_ON_DEVICE, site.construct.first, message))
+        raise site.refusal(rules.NOT_ON_DEVICE, site.construct.first, message)
     lowering = HostLowering(site, original)
     text = lowering.text(units)
     findings = [

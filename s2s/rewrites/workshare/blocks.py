@@ -6,9 +6,8 @@ import re
 
 from s2s.analysis.fortran.intrinsics import FUNCTIONS
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.emit.layout.text import CLOSE, OPEN, untouched, verbatim
 from s2s.parsers.brackets import STRING
-from s2s.rewrites.layout.text import CLOSE, OPEN, untouched, verbatim
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.site import Site
 from s2s.rewrites.workshare.variables import Variables, host
@@ -98,4 +97,4 @@ def _require_renamable(site: Site, name: str, text: str) -> None:
             f"the construct stays as it is: it uses the program's own `{name}`, and its loops need"
             " the intrinsic of that name; rename the program's"
         )
-        raise Refusal(site.finding(rules.UNCLEAR_STRUCTURE, site.construct.first, message))
+        raise site.refusal(rules.UNCLEAR_STRUCTURE, site.construct.first, message)

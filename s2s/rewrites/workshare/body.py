@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.fortran import span_of
 from s2s.parsers.brackets import closing
 from s2s.parsers.fortran.actions import is_action
 from s2s.parsers.fortran.constructs import construct_at, directive_of
@@ -23,7 +25,6 @@ from s2s.parsers.fortran.syntax import (
     Statement,
     Where,
 )
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.workshare import rules
 
 _NAMED = r"(?:\w+\s*:\s*)?"
@@ -221,4 +222,4 @@ def _checked(file: FortranFile, unit: Unit) -> Unit:
 
 def _refusal(file: FortranFile, statement: Statement, cause: str) -> Refusal:
     message = f"the construct stays as it is: {cause}"
-    return Refusal(rules.UNCLEAR_STRUCTURE.at(file.source.path, statement.start, message))
+    return refusal(rules.UNCLEAR_STRUCTURE, span_of(file, statement), message)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from s2s.analysis.arrays.accesses import Access, Link, Span
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.arrays.dependence import crossings, may_change
+from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Assignment, Expr, Forall, Keyword, Name, Triplet
-from s2s.rewrites.layout import verbatim
 from s2s.rewrites.workshare import assignments, where
 from s2s.rewrites.workshare.body import Indexed, Item, Masked, assignments_in
 from s2s.rewrites.workshare.designators import count

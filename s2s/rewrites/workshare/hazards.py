@@ -14,9 +14,9 @@ from s2s.analysis.arrays.dependence import Meeting, crossings, meeting
 from s2s.analysis.arrays.overlap import share_storage
 from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, UserCall
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Apply, Assignment, Expr, Keyword, Name, Statement
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import Indexed, Masked, Work, action_of, units_of
 from s2s.rewrites.workshare.draft import Draft

@@ -8,8 +8,8 @@ from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, UserCall
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import NUMERIC, Type
 from s2s.analysis.fortran.typing import classify, describe
+from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Apply, Component, Expr, Keyword, Name, Triplet
-from s2s.rewrites.layout import verbatim
 from s2s.rewrites.workshare.spelling import spell
 from s2s.rewrites.workshare.steps import NeedsOneThread
 

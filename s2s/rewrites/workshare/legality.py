@@ -10,6 +10,8 @@ from s2s.analysis.arrays.sharing import REDUCTION, why_private
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Symbol, Unresolved
 from s2s.analysis.fortran.typing import describe
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.syntax import (
     Apply,
     Assignment,
@@ -19,8 +21,6 @@ from s2s.parsers.fortran.syntax import (
     Name,
     Statement,
 )
-from s2s.remarks import Finding
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import (
     Indexed,
@@ -54,19 +54,19 @@ def require_shared_targets(site: Site, units: Sequence[Unit]) -> None:
                 f"`{name}` is assigned in a workshare construct, but {reason}; that is not"
                 " conforming, so the construct stays as it is"
             )
-            raise Refusal(site.finding(rules.PRIVATE_TARGET, statement, message))
+            raise site.refusal(rules.PRIVATE_TARGET, statement, message)
 
 
 def require_whole_directives(site: Site) -> None:
     for each in (site.construct.first, site.construct.last):
         if each.kind == "omp" and (each.interrupted or "${" in each.text):
-            raise Refusal(unsettled_directive(site.file, each))
+            raise unsettled_directive(site.file, each)
 
 
-def unsettled_directive(file: FortranFile, statement: Statement) -> Finding:
+def unsettled_directive(file: FortranFile, statement: Statement) -> Refusal:
     cause = f"the preprocessor decides what its directive says; {rules.PREPROCESS}"
     message = f"the construct stays as it is: {cause}"
-    return rules.UNCLEAR_STRUCTURE.at(file.source.path, statement.start, message)
+    return refusal(rules.UNCLEAR_STRUCTURE, span_of(file, statement), message)
 
 
 def require_conformance(item: Item, scope: Scope, rank: int | None = None) -> None:

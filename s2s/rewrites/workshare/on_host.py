@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
-from s2s.rewrites.layout import verbatim
 from s2s.rewrites.workshare.blocks import hidden_intrinsics, in_block, loop_indices
 from s2s.rewrites.workshare.body import Fence, Indexed, Unit, Work
 from s2s.rewrites.workshare.draft import Draft

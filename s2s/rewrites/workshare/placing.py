@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from s2s.emit.edits import Edit
+from s2s.emit.layout import fresh_name, untouched, verbatim
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Statement
-from s2s.rewrites.layout import fresh_name, untouched, verbatim
-from s2s.rewrites.outcome import Edit, Refusal
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import past_macros
 from s2s.rewrites.workshare.site import Site, as_comment
@@ -116,7 +116,7 @@ def own_statements(site: Site) -> Sequence[Statement]:
         or any(each.kind in ("omp", "fypp") for each in margins)
     ):
         message = "the construct stays as it is: its directives stand under different conditions"
-        raise Refusal(site.finding(rules.UNCLEAR_STRUCTURE, construct.first, message))
+        raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
     return body
 
 
@@ -143,6 +143,6 @@ def _keeping_openacc(site: Site, text: str) -> str:
             "the construct stays as it is: only the preprocessor could keep it for the OpenACC"
             f" build; give the file the suffix {suffix.upper()}"
         )
-        raise Refusal(site.finding(rules.UNCLEAR_STRUCTURE, construct.first, message))
+        raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
     kept = site.style.nested(site.style.original(construct.body[0], construct.body[-1]))
     return _introduced(site, host.for_openmp(fresh_name(source, "openmp"), kept, text))

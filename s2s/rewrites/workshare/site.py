@@ -12,6 +12,9 @@ from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.fortran.typing import describe
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.fortran import span_of
+from s2s.emit.layout import FortranStyle, untouched, verbatim
 from s2s.parsers.fortran.constructs import (
     Construct,
     construct_at,
@@ -20,7 +23,6 @@ from s2s.parsers.fortran.constructs import (
 )
 from s2s.parsers.fortran.syntax import End, Forall, FortranFile, Statement, Where
 from s2s.remarks import Finding, Rule
-from s2s.rewrites.layout import FortranStyle, untouched, verbatim
 from s2s.rewrites.workshare.body import action_of, syntax_of, without_block
 from s2s.rewrites.workshare.spelling import lines
 
@@ -95,6 +97,9 @@ class Site:
 
     def finding(self, rule: Rule, statement: Statement, message: str) -> Finding:
         return rule.at(self.file.source.path, statement.start, message)
+
+    def refusal(self, rule: Rule, statement: Statement, message: str) -> Refusal:
+        return refusal(rule, span_of(self.file, statement), message)
 
     def comments_before(self, statement: Statement) -> str:
         """The lines since the last statement, with any compiler hints, for a template."""

@@ -9,10 +9,10 @@ from typing import Any
 
 from s2s.analysis.arrays.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom, reads_of
+from s2s.emit.layout import verbatim
+from s2s.emit.layout.text import unmarked
+from s2s.emit.templating import Template
 from s2s.parsers.fortran.syntax import Expr
-from s2s.rewrites.layout import verbatim
-from s2s.rewrites.layout.text import unmarked
-from s2s.rewrites.templating import Template
 
 
 class Fragments(Template):

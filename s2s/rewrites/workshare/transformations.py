@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ZERO, Affine, Atom
 from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, Meaning
+from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Apply, Component, Constructor, Expr, ImpliedDo, Keyword, Name
-from s2s.rewrites.layout.text import unmarked
 from s2s.rewrites.workshare import matmul, reductions
 from s2s.rewrites.workshare.designators import count
 from s2s.rewrites.workshare.kinds import ARITHMETIC

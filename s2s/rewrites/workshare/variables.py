@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from s2s.analysis.arrays.accesses import Access, Generated, Link, Subscript
 from s2s.analysis.arrays.affine import Affine, Atom
+from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout import fresh_name
 from s2s.rewrites.workshare.spelling import Code, Fragments, spell
 
 host = Fragments("workshare/host")

@@ -1,5 +1,5 @@
 """The edits that pass storage through C functions."""
 
-from s2s.rewrites.templating import Template
+from s2s.emit.templating import Template
 
 spell = Template("storage/c")

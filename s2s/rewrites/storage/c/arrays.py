@@ -14,11 +14,12 @@ from itertools import pairwise
 
 from s2s.analysis.model import Branch, Declaration, Function, Jump, Label, Name, Span, Variable
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.c import code_in, joined
+from s2s.emit.edits import Edit
+from s2s.emit.layout import CStyle, fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token
-from s2s.rewrites.editing.c import code_in, joined
-from s2s.rewrites.layout import CStyle, fresh_name
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.c import spell
 from s2s.rewrites.storage.c.headers import Definition, definitions
 from s2s.rewrites.storage.c.spelling import Parts, is_variable_length, parts_of, pieces_of
@@ -173,7 +174,7 @@ def _require_entered_at_the_top(function: Function, variable: Variable) -> None:
         each.label in labels and not scope.contains(each.span) for each in jumps
     ):
         cause = f"a jump passes the declaration of `{variable.name}`"
-        raise Obstacle(statement.span, f"{cause}; declare it at the top of the function")
+        raise Refusal(cause, "declare it at the top of the function", statement.span)
 
 
 def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[Definition]) -> None:
@@ -185,14 +186,14 @@ def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[Defi
         if following and not is_parameter and (whole or set(following) != {"["}):
             cause = f"the macro `{macro.name}` names the whole of `{name}`"
             span = Span(macro.source, macro.offset, macro.offset)
-            raise Obstacle(span, f"{cause}; pass the array to the macro as an argument")
+            raise Refusal(cause, "pass the array to the macro as an argument", span)
 
 
 def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> None:
     name, statement = variable.name, declaration_of(function, variable)
     if statement.arms != next(function.ancestors(statement)).arms:
         cause = f"`{name}` is declared under `#if`"
-        raise Obstacle(statement.span, f"{cause}; settle that with -D, -U or -p")
+        raise Refusal(cause, "settle that with -D, -U or -p", statement.span)
     for construct in function.constructs():
         for clause in construct.clauses:
             named = [item for item in clause.items if variable in item.variables]
@@ -200,7 +201,7 @@ def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> 
             is_measured = re.search(rf"\bsizeof[\s(]*{name}\b(?!\s*\[)", clause.text)
             if is_measured or (as_pointer and clause.name not in _HARMLESS_CLAUSES):
                 cause = f"`{clause.name}` would apply to a pointer instead of to `{name}`"
-                raise Obstacle(construct.pragma, f"{cause}; use another array in that clause")
+                raise Refusal(cause, "use another array in that clause", construct.pragma)
     for other in function.variables:
         if (
             other.storage == "static"
@@ -208,17 +209,17 @@ def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> 
             and variable in other.initialiser.variables
         ):
             cause = f"the static `{other.name}` holds the address of `{name}`"
-            raise Obstacle(statement.span, f"{cause}; make `{other.name}` automatic")
+            raise Refusal(cause, f"make `{other.name}` automatic", statement.span)
 
 
 def _require_unshadowed(function: Function, variable: Variable, scope: Span) -> None:
     for other in function.variables:
         if other.name == variable.name and other.name_span and scope.contains(other.name_span):
-            raise Obstacle(other.name_span, f"another `{other.name}` hides the array; rename it")
+            raise Refusal(f"another `{other.name}` hides the array", "rename it", other.name_span)
     words = [token.text for token in code_in(scope) if token.text not in "()"]
     if variable.alignment and any("lignof" in a and b == variable.name for a, b in pairwise(words)):
         cause = f"a pointer cannot tell the declared alignment of `{variable.name}`"
-        raise Obstacle(scope, f"{cause}; put the alignment on its type")
+        raise Refusal(cause, "put the alignment on its type", scope)
 
 
 def _redeclared(
@@ -241,13 +242,13 @@ def _lines(
 ) -> Iterator[str]:
     specifiers, pieces = pieces_of(statement.variables[0], function)
     if len(pieces) > 1 and ("{" in joined(specifiers) or len(pieces) != len(statement.variables)):
-        raise Obstacle(statement.span, "this declares several things at once; split it")
+        raise Refusal("this declares several things at once", "split it", statement.span)
     for variable, piece in zip(statement.variables, pieces, strict=True):
         if variable not in pointers:
             tokens = [each._replace(text=changed.get(each.start, each.text)) for each in piece]
             yield spell.declaration(joined(specifiers), joined(tokens))
         elif any(each.start in changed for each in piece):
             cause = f"the declaration of `{variable.name}` needs an array that moves too"
-            raise Obstacle(statement.span, f"{cause}; write out the size or value")
+            raise Refusal(cause, "write out the size or value", statement.span)
         else:
             yield spell.pointer(pointers[variable])

@@ -11,9 +11,10 @@ from collections.abc import Iterator, Sequence
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.model import Assign, Call, Function, Prototype, SizeOf, Span, Unknown
 from s2s.analysis.program import Program
+from s2s.analysis.refusal import Refusal
+from s2s.emit.c import code_in, joined, lines_before
+from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import is_name, scan
-from s2s.rewrites.editing.c import code_in, joined, lines_before
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.c import spell
 from s2s.rewrites.storage.c.functions import can_follow, entry_prototype, variant_prototype
 from s2s.rewrites.storage.c.headers import definitions, files_of
@@ -47,7 +48,7 @@ def _direct(route: Route, site: CallSite, argument: Argument) -> Iterator[Edit]:
     is_hidden = any(s.call and not s.call.argument_list for s in expected)
     if not calls or (macros and is_hidden) or (len(calls) < len(expected) and not is_hidden):
         cause = f"a macro or brackets hide this call of `{callee.name}`"
-        raise Obstacle(span, f"{cause}; write it as a plain call")
+        raise Refusal(cause, "write it as a plain call", span)
     for name, following in calls:
         yield Edit(span.path, name.start, name.end, route.variant_name(callee))
         text = extra if following.text == ")" else f"{extra}, "
@@ -58,7 +59,7 @@ def _indirect(route: Route, site: CallSite, argument: Argument) -> Iterator[Edit
     call = site.call
     assert call
     if not (call.span and call.argument_list and call.callee.span):
-        raise Obstacle(site.statement.span, "a macro makes this indirect call; write it out")
+        raise Refusal("a macro makes this indirect call", "write it out", site.statement.span)
     _require_repeatable(route, site, call.span)
     pointer = joined(code_in(call.callee.span))
     arguments = [text] if (text := joined(code_in(call.argument_list))) else []
@@ -86,7 +87,7 @@ def _require_repeatable(route: Route, site: CallSite, span: Span) -> None:
         or "#" in span.text
     ):
         cause = "the parts of this indirect call cannot be repeated"
-        raise Obstacle(span, f"{cause}; put the pointer and the arguments in variables first")
+        raise Refusal(cause, "put the pointer and the arguments in variables first", span)
 
 
 def _require_comparable(route: Route, site: CallSite, callee: Function) -> None:
@@ -97,12 +98,12 @@ def _require_comparable(route: Route, site: CallSite, callee: Function) -> None:
     )
     if is_hidden or (is_foreign and "static" in callee.attributes):
         cause = f"this indirect call may reach `{callee.name}`, which cannot be named here"
-        raise Obstacle(span, f"{cause}; make that function public, under a name of its own")
+        raise Refusal(cause, "make that function public, under a name of its own", span)
     for source in files_of(route.project, callee):
         for line in scan(source.text).lines.values():
             if line.keyword == "pragma" and {"declare", "indirect"} <= set(line.words):
                 cause = f"with `indirect`, a pointer to `{callee.name}` may hold a host address"
-                raise Obstacle(span, f"{cause}; take the address on the device, or call directly")
+                raise Refusal(cause, "take the address on the device, or call directly", span)
 
 
 def _declarations(route: Route, site: CallSite, callee: Function) -> Iterator[Edit]:

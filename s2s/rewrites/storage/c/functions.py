@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Function, Prototype, Span
 from s2s.analysis.program import Program
-from s2s.parsers.source import split_lines
-from s2s.rewrites.editing.c import (
+from s2s.analysis.refusal import Refusal
+from s2s.emit.c import (
     code_in,
     lines_after_declaration,
     lines_before,
     pragma_before,
-    spliced,
 )
-from s2s.rewrites.layout import untouched
-from s2s.rewrites.outcome import Edit, Obstacle
+from s2s.emit.edits import Edit, spliced
+from s2s.emit.layout import untouched
+from s2s.parsers.source import split_lines
 from s2s.rewrites.storage.c import spell
 from s2s.rewrites.storage.c.arrays import relocate
 from s2s.rewrites.storage.c.headers import allocators_for
@@ -153,7 +153,7 @@ def _home(route: Route, array: Array, user: Function) -> str:
     is_static = all(program.unit_of(each) is unit for each in route.entries_sharing(array))
     if owner.span.path != unit.source.path and not is_static:
         cause = f"callers in other files share the `{array.variable.name}` of a header's function"
-        raise Obstacle(array.span, f"{cause}; define `{owner.name}` in a source file")
+        raise Refusal(cause, f"define `{owner.name}` in a source file", array.span)
     body = _local(route, array, owner) if user is owner else None
     return spell.home(route.home_name(array), is_static, array.address(array.name), body)
 
@@ -161,12 +161,12 @@ def _home(route: Route, array: Array, user: Function) -> str:
 def _require_editable(route: Route, function: Function, prototype: Prototype) -> None:
     if not can_follow(route, prototype):
         cause = f"s2s cannot edit this prototype of `{function.name}`"
-        raise Obstacle(prototype.span, f"{cause}; write it out in a file that is being rewritten")
+        raise Refusal(cause, "write it out in a file that is being rewritten", prototype.span)
 
 
 def _require_plain_signature(route: Route, function: Function) -> None:
     if cause := _oddity(route, function):
-        raise Obstacle(function.header, f"`{function.name}` {cause}; pass the array by hand")
+        raise Refusal(f"`{function.name}` {cause}", "pass the array by hand", function.header)
 
 
 def _oddity(route: Route, function: Function) -> str | None:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.emit.c import lines_before
+from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.editing.c import lines_before
-from s2s.rewrites.outcome import Edit
 from s2s.rewrites.storage.c import spell
 
 

@@ -10,10 +10,10 @@ from s2s.analysis import sizes
 from s2s.analysis.model import Expr, Function, Span, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.editing.c import closing, code_in, joined
-from s2s.rewrites.outcome import Obstacle
 from s2s.rewrites.storage.c.headers import Definition, definitions, files_of
 from s2s.rewrites.storage.records import Array
 
@@ -50,7 +50,7 @@ def storage(project: Project, array: Array, at: Function) -> Storage:
     layout = sizes.layout_of(variable)
     if not layout:
         cause = f"the size of `{variable.name}` is not a constant that s2s can work out"
-        raise Obstacle(array.span, f"{cause}; give it a constant size and a type that is in sight")
+        raise Refusal(cause, "give it a constant size and a type that is in sight", array.span)
     alignment = max(array.alignment, layout.alignment)
     varies = variable.configurable or any(map(_is_configurable, _extents(variable)))
     if varies:  # no number would be right in every build
@@ -63,7 +63,7 @@ def storage(project: Project, array: Array, at: Function) -> Storage:
             return Storage(array.name, parts, layout.size, asked)
     if varies:
         cause = f"the size of `{variable.name}` depends on `#if`, out of sight of `{at.name}`"
-        raise Obstacle(array.span, f"{cause}; define it in a shared header, or settle it with -D")
+        raise Refusal(cause, "define it in a shared header, or settle it with -D", array.span)
     return Storage(array.name, None, layout.size, alignment)
 
 
@@ -76,7 +76,7 @@ def pieces_of(variable: Variable, function: Function) -> tuple[list[Token], list
     """The specifiers of the variable's declaration, and each declarator with its initialiser."""
     if not (variable.declaration and variable.specifiers and variable.name_span):
         cause = f"a macro declares `{variable.name}`"
-        raise Obstacle(variable.declaration or function.header, f"{cause}; write it out")
+        raise Refusal(cause, "write it out", variable.declaration or function.header)
     tokens, boundary = code_in(variable.declaration)[:-1], variable.specifiers.end
     pieces: list[list[Token]] = [[]]
     index = sum(token.start < boundary for token in tokens)

@@ -1,5 +1,5 @@
 """The edits that pass storage through Fortran procedures."""
 
-from s2s.rewrites.templating import Template
+from s2s.emit.templating import Template
 
 spell = Template("storage/fortran")

@@ -10,11 +10,12 @@ from s2s.analysis.callgraph import CallSite
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Declaration, Function, Loop, Span
+from s2s.analysis.refusal import Refusal
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare, resolving, rewritten, scope_of, statement_at
+from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.rewrites.editing.fortran import declare, resolving, rewritten, scope_of, statement_at
-from s2s.rewrites.layout import FortranStyle, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.fortran import spell
 from s2s.rewrites.storage.fortran.modules import export, lies_in, module_of
 from s2s.rewrites.storage.fortran.procedures import interface
@@ -63,7 +64,7 @@ def _passing(route: Route, text: str, sites: Sequence[CallSite], argument: Argum
     text = re.sub(pattern, changed, text, flags=re.IGNORECASE)
     if count != len(sites) or any(each.callees != site.callees for each in sites):
         cause = f"s2s cannot single out the call of `{callee.name}` here"
-        raise Obstacle(site.statement.span, f"{cause}; call it by name, in a statement of its own")
+        raise Refusal(cause, "call it by name, in a statement of its own", site.statement.span)
     return text
 
 
@@ -72,21 +73,21 @@ def _require_plain(site: CallSite) -> None:
     assert site.call
     if site.indirect or not _written_name(site).isidentifier():
         cause = f"`{callee.name}` is called through a pointer, a dummy argument or a binding"
-        raise Obstacle(span, f"{cause}; call it by name")
+        raise Refusal(cause, "call it by name", span)
     if span.path != site.caller.span.path or site.statement.from_macro:
-        raise Obstacle(
-            span, f"a macro or an included file calls `{callee.name}`; write the call out"
+        raise Refusal(
+            f"a macro or an included file calls `{callee.name}`", "write the call out", span
         )
     loops = (
         e for e in (site.statement, *site.caller.ancestors(site.statement)) if isinstance(e, Loop)
     )
     if isinstance(site.statement, Declaration) or any(_is_concurrent(each.span) for each in loops):
         cause = f"`{callee.name}` has to be pure here, and could not write to an array passed in"
-        raise Obstacle(span, f"{cause}; call it from an ordinary statement or loop")
+        raise Refusal(cause, "call it from an ordinary statement or loop", span)
     if "elemental" in callee.attributes and any(
         a.type.kind == "array" for a in site.call.arguments
     ):
-        raise Obstacle(span, f"the elemental `{callee.name}` is applied to arrays; write the loop")
+        raise Refusal(f"the elemental `{callee.name}` is applied to arrays", "write the loop", span)
 
 
 def _is_concurrent(loop: Span) -> bool:
@@ -116,7 +117,7 @@ def _made_known(route: Route, site: CallSite, described: Procedure | None) -> It
         return
     if not described:
         cause = f"s2s cannot tell how `{callee.name}` is known here"
-        raise Obstacle(site.statement.span, f"{cause}; call it by its own name")
+        raise Refusal(cause, "call it by its own name", site.statement.span)
     if not described.has_body:
         yield _interface(route, callee, described)
     module = module_of(described.scope.unit)
@@ -136,6 +137,6 @@ def _interface(route: Route, callee: Function, described: Procedure) -> Edit:
         or block.file.source.language != "fortran"
     ):
         cause = f"the interface of `{callee.name}` is in a file that s2s does not rewrite"
-        raise Obstacle(callee.header, f"{cause}; put it in a module of the tree")
+        raise Refusal(cause, "put it in a module of the tree", callee.header)
     style = FortranStyle.at(block.file, block.header.statement)
     return style.insert_after(block.end.statement, interface(route, callee, described))

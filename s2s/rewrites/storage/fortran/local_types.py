@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare_in, span_of
+from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.editing.fortran import declare_in, span_of
-from s2s.rewrites.layout import FortranStyle, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.fortran import spell
 from s2s.rewrites.storage.fortran.modules import export, module_of
 
@@ -73,7 +74,7 @@ def _require_movable(project: Project, definition: Unit, scope: Scope) -> None:
     else:
         return
     span = span_of(definition.file, statements[0])
-    raise Obstacle(span, f"the local type `{definition.name}` {cause}; define it in a module")
+    raise Refusal(f"the local type `{definition.name}` {cause}", "define it in a module", span)
 
 
 def _is_named_elsewhere(project: Project, definition: Unit, home: Unit) -> bool:

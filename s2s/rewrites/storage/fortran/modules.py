@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from s2s.analysis.fortran.scope import Scope
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare_in
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.editing.fortran import declare_in
-from s2s.rewrites.outcome import Edit
 from s2s.rewrites.storage.fortran import spell
 
 

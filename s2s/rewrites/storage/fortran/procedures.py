@@ -10,11 +10,12 @@ from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare_in, inner_style, resolving, rewritten, scope_of
+from s2s.emit.layout import FortranStyle, untouched, verbatim
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.fortran import declare_in, inner_style, resolving, rewritten, scope_of
-from s2s.rewrites.layout import FortranStyle, untouched, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.fortran import spell
 from s2s.rewrites.storage.fortran.local_types import hidden_type, lifted, local_type, statements_of
 from s2s.rewrites.storage.fortran.modules import export, lies_in, module_of
@@ -176,7 +177,7 @@ def _home_module(route: Route, array: Array) -> Unit | None:
     record = array.variable.type.element.record
     if record:
         cause = f"external procedures would have to share `{array.variable.name}`, of derived type"
-        raise Obstacle(array.span, f"{cause}; put them in modules")
+        raise Refusal(cause, "put them in modules", array.span)
     return None
 
 
@@ -189,7 +190,7 @@ def _home(route: Route, array: Array, module: Unit) -> Iterator[Edit]:
 
 def _require_plain_procedure(route: Route, function: Function, scope: Scope) -> None:
     if cause := _oddity(route, function, scope):
-        raise Obstacle(function.header, f"`{function.name}` {cause}; pass the array by hand")
+        raise Refusal(f"`{function.name}` {cause}", "pass the array by hand", function.header)
 
 
 def _oddity(route: Route, function: Function, scope: Scope) -> str | None:
@@ -225,4 +226,4 @@ def _require_plain_array(array: Array, scope: Scope) -> None:
         cause, cure = "has allocatable components or a finaliser", "use a type without"
     else:
         return
-    raise Obstacle(array.span, f"`{array.variable.name}` {cause}; {cure}")
+    raise Refusal(f"`{array.variable.name}` {cause}", cure, array.span)

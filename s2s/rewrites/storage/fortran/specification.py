@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterable, Iterator
 
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Declared, Symbol
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import dressed, end_of_specification, rewritten, span_of
+from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.brackets import split_top
 from s2s.parsers.fortran.syntax import Statement
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.fortran import dressed, end_of_specification, rewritten, span_of
-from s2s.rewrites.layout import FortranStyle, verbatim
-from s2s.rewrites.outcome import Edit, Obstacle
 from s2s.rewrites.storage.fortran import spell
 
 _SAVE = re.compile(r",\s*save\b", re.IGNORECASE)
@@ -84,7 +85,7 @@ def _by_statement(
                 found[each.place.statement].append(each)
             elif not unit_only and symbol.storage == "saved":
                 span = span_of(each.place.file, each.place.statement)
-                raise Obstacle(span, f"`{symbol.name}` is declared in an included file; move it")
+                raise Refusal(f"`{symbol.name}` is declared in an included file", "move it", span)
     return found
 
 
@@ -97,7 +98,7 @@ def _cut(shares: list[Declared]) -> tuple[str, list[str], list[str]]:
     start = entities[0].span[0] if entities[0].span else _list_start(text, entities[0].name)
     if start is None or len(split_top(text[start:])) != len(entities):
         cause = "a macro makes this declaration, which has to change"
-        raise Obstacle(span_of(place.file, place.statement), f"{cause}; write it out")
+        raise Refusal(cause, "write it out", span_of(place.file, place.statement))
     items = [
         (re.split(r"\W", item)[0].lower() in names, verbatim(item))
         for item in split_top(text[start:])

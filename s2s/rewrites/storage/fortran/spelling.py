@@ -14,11 +14,11 @@ from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.fortran import resolving, scope_of
+from s2s.emit.layout import fresh_name, verbatim
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Expr, Name
-from s2s.rewrites.editing.fortran import resolving, scope_of
-from s2s.rewrites.layout import fresh_name, verbatim
-from s2s.rewrites.outcome import Obstacle
 from s2s.rewrites.storage.fortran import spell
 from s2s.rewrites.storage.fortran.local_types import hidden_type, local_type
 from s2s.rewrites.storage.fortran.modules import lies_in, module_of
@@ -139,8 +139,8 @@ class Speller:
         cause = f"`{name}` cannot be named outside `{home.name or self._function.name}`"
         raise self._obstacle(cause, "make it a public entity of a module")
 
-    def _obstacle(self, cause: str, cure: str) -> Obstacle:
-        return Obstacle(self._function.header, f"{cause}; {cure}")
+    def _obstacle(self, cause: str, cure: str) -> Refusal:
+        return Refusal(cause, cure, self._function.header)
 
 
 def _bodies(scope: Scope, spelling: str) -> set[str | None]:

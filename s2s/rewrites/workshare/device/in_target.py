@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.arrays.accesses import Access, Generated
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.emit.layout import verbatim
 from s2s.parsers.directives import Clause, Directive
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
-from s2s.rewrites.layout import verbatim
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.arrays.accesses import Access
 from s2s.analysis.arrays.affine import Affine
-from s2s.rewrites.layout.text import unmarked
+from s2s.emit.layout.text import unmarked
 from s2s.rewrites.workshare.device.region import root_name
 from s2s.rewrites.workshare.looping import kernel_loops
 from s2s.rewrites.workshare.schedule import arranged

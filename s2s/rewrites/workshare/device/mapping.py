@@ -12,8 +12,8 @@ from s2s.analysis.arrays.dependence import limit
 from s2s.analysis.arrays.overlap import may_be_pointed_together, origin, share_storage
 from s2s.analysis.fortran.meanings import Designator
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Triplet
-from s2s.rewrites.layout import verbatim
 from s2s.rewrites.workshare.device.operands import Use
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.directives import Clause, Directive
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.syntax import Statement
-from s2s.rewrites.outcome import Refusal
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import Unit, Work, syntax_of, units_of
 from s2s.rewrites.workshare.legality import require_shared_targets, require_whole_directives

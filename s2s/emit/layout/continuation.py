@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from s2s.emit.layout.text import best_break
 from s2s.options import Form
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran.forms import before_comment
-from s2s.rewrites.layout.text import best_break
 
 _UNBREAKABLE = re.compile(rf"(?:{STRING})+|[$@]\{{.*?\}}[$@]")
 _PLAIN_STRING = re.compile(rf"(_?)((?:{STRING})+)( *\()?")

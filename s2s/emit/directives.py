@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from s2s.analysis.model import Clause, Construct, Span
 from s2s.analysis.project import Project
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.fortran import rewritten, statement_at
-from s2s.rewrites.layout import CStyle, verbatim
-from s2s.rewrites.layout.text import unmarked
-from s2s.rewrites.outcome import Edit, Obstacle
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import rewritten, statement_at
+from s2s.emit.layout import CStyle, verbatim
+from s2s.emit.layout.text import unmarked
 
 
 def needs_shared(construct: Construct) -> bool:
@@ -58,4 +59,4 @@ def is_written_out(construct: Construct) -> bool:
 def require_written_out(construct: Construct) -> None:
     if not is_written_out(construct):
         cause = f"this `{construct.name}` comes from a macro, `_Pragma` or an included file"
-        raise Obstacle(construct.pragma, f"{cause}; write it out as a directive line")
+        raise Refusal(cause, "write it out as a directive line", construct.pragma)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from s2s.emit import common
+from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.editing import common
-from s2s.rewrites.outcome import Edit
 
 _LEADING_COMMENTS = re.compile(r"(?:\s*(?:/\*.*?\*/|//(?:\\\r?\n|[^\n])*))*+\s*", re.DOTALL)
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from s2s.analysis.model import Function, Span
+from s2s.emit.edits import Edit
+from s2s.emit.layout import CStyle
 from s2s.parsers.c.scanner import Token, scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout import CStyle
-from s2s.rewrites.outcome import Edit
 
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
@@ -38,14 +38,6 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
         if depth == 0:
             return index
     return len(tokens) - 1
-
-
-def spliced(span: Span, edits: Iterable[Edit]) -> str:
-    pieces, position, text = [], span.start, span.source.text
-    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
-        pieces += [text[position : edit.start], edit.text]
-        position = edit.end
-    return "".join(pieces) + text[position : span.end]
 
 
 def lines_after(source: SourceFile, offset: int, lines: str, style: CStyle) -> Edit:

@@ -11,13 +11,14 @@ from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.model import Function, Span
 from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit import common
+from s2s.emit.edits import Edit
+from s2s.emit.layout import FortranStyle, labelled
+from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import Unit
 from s2s.parsers.source import split_lines
-from s2s.rewrites.editing import common
-from s2s.rewrites.layout import FortranStyle, labelled
-from s2s.rewrites.layout.text import unmarked
-from s2s.rewrites.outcome import Edit, Obstacle
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def resolving(span: Span) -> Iterator[None]:
     try:
         yield
     except Unresolved as why:
-        raise Obstacle(span, str(why)) from None
+        raise Refusal(str(why), span=span) from None
 
 
 def statement_at(
@@ -69,7 +70,7 @@ def rewritten(file: FortranFile, statement: Statement, lines: str) -> Edit:
 def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
     if statement.interrupted:
         cause = "preprocessor lines interrupt this statement, which has to change"
-        raise Obstacle(span_of(file, statement), f"{cause}; put whole statements under `#if`")
+        raise Refusal(cause, "put whole statements under `#if`", span_of(file, statement))
     rows = [row.rstrip("\r\n") for row in split_lines(labelled(statement.label, lines))]
     return common.dressed(rows, statement.openmp_only, statement.comments)
 
@@ -115,7 +116,7 @@ def end_of_specification(unit: Unit) -> Statement | None:
         index += 1
         if unit.first_executable and unit.first_executable.statement is statements[index]:
             cause = "one `#if` holds both declarations and executable statements"
-            raise Obstacle(span_of(unit.file, statements[index]), f"{cause}; split it in two")
+            raise Refusal(cause, "split it in two", span_of(unit.file, statements[index]))
     return statements[index]
 
 

@@ -6,8 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout.text import (
+from s2s.emit.layout.text import (
     Line,
     best_break,
     indentation,
@@ -15,6 +14,7 @@ from s2s.rewrites.layout.text import (
     unmarked,
     usual_step,
 )
+from s2s.parsers.source import SourceFile
 
 LINE_LIMIT = 100
 

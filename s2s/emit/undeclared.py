@@ -12,13 +12,13 @@ from collections.abc import Sequence
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Declaration, FunctionName, Name
 from s2s.analysis.project import Project
-from s2s.rewrites.editing import common
-from s2s.rewrites.editing.fortran import declare, resolving, scope_of
-from s2s.rewrites.outcome import Edit
+from s2s.emit import common
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import declare, resolving, scope_of
 
 
 def missing_declarations(project: Project, kernels: Sequence[Kernel]) -> list[Edit]:
-    """For kernels of one Fortran procedure. Raises Obstacle."""
+    """For kernels of one Fortran procedure. Raises Refusal."""
     function = kernels[0].function
     nodes = [node for each in kernels for node in each.construct.all_nodes()]
     used = {each.variable for each in nodes if isinstance(each, Name)}

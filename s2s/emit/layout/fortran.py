@@ -6,13 +6,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from s2s.options import Form
-from s2s.parsers.brackets import STRING
-from s2s.parsers.fortran.forms import FIXED_LIMIT
-from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.source import SourceFile
-from s2s.rewrites.layout.continuation import Margins, continued
-from s2s.rewrites.layout.text import (
+from s2s.emit.edits import Edit
+from s2s.emit.layout.continuation import Margins, continued
+from s2s.emit.layout.text import (
     CLOSE,
     OPEN,
     Line,
@@ -23,7 +19,11 @@ from s2s.rewrites.layout.text import (
     untouched,
     usual_step,
 )
-from s2s.rewrites.outcome import Edit
+from s2s.options import Form
+from s2s.parsers.brackets import STRING
+from s2s.parsers.fortran.forms import FIXED_LIMIT
+from s2s.parsers.fortran.syntax import FortranFile, Statement
+from s2s.parsers.source import SourceFile
 
 _KEYWORD = re.compile(
     r"(?:end|do|enddo|if|endif|call|use|implicit|integer|real|subroutine|program)\b", re.IGNORECASE

@@ -1,0 +1,28 @@
+"""A change to a file's text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from s2s.parsers.source import Span
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace `text[start:end]` of a file. Insertions at one offset keep their order."""
+
+    path: Path
+    start: int
+    end: int
+    text: str  # with the file's own line ends
+
+
+def spliced(span: Span, edits: Iterable[Edit]) -> str:
+    """The span's text with edits that lie within it."""
+    pieces, position, text = [], span.start, span.source.text
+    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
+        pieces += [text[position : edit.start], edit.text]
+        position = edit.end
+    return "".join(pieces) + text[position : span.end]
