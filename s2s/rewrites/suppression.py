@@ -1,7 +1,4 @@
-"""The comment that turns passes off for one construct: `s2s: off` or `s2s: off PASS, PASS`.
-
-s2s puts `s2s: off PASS (generated)` on constructs of its own making, which call for no remark.
-"""
+"""The comment that turns passes off for one construct: `s2s: off` or `s2s: off PASS, PASS`."""
 
 from __future__ import annotations
 
@@ -24,11 +21,6 @@ _COMMENT_LINE = {
 def is_turned_off(source: SourceFile, offset: int, pass_name: str) -> bool:
     """Whether the directive at `offset` has the comment on its line or in those just above."""
     return any(_covers(match[1] or "", pass_name) for match in _comments(source, offset))
-
-
-def is_generated(source: SourceFile, offset: int) -> bool:
-    """Whether the comment is one that s2s wrote."""
-    return any(each.string.rstrip().endswith("(generated)") for each in _comments(source, offset))
 
 
 def _comments(source: SourceFile, offset: int) -> list[re.Match[str]]:

@@ -5,10 +5,12 @@ A scalar or a structure that asks for team memory is treated as an array too.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Assign, Construct, Function, Opaque, Statement, Variable
 from s2s.rewrites.storage.forks import KERNEL
 from s2s.rewrites.storage.records import declaration_of
@@ -41,7 +43,7 @@ class Candidate:
 def candidates(function: Function) -> Iterator[Candidate]:
     constructs = list(function.constructs())
     for variable in function.variables if constructs else ():
-        if variable.name.startswith("s2s_"):
+        if is_generated(variable):
             continue
         requests = tuple(each for each in constructs if _asks_for(each, variable))
         if requests or (
@@ -86,7 +88,7 @@ def has_team_words(text: str) -> bool:
 
 def is_request(text: str) -> bool:
     """Whether the user asks for team memory in it."""
-    return has_team_words(text) and "s2s_" not in text
+    return has_team_words(text) and not any(map(is_generated, re.findall(r"\w+", text)))
 
 
 def hidden_kernels(function: Function) -> Iterator[Opaque]:

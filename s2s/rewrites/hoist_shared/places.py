@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Function, Variable
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -119,7 +120,7 @@ def _declared_by(kernel: Kernel) -> Iterator[Variable]:
     inner = [each for each in function.variables if _is_at_team_scope(kernel, each)]
     for variable in (*private * ("parallel" not in scope.words), *inner):
         is_union = variable.type.record and variable.type.record.union
-        is_ours = variable.name.startswith("s2s_") and not sizes.is_descriptor(variable)
+        is_ours = is_generated(variable) and not sizes.is_descriptor(variable)
         is_array = variable.type.kind == "array" and not has_run_time_size(variable)
         if (
             variable in asked

@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -65,8 +66,7 @@ def _is_candidate(memory: KernelMemory) -> bool:
 
 
 def _has_buffer(memory: KernelMemory) -> bool:
-    maps = memory.kernel.construct.named("map")
-    return any(item.text.startswith("s2s_") for each in maps for item in each.items)
+    return any(map(is_generated, memory.kernel.construct.listed("map")))
 
 
 def _carry_out(plans: Sequence[Plan], project: Project, outcome: Outcome) -> dict[Kernel, Plan]:

@@ -18,6 +18,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis.effects import EffectAnalysis
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -34,7 +35,7 @@ from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.sites import is_candidate, read_site
 from s2s.rewrites.split_transfers.walls import Walls
 from s2s.rewrites.split_transfers.work import Work
-from s2s.rewrites.suppression import is_generated, is_turned_off
+from s2s.rewrites.suppression import is_turned_off
 
 _MENTION = re.compile(r"\b(?:data|update)\b|target(?:data|enter|update)", re.IGNORECASE)
 
@@ -76,7 +77,7 @@ def _plans(
     waits: list[Wait] = []
     for construct in filter(is_candidate, function.target_constructs()):
         pragma = construct.pragma
-        if pragma.path != seams.source.path or is_generated(seams.source, pragma.start):
+        if pragma.path != seams.source.path or is_generated(construct):
             continue
         try:
             if is_turned_off(seams.source, pragma.start, rules.PASS):

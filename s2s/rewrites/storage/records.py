@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallSite, Kernel
+from s2s.analysis.generated import generated_names
 from s2s.analysis.model import Declaration, Function, Span, Variable
 from s2s.analysis.project import Project
 from s2s.emit.layout import fresh_name
@@ -74,7 +74,7 @@ class Names:
     @cached_property
     def _taken(self) -> set[str]:
         files = map(self._project.read, (*self._project.sources, *self._project.context))
-        return {name for each in files if each for name in re.findall(r"(?i)s2s_\w*", each.text)}
+        return {name for each in files if each for name in generated_names(each)}
 
 
 @dataclass(frozen=True, eq=False)

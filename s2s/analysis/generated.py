@@ -1,0 +1,49 @@
+"""Tell what a pass wrote, in this run or an earlier one, from what the user wrote.
+
+A name that s2s makes starts with PREFIX. A construct that is all its own follows a comment that
+ends with `(generated)`.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from s2s.analysis.model import Construct, Expr, Function, FunctionName, Name, Statement, Variable
+from s2s.parsers.source import SourceFile
+
+PREFIX = "s2s_"
+
+_NAME = re.compile(rf"{PREFIX}\w*", re.ASCII)
+_MARK = re.compile(r"s2s: off\b.*\(generated\)\s*$", re.IGNORECASE)
+
+
+def is_generated(node: Variable | Function | Expr | Construct | str, stem: str = "") -> bool:
+    """Whether s2s made the name, a name in the expression, or the whole construct.
+
+    With `stem`, only the names that start with it after the prefix count.
+    """
+    if isinstance(node, Construct):
+        source = node.pragma.source
+        line = source.line_start(node.pragma.start)
+        return bool(_MARK.search(source.text, source.line_start(max(line - 1, 0)), line))
+    if isinstance(node, Expr):
+        names = (each for each in node.walk() if isinstance(each, Name | FunctionName))
+        named = (each.variable.name if isinstance(each, Name) else each.name for each in names)
+        return any(is_generated(each, stem) for each in named)
+    return (node if isinstance(node, str) else node.name).lower().startswith(PREFIX + stem)
+
+
+def uses_generated(statement: Statement, stem: str = "") -> bool:
+    """Whether its own expressions, those of its clauses included, hold such a name."""
+    return any(is_generated(each, stem) for each in statement.expressions)
+
+
+def stem_of(name: str) -> str:
+    return name.removeprefix(PREFIX)
+
+
+@lru_cache(maxsize=4096)
+def generated_names(source: SourceFile) -> frozenset[str]:
+    """All in the file, in lower case, also those in comments and in arms that are not taken."""
+    return frozenset(_NAME.findall(source.text.lower()))
