@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from s2s.analysis.actions import actual, bind
 from s2s.analysis.callgraph import CallGraph
@@ -26,13 +26,21 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
-from s2s.analysis.places import FOLLOW, Place, places, pointees
+from s2s.analysis.places import FOLLOW, Place, common_blocks, places, pointees
 from s2s.analysis.points_to import PointsTo
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.summaries import Summaries
 
 __all__ = ["Aliasing", "Place", "places", "pointees"]
+
+
+# "host": a procedure's own variable that one of its internal procedures names.
+# "target": a pointer may point to it, and so may a dummy with `target` stand for it.
+Association = Literal[
+    "associate", "common", "equivalence", "host", "cray pointer", "pointer", "target"
+]
+Names = frozenset[Variable]
 
 
 class _Query(NamedTuple):
@@ -48,6 +56,8 @@ class Aliasing:
         self._state = lru_cache(maxsize=64)(self._state_during)
         self._states: dict[Block, list[PointsTo]] = {}
         self._addressed = cache(_addressed_in)
+        self._associate_names = cache(_associate_names)
+        self._frame = cache(self._shared_with_internals)
 
     def may_overlap(
         self,
@@ -78,6 +88,40 @@ class Aliasing:
             return variable in self._addressed(function)
         in_hidden_text = any(variable.name in each.span.text for each in unit.skipped)
         return in_hidden_text or variable in self._addressed(unit)
+
+    def other_names(self, variable: Variable, function: Function) -> dict[Association, Names]:
+        """The ways in which more than this name reaches its storage, or storage that a compiler
+        lays out with it, each with the other variables as far as they can be listed.
+
+        A name that a `use` statement changes is no other name: it is the same Variable.
+        """
+        marks, found = variable.attributes, dict[Association, Names]()
+        if "associate" in marks:
+            selected = {each.root for each in places(Name(variable, text=variable.name))}
+            found["associate"] = frozenset(each for each in selected if each and each != variable)
+        elif names := self._associate_names(function).get(variable):
+            found["associate"] = frozenset(names)
+        if common_blocks(variable):
+            members = (variable, *variable.equivalents())
+            found["common"] = Names().union(*(each.block_mates() for each in members))
+        if "equivalence" in marks:
+            found["equivalence"] = variable.equivalents()
+        if variable in (frame := self._frame(function.host or function)):
+            found["host"] = frame - {variable}
+        if "cray pointee" in marks:
+            found["cray pointer"] = Names()
+        elif "pointer" in marks:
+            found["pointer"] = Names()
+        elif self.address_taken(variable, function):
+            found["target"] = Names()
+        return found
+
+    def _shared_with_internals(self, host: Function) -> Names:
+        internals = (f for f in self._program.unit_of(host).functions if f.host is host)
+        nodes = (node for each in internals for node in each.body.all_nodes())
+        named = Names(node.variable for node in nodes if isinstance(node, Name))
+        own = (*host.parameters, *host.variables) if named else ()
+        return named.intersection(each for each in own if each.storage != "constant")
 
     def _overlap(
         self,
@@ -202,6 +246,16 @@ def _for_caller(location: Place, given: dict[Variable, Expr]) -> set[Place]:
     if root is None or root.storage != "parameter":
         return {location}
     return actual(root, given[root], location.steps, is_c=True) if root in given else {Place(None)}
+
+
+def _associate_names(function: Function) -> dict[Variable, set[Variable]]:
+    """For each variable, the associate names that stand for it or for a part of it."""
+    found: dict[Variable, set[Variable]] = {}
+    for name in (each for each in function.variables if "associate" in each.attributes):
+        for place in places(Name(name, text=name.name)):
+            if place.root and place.root != name:
+                found.setdefault(place.root, set()).add(name)
+    return found
 
 
 def _addressed_in(where: Unit | Function) -> frozenset[Variable]:

@@ -167,6 +167,23 @@ def allocation(site: Expr, inner: Variable | None = None) -> Variable:
     return Variable(name=site.text, key=key, storage="heap", type=Type("unknown"))
 
 
+def share_storage(one: Variable, other: Variable) -> bool:
+    """Whether EQUIVALENCE, or two views of a common block, may lay two variables together."""
+    if not all(each.attributes & {"common", "equivalence"} for each in (one, other)):
+        return False
+    if other in one.equivalents():
+        return True
+    if "equivalence" in one.attributes | other.attributes:  # a set may run on through a block
+        return not common_blocks(one).isdisjoint(common_blocks(other))
+    # Each scope may divide a block in its own way.
+    return one.common == other.common and one != other and other not in one.block_mates()
+
+
+def common_blocks(variable: Variable) -> set[str]:
+    """The name of the block that it lies in, if any: as a member, or by EQUIVALENCE with one."""
+    return {each.common for each in (variable, *variable.equivalents()) if each.common is not None}
+
+
 def is_fortran_pointer(designator: Expr) -> bool:
     match designator:
         case Name(variable=declared) | Member(member=Variable() as declared):

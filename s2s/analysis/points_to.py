@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from s2s.analysis.model import Function, Record, Type, Variable
-from s2s.analysis.places import ANYWHERE, ELEMENT, FOLLOW, MemberStep, Place
+from s2s.analysis.places import ANYWHERE, ELEMENT, FOLLOW, MemberStep, Place, share_storage
 
 _LONGEST = 12  # steps
 _MOST_FACTS = 1500
@@ -180,15 +180,9 @@ class PointsTo:
 
     def _are_associated(self, one: Variable, other: Variable) -> bool:
         """Fortran's ways to give one piece of memory two names."""
-        if not one.attributes or not other.attributes:
-            return False
+        if share_storage(one, other):
+            return True
         shared = one.attributes & other.attributes
-        if all(each.attributes & {"common", "equivalence"} for each in (one, other)):
-            if "equivalence" in one.attributes | other.attributes:
-                return True
-            # A key is `/block/scope::name`. Each scope may divide the block in its own way.
-            views = {each.key.rpartition("::")[0] for each in (one, other)}
-            return len(views) == 2 and len({each.split("/")[1] for each in views}) == 1
         is_dummy = "parameter" in (one.storage, other.storage)
         return "target" in shared and is_dummy and not (self.is_new(one) or self.is_new(other))
 

@@ -256,3 +256,47 @@ def test_pointers_that_are_equal_in_a_run_may_overlap(tmp_path):
                     apart.add(statement.span.line)
     assert len(equal) > 300 and len(apart) > 300
     assert not equal & apart
+
+
+NAMED_TWICE = """
+subroutine f(t, plain)
+  real, target :: t
+  real, pointer :: p
+  real :: plain, c, c2, tail(2), e, e2, far, far2, hosted, hosted2, selected(2), pointee
+  pointer (address, pointee)
+  common /shared/ c, c2
+  equivalence (e, e2), (far, far2), (c2, tail)
+  associate (short => selected(1))
+    print *, t, p, plain, c, tail, e, hosted, selected, short, pointee
+  end associate
+contains
+  subroutine inner
+    hosted = hosted2
+  end subroutine
+end subroutine
+"""
+
+
+def test_other_names():
+    tree = Tree({"f.f90": NAMED_TWICE})
+    function, aliasing = tree.function(), tree.project.analysis(Aliasing)
+    (call,) = (call for _, call in function.calls())
+    found = {
+        each.text: {
+            way: sorted(other.name for other in others)
+            for way, others in aliasing.other_names(each.root, function).items()
+        }
+        for each in call.arguments[1:]
+    }
+    assert found == {
+        "t": {"target": []},
+        "p": {"pointer": []},
+        "plain": {},
+        "c": {"common": ["c2"]},
+        "tail": {"common": ["c"], "equivalence": ["c2"]},
+        "e": {"equivalence": ["e2"]},
+        "hosted": {"host": ["hosted2"]},
+        "selected": {"associate": ["short"]},
+        "short": {"associate": ["selected"]},
+        "pointee": {"cray pointer": []},
+    }

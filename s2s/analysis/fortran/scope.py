@@ -70,9 +70,12 @@ class Scope:
 
     def symbols(self) -> tuple[Symbol, ...]:
         """All that the unit declares but its procedures and types, in order of declaration."""
+        return tuple(filter(None, map(self.member, self.names())))
+
+    def names(self) -> tuple[str, ...]:
+        """Those of `symbols`."""
         lists = self._explore(lambda resolver: resolver.names(self.table))
-        names = dict.fromkeys(name for each in lists for name in each)
-        return tuple(filter(None, map(self.member, names)))
+        return tuple(dict.fromkeys(name for each in lists for name in each))
 
     def is_intrinsic(self, name: str) -> bool:
         """Whether `name(...)` written here would call the intrinsic of that name."""

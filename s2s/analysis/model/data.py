@@ -114,6 +114,10 @@ class Variable:
     declarator: Span | None = None  # `*tile[N]`, `tile(0:n)`, without the initialiser
     name_span: Span | None = None
     configurable: bool = False  # its type or size may differ under other macro settings
+    common: str | None = None  # the name of its common block; "" for blank common
+    # The others of its common block, as its own scope declares it.
+    block_mates: Callable[[], frozenset[Variable]] = frozenset
+    equivalents: Callable[[], frozenset[Variable]] = frozenset  # by EQUIVALENCE, directly or not
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self.key == other.key

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from s2s.analysis import model
 from s2s.analysis.fortran.derived import DerivedType
@@ -134,6 +136,9 @@ class Variables:
             storage=_storage(symbol),
             type=type_,
             attributes=frozenset(attributes),
+            common=symbol.common,
+            block_mates=cache(lambda: frozenset(map(self.of, _block_mates(symbol)))),
+            equivalents=cache(lambda: frozenset(map(self.of, _equivalents(symbol)))),
         )
 
     def _completed(self, bare: model.Variable, symbol: Symbol) -> model.Variable:
@@ -159,6 +164,27 @@ class Variables:
         from s2s.analysis.fortran.model.expressions import Expressions
 
         return Expressions(self, scope).of(expression) if expression else None
+
+
+def _block_mates(symbol: Symbol) -> list[Symbol]:
+    if symbol.common is None:
+        return []
+    return [each for each in _neighbours(symbol) if each.common == symbol.common]
+
+
+def _equivalents(symbol: Symbol) -> Iterable[Symbol]:
+    try:
+        return symbol.scope.equivalents(symbol)
+    except Unresolved:
+        return [each for each in _neighbours(symbol) if each.has("equivalence")]
+
+
+def _neighbours(symbol: Symbol) -> Iterator[Symbol]:
+    """The others that its unit declares, but for those that no statement could use."""
+    for name in symbol.scope.names():
+        with suppress(Unresolved):
+            if (other := symbol.scope.member(name)) and other != symbol:
+                yield other
 
 
 def _spelling(type_: Type) -> str:
