@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from s2s.analysis.symbolic import Linear
+
 if TYPE_CHECKING:
     from s2s.analysis.arrays.accesses import Access
 
@@ -27,42 +29,7 @@ class Atom:
     estimate: int | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Affine:
-    terms: tuple[tuple[Atom, int], ...] = ()
-    offset: int = 0
-
-    @classmethod
-    def of(cls, value: Atom | Affine | int) -> Affine:
-        if isinstance(value, Affine):
-            return value
-        return cls((), value) if isinstance(value, int) else cls(((value, 1),))
-
-    def __add__(self, other: Affine | int) -> Affine:
-        other = Affine.of(other)
-        factors = dict(self.terms)
-        for atom, factor in other.terms:
-            factors[atom] = factors.get(atom, 0) + factor
-        terms = tuple((atom, factor) for atom, factor in factors.items() if factor)
-        return Affine(terms, self.offset + other.offset)
-
-    def __mul__(self, by: int) -> Affine:
-        terms = tuple((atom, factor * by) for atom, factor in self.terms if by)
-        return Affine(terms, self.offset * by)
-
-    def __sub__(self, other: Affine | int) -> Affine:
-        return self + Affine.of(other) * -1
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Affine) and (self - other).constant == 0
-
-    def __hash__(self) -> int:
-        return hash((frozenset(self.terms), self.offset))
-
-    @property
-    def constant(self) -> int | None:
-        return None if self.terms else self.offset
-
+class Affine(Linear[Atom, int]):
     @property
     def estimate(self) -> int | None:
         total = self.offset

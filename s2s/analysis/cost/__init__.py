@@ -137,7 +137,7 @@ class _Counter:
             raise Uncountable(loop.span, "the loop does not count from one bound to another")
         first, last = scope.value(counter.first), scope.value(counter.limit)
         step = scope.value(counter.step) if counter.step else ONE
-        downwards = counter.down or (not step.terms and step.constant < 0)
+        downwards = counter.down or (not step.terms and step.offset < 0)
         if downwards and not counter.down:
             step = -step
         if not counter.inclusive:
@@ -175,7 +175,7 @@ class _Counter:
             arrays = (array for each in expressions for array in self._arrays(each, scope))
             if array := next(arrays, None):
                 runs = self._runs(level, scope.elements(array) - ONE, ONE, "elements", statement)
-        total = runs.scaled(max(1, sum(map(_operations, expressions))))
+        total = runs * (max(1, sum(map(_operations, expressions))))
         for call in (node for node in statement.nodes() if isinstance(node, Call)):
             for callee in self._callees(call, scope)[:1]:
                 if callee in callers:

@@ -63,7 +63,7 @@ class Scope:
         is_spelt_out = not any(letter.isalpha() for letter in expression.text)
         is_at_hand = not self.caller and self.body.is_fixed(expression)
         if constant is not None and (is_spelt_out or expression.expanded or not is_at_hand):
-            return Formula(constant)
+            return Formula.of(constant)
         if is_at_hand and not _is_offset(expression):
             return Formula.of(Value(enclosed(expression), is_fragile(expression)))
         if isinstance(expression, Name):
@@ -95,7 +95,7 @@ class Scope:
         if operator == "?:":
             return self._choice(*operands)
         if len(operands) == 1 and operator in ("cast", "+", "-"):
-            return self.value(operands[0]).scaled(-1 if operator == "-" else 1)
+            return self.value(operands[0]) * (-1 if operator == "-" else 1)
         if len(operands) != 2:
             raise UnknownBound(operation)
         if operator == "%":
@@ -103,7 +103,7 @@ class Scope:
         if operator in _ARITHMETIC:
             return _ARITHMETIC[operator](*map(self.value, operands))
         if operator in ("<<", ">>") and 0 < (bits := constant_of(operands[1]) or 0) < 64:
-            return self.value(operands[0]).scaled(2.0 ** (bits if operator == "<<" else -bits))
+            return self.value(operands[0]) * (2.0 ** (bits if operator == "<<" else -bits))
         raise UnknownBound(operation)
 
     def _choice(self, test: Expr, first: Expr, second: Expr) -> Formula:
@@ -164,7 +164,7 @@ class Scope:
             raise UnknownBound(array)
         dimension = array.type.shape[position]
         if (extent := extent_of(dimension)) is not None:
-            return Formula(extent)
+            return Formula.of(extent)
         if not self.caller and self.body.has_fixed_address(array):
             derived = array.type.element.kind == "record"
             fragile = isinstance(array, Member) and is_fragile(array.base)

@@ -9,6 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from s2s.analysis.symbolic import Linear, trip_count
+
 MOST_TRIPS = 1e30  # as in the shims
 
 
@@ -64,51 +66,28 @@ class Trips:
 Term = Value | Size | Pair | Varying | Trips
 
 
-@dataclass(frozen=True)
-class Formula:
-    constant: float = 0
-    terms: tuple[tuple[Term, float], ...] = ()  # each with its factor
-
-    @classmethod
-    def of(cls, term: Term) -> Formula:
-        return cls(0, ((term, 1),))
-
-    def __add__(self, other: Formula) -> Formula:
-        factors = dict(self.terms)
-        for term, factor in other.terms:
-            factors[term] = factors.get(term, 0) + factor
-        terms = tuple((term, factor) for term, factor in factors.items() if factor)
-        return Formula(self.constant + other.constant, terms)
-
-    def __neg__(self) -> Formula:
-        return self.scaled(-1)
-
-    def __sub__(self, other: Formula) -> Formula:
-        return self + -other
-
-    def __mul__(self, other: Formula) -> Formula:
+class Formula(Linear[Term, float]):
+    def __mul__(self, other: Formula | float) -> Formula:
+        if not isinstance(other, Formula):
+            return super().__mul__(other)
         if not other.terms:
-            return self.scaled(other.constant)
+            return self * other.offset
         if not self.terms or (other.varies and not self.varies):
             return other * self
         if not self.varies:
             return Formula.of(Pair("*", self, other))
         # Multiplied out, so that (i + 1) * m - i * m is m.
-        parts = (Formula.of(Pair("*", Formula.of(t), other)).scaled(f) for t, f in self.terms)
-        return sum(parts, other.scaled(self.constant))
+        parts = (Formula.of(Pair("*", Formula.of(t), other)) * f for t, f in self.terms)
+        return sum(parts, other * self.offset)
 
     def __truediv__(self, other: Formula) -> Formula:
         if not other.terms:
-            return self.scaled(1 / (other.constant or 1))
+            return self * (1 / (other.offset or 1))
         if not self.varies:
             return Formula.of(Pair("/", self, other))
         # Term by term, so that (t + 1) * n / m - t * n / m is n / m.
-        parts = (Formula.of(Pair("/", Formula.of(t), other)).scaled(f) for t, f in self.terms)
-        return sum(parts, Formula(self.constant) / other if self.constant else ZERO)
-
-    def scaled(self, by: float) -> Formula:
-        terms = tuple((term, factor * by) for term, factor in self.terms if by)
-        return Formula(self.constant * by, terms)
+        parts = (Formula.of(Pair("/", Formula.of(t), other)) * f for t, f in self.terms)
+        return sum(parts, Formula.of(self.offset) / other if self.offset else ZERO)
 
     @property
     def leaves(self) -> list[Term]:
@@ -127,23 +106,23 @@ class Formula:
         return any(isinstance(term, Value | Size) and term.fragile for term in self.leaves)
 
 
-ZERO, ONE = Formula(0), Formula(1)
+ZERO, ONE = Formula.of(0), Formula.of(1)
 
 
 def extreme(operator: Literal["min", "max"], left: Formula, right: Formula) -> Formula:
     gap = left - right
     if gap.terms:
         return Formula.of(Pair(operator, left, right))
-    return left if (gap.constant < 0) == (operator == "min") else right
+    return left if (gap.offset < 0) == (operator == "min") else right
 
 
 def trips(entries: Formula, distance: Formula, step: Formula, index: str) -> Formula:
     """The runs of a loop's body, if its index goes `distance` at most, from first to last."""
     if distance.terms or step.terms:
         return Formula.of(Trips(entries, distance, step, index)) if entries != ZERO else ZERO
-    each = max(int(distance.constant / (step.constant or 1) + 1), 0)
-    weight = max([1, entries.constant, *(factor for _, factor in entries.terms)])
-    return entries.scaled(min(each, MOST_TRIPS / weight))
+    each = trip_count(0, distance.offset, step.offset or 1)
+    weight = max([1, entries.offset, *(factor for _, factor in entries.terms)])
+    return entries * min(each, MOST_TRIPS / weight)
 
 
 def highest(formula: Formula) -> Formula:
@@ -153,17 +132,17 @@ def highest(formula: Formula) -> Formula:
         return formula
     # The innermost first, so that an outer index can cancel: (i + 2) - (i - 2) is 4.
     term, factor = max(varying, key=lambda each: getattr(each[0], "depth", float("inf")))
-    rest = formula - Formula.of(term).scaled(factor)
+    rest = formula - Formula.of(term) * factor
     if isinstance(term, Varying):
-        return highest(rest + (term.high if factor > 0 else term.low).scaled(factor))
+        return highest(rest + (term.high if factor > 0 else term.low) * factor)
     assert isinstance(term, Pair)
     if term.operator in ("min", "max"):
-        left, right = (highest(rest + each.scaled(factor)) for each in (term.left, term.right))
+        left, right = (highest(rest + each * factor) for each in (term.left, term.right))
         return extreme("min" if (term.operator == "min") == (factor > 0) else "max", left, right)
     near, far = (highest, lowest) if factor > 0 else (lowest, highest)
     if term.operator == "*":
-        return highest(rest) + (near(term.left) * near(term.right)).scaled(factor)
-    return highest(rest) + (near(term.left) / far(term.right)).scaled(factor)
+        return highest(rest) + (near(term.left) * near(term.right)) * factor
+    return highest(rest) + (near(term.left) / far(term.right)) * factor
 
 
 def lowest(formula: Formula) -> Formula:

@@ -10,12 +10,12 @@ from s2s.analysis.model import Branch, Construct, Function, Loop, Opaque
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit.device_choice import DECISION, SHIMS
 from s2s.emit.including import include_header
 from s2s.emit.undeclared import missing_declarations
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.offload_guard import rules
-from s2s.rewrites.offload_guard.condition import DECISION, SHIMS
 from s2s.rewrites.offload_guard.legality import callees
 from s2s.rewrites.offload_guard.plan import Plan, make_plan
 from s2s.rewrites.offload_guard.region import Region

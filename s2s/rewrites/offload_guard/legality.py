@@ -10,8 +10,8 @@ from s2s.analysis.cost.body import is_reusable
 from s2s.analysis.effects import EffectAnalysis, Event
 from s2s.analysis.model import Function, Loop, Name, Opaque, Unknown, Variable
 from s2s.analysis.program import Program
+from s2s.emit.device_choice import SHIMS
 from s2s.rewrites.offload_guard import rules
-from s2s.rewrites.offload_guard.condition import SHIMS
 from s2s.rewrites.offload_guard.conditionals import has_optional_directive
 from s2s.rewrites.offload_guard.region import Region
 

@@ -85,9 +85,9 @@ def _width(region: Region, work: Work) -> Formula:
 def _moved(region: Region, uses: Uses) -> Formula:
     total = ZERO
     for item in region.items:
-        total += _item_bytes(region, item).scaled(item.copied_in + item.copied_out)
+        total += _item_bytes(region, item) * (item.copied_in + item.copied_out)
     for place in uses.unmapped:
-        total += _whole_bytes(region, place).scaled(2)
+        total += _whole_bytes(region, place) * 2
     return total
 
 
@@ -102,11 +102,11 @@ def _item_bytes(region: Region, item: Item) -> Formula:
     ]
     if region.is_fortran or not sections:
         return _array_bytes(region, node.text, node.type)
-    total = Formula(_element_bytes(sections[-1][1].target))
+    total = Formula.of(_element_bytes(sections[-1][1].target))
     for section, base in sections:
         total *= _length(section.length) if section.length else _extent(base)
     for dimension in sections[-1][1].target.shape if sections[-1][1].target else ():
-        total = total.scaled(extent_of(dimension) or 1)
+        total = total * (extent_of(dimension) or 1)
     return total
 
 
@@ -123,18 +123,20 @@ def _array_bytes(region: Region, text: str, type_: Type) -> Formula:
     if not region.is_fortran:
         return Formula.of(Value(f"sizeof {operand(text)}"))
     size = Size(text, derived=type_.element.kind == "record")
-    return Formula.of(size).scaled(_element_bytes(type_))
+    return Formula.of(size) * (_element_bytes(type_))
 
 
 def _length(length: Expr) -> Formula:
     text = length.text
     return (
-        Formula(constant_of(length) or 0) if text.isdigit() else Formula.of(Value(enclosed(length)))
+        Formula.of(constant_of(length) or 0)
+        if text.isdigit()
+        else Formula.of(Value(enclosed(length)))
     )
 
 
 def _extent(array: Type) -> Formula:
-    return Formula(next(map(extent_of, array.shape), None) or 1)
+    return Formula.of(next(map(extent_of, array.shape), None) or 1)
 
 
 def _element_bytes(type_: Type | None) -> int:

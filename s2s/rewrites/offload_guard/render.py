@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from s2s.analysis.cost.formulas import Trips
 from s2s.analysis.model import Span
+from s2s.emit.device_choice import DECISION, LARGEST, device_pays
 from s2s.emit.directives import add_clauses, replace_clause
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.layout.text import unmarked
 from s2s.emit.templating import Template
-from s2s.rewrites.offload_guard.condition import DECISION, LARGEST, device_pays
 from s2s.rewrites.offload_guard.plan import Plan
 
 if TYPE_CHECKING:

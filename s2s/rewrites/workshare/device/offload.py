@@ -12,11 +12,11 @@ from s2s.analysis.arrays.reach import hidden_reads
 from s2s.analysis.fortran.meanings import UserCall
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.emit.device_choice import DECISION, SHIMS, device_pays
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
-from s2s.rewrites.offload_guard.condition import DECISION, SHIMS, device_pays
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.body import Unit, Work, assignments_in

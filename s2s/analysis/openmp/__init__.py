@@ -1,0 +1,1 @@
+"""What OpenMP directives mean for data, in both languages."""
