@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from s2s.analysis.model import Function, Span
+from s2s.analysis.model import Span
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle
+from s2s.emit.layout.c import LINE_LIMIT
 from s2s.parsers.c.scanner import Token, scan
 from s2s.parsers.source import SourceFile
 
+_LEADING_COMMENTS = re.compile(r"(?:\s*(?:/\*.*?\*/|//(?:\\\r?\n|[^\n])*))*+\s*", re.DOTALL)
+_COMMENT_LINE = re.compile(r"[ \t]*(?:/\*(?:[^*\n]|\*(?!/))*\*/|//.*)\s*")
+_SPLICED_CODE = re.compile(r"^(?![ \t]*#)(?<!\\\n)(?<!\\\r\n).*\\\r?$", re.MULTILINE)
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -40,7 +45,7 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
     return len(tokens) - 1
 
 
-def lines_after(source: SourceFile, offset: int, lines: str, style: CStyle) -> Edit:
+def after(source: SourceFile, offset: int, lines: str, style: CStyle) -> Edit:
     """Put template output after `offset`: below its line, if only a comment is left of that."""
     end, tokens = source.line_end(offset), scan(source.text).tokens
     following = next((t for t in tokens[_index(source, offset) :][:2] if t.kind != "eol"), None)
@@ -51,32 +56,58 @@ def lines_after(source: SourceFile, offset: int, lines: str, style: CStyle) -> E
     return Edit(source.path, end, end, line_break + style.lay_out(lines))
 
 
-def indented(span: Span, step: str) -> Iterator[Edit]:
-    """Indent the lines that start in the span. Preprocessor lines at the margin stay there."""
-    source = span.source
-    for start in source.line_starts[span.line - 1 : source.line_of(span.end - 1)]:
-        line = source.text[start : source.line_end(start)]
-        is_continued = source.text[max(0, start - 3) : start].rstrip("\r\n").endswith("\\")
-        if line.strip() and not line.startswith("#") and not is_continued:
-            yield Edit(source.path, start, start, step)
+def before(span: Span, lines: str, style: CStyle) -> Edit:
+    source, start = span.source, span.source.line_start(span.start)
+    if source.text[start : span.start].strip():
+        return Edit(span.path, span.start, span.start, source.newline + style.lay_out(lines))
+    return Edit(span.path, start, start, style.lay_out(lines))
 
 
-def lines_after_declaration(span: Span, lines: str) -> Edit:
-    return lines_after(span.source, span.end, lines, CStyle.at(span.source, span.start))
+def replaced(span: Span, lines: str) -> Edit:
+    """A directive that has its lines to itself goes with them, so `lines` may be empty."""
+    source, text = span.source, CStyle.at(span.source, span.start).lay_out(lines)
+    start, end = source.line_start(span.start), source.line_end(span.end)
+    has_company = source.text[start : span.start].strip() or source.text[span.end : end].strip()
+    if has_company or not span.text.startswith("#"):
+        return Edit(span.path, span.start, span.end, text.strip())
+    return Edit(span.path, start, end, text)
 
 
-def lines_before(function: Function, lines: str) -> Edit:
+def at_top(source: SourceFile, text: str) -> Edit:
+    """Put lines above all but the leading comments: there they are under no #if."""
+    comments = _LEADING_COMMENTS.match(source.text, source.line_starts[0])
+    assert comments
+    start, lines = source.line_start(comments.end()), [*text.splitlines(), ""]
+    if source.text[start : comments.end()].strip():
+        start, lines = comments.end(), ["", *lines]
+    return Edit(source.path, start, start, source.newline.join(lines))
+
+
+def start_of_comments(span: Span) -> int:
+    return span.source.start_of_run(span.start, _COMMENT_LINE)
+
+
+def can_move_right(span: Span) -> bool:
+    """A line that a backslash continues may go on within a string or a name."""
+    return not _SPLICED_CODE.search(span.text)
+
+
+def fits_after(pragma: Span, text: str) -> bool:
+    """A directive with a comment in it is never set anew."""
+    return len(pragma.text + text) < LINE_LIMIT or "/*" in pragma.text
+
+
+def above_function(span: Span, lines: str, style: CStyle) -> Edit:
     """Above the function's comments, and above any pragma that applies to it."""
-    source = function.span.source
-    scanned, style = scan(source.text), CStyle.at(source, function.span.start)
-    index = _index(source, function.span.start)
+    source, scanned = span.source, scan(span.source.text)
+    index = _index(source, span.start)
     for line in reversed(scanned.lines.values()):
         if line.last == index - 1 and line.keyword == "pragma" and "target" not in line.words:
             index = line.first
     if index == 0:
         start = source.line_starts[0]
         return Edit(source.path, start, start, style.lay_out(lines))
-    return lines_after(source, scanned.tokens[index - 1].end, lines, style)
+    return after(source, scanned.tokens[index - 1].end, lines, style)
 
 
 def pragma_before(span: Span) -> tuple[str, ...]:

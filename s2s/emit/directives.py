@@ -1,15 +1,13 @@
-"""Edit an OpenMP directive of either language."""
+"""What may change in an OpenMP directive, and whether it can."""
 
 from __future__ import annotations
 
-from s2s.analysis.model import Clause, Construct, Span
-from s2s.analysis.project import Project
+from dataclasses import dataclass, field
+
+from s2s.analysis.model import Construct
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.edits import Edit
-from s2s.emit.fortran import rewritten, statement_at
-from s2s.emit.layout import CStyle, verbatim
-from s2s.emit.layout.text import unmarked
+from s2s.emit.layout import verbatim
 
 
 def needs_shared(construct: Construct) -> bool:
@@ -17,35 +15,33 @@ def needs_shared(construct: Construct) -> bool:
     return bool(construct.defaults - {"shared"} or {"task", "taskloop"} & set(construct.words))
 
 
-def add_clauses(project: Project, construct: Construct, clauses: str) -> Edit:
-    require_written_out(construct)
-    pragma = construct.pragma
-    if pragma.source.language != "fortran" and pragma.text.startswith("#"):
-        return Edit(pragma.path, pragma.end, pragma.end, f" {clauses}")
-    text = f"{verbatim(construct.directive.text)} {clauses}"
-    return replace_directive(project, pragma, common.directive("fortran", text))
+@dataclass
+class ClauseChanges:
+    """All changes to one directive, gathered so that it is set anew only once."""
 
+    added: list[str] = field(default_factory=list)
+    name: str | None = None  # the directive's new one
+    unprivatised: set[str] = field(default_factory=set)  # variables that leave `private`
+    dropped: set[str] = field(default_factory=set)  # the names of clauses
 
-def replace_clause(project: Project, construct: Construct, old: Clause, new: str) -> Edit:
-    require_written_out(construct)
-    pragma = construct.pragma
-    if pragma.source.language != "fortran" and old.span:
-        return Edit(pragma.path, old.span.start, old.span.end, unmarked(new))
-    before, _, after = (part.strip() for part in construct.directive.text.partition(old.text))
-    text = f"{verbatim(before)} {new} {verbatim(after) if after else ''}".rstrip()
-    return replace_directive(project, pragma, common.directive("fortran", text))
+    @property
+    def only_adds(self) -> bool:
+        return not (self.name or self.unprivatised or self.dropped)
 
+    def applied_to(self, construct: Construct) -> list[str]:
+        fold = str.lower if construct.pragma.source.language == "fortran" else str
+        clauses = []
+        for each in construct.directive.clauses:
+            kept = [item for item in each.items if fold(item) not in self.unprivatised]
+            if each.name == "private" and len(kept) < len(each.items):
+                clauses += [common.private(map(verbatim, kept))] if kept else []
+            elif each.name not in self.dropped:
+                clauses.append(verbatim(each.text))
+        return [*clauses, *self.added]
 
-def replace_directive(project: Project, pragma: Span, lines: str) -> Edit:
-    """Put template output, which may be empty, in the place of a directive. Comments stay."""
-    source = pragma.source
-    if not pragma.text.startswith("#"):
-        return rewritten(*statement_at(project, pragma), lines)
-    start, end = source.line_start(pragma.start), source.line_end(pragma.end)
-    text = CStyle.at(source, pragma.start).lay_out(lines)
-    if source.text[start : pragma.start].strip() or source.text[pragma.end : end].strip():
-        return Edit(source.path, pragma.start, pragma.end, text.strip())
-    return Edit(source.path, start, end, text)
+    def reach_the_end_of(self, construct: Construct) -> bool:
+        has_nowait = construct.end and "nowait" in construct.end.text.lower()
+        return bool(self.name or (has_nowait and "nowait" in self.dropped))
 
 
 def is_written_out(construct: Construct) -> bool:

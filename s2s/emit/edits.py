@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from s2s.parsers.brackets import splice
 from s2s.parsers.source import Span
 
 
@@ -21,8 +22,5 @@ class Edit:
 
 def spliced(span: Span, edits: Iterable[Edit]) -> str:
     """The span's text with edits that lie within it."""
-    pieces, position, text = [], span.start, span.source.text
-    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
-        pieces += [text[position : edit.start], edit.text]
-        position = edit.end
-    return "".join(pieces) + text[position : span.end]
+    replacements = ((each.start, each.end, each.text) for each in edits)
+    return splice(span.source.text, span.start, span.end, replacements)

@@ -16,9 +16,15 @@ from s2s.emit import common
 from s2s.emit.edits import Edit
 from s2s.emit.layout import FortranStyle, labelled
 from s2s.emit.layout.text import unmarked
+from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import Unit
 from s2s.parsers.source import split_lines
+
+_COMMENT_LINE = {
+    "free": re.compile(r"[ \t]*!(?!\w*\$).*\s*"),
+    "fixed": re.compile(r"(?:[ \t]*!|[cC*])(?!\w*\$).*\s*"),
+}
 
 
 @contextmanager
@@ -39,8 +45,8 @@ def statement_at(
     return file, file.statement_at(at)
 
 
-def span_of(file: FortranFile, statement: Statement) -> Span:
-    return Span(file.source, statement.start, statement.end)
+def span_of(file: FortranFile, first: Statement, last: Statement | None = None) -> Span:
+    return Span(file.source, first.start, (last or first).end)
 
 
 def scope_of(project: Project, function: Function) -> Scope:
@@ -75,26 +81,45 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
     return common.dressed(rows, statement.openmp_only, statement.comments)
 
 
-def declare(
-    project: Project, function: Function, uses: Iterable[str] = (), lines: str = ""
-) -> list[Edit]:
-    """Add `use` lines and declarations to a procedure."""
-    return declare_in(scope_of(project, function).unit, uses, lines)
+def with_uses(unit: Unit, uses: Iterable[str]) -> list[Edit]:
+    style, lines = inner_style(unit), dict.fromkeys(uses)
+    if not unit.headers:
+        return [style.insert_before(_first(unit), use) for use in lines]
+    return [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
 
 
-def declare_in(unit: Unit, uses: Iterable[str] = (), lines: str = "") -> list[Edit]:
-    last, edits = end_of_specification(unit), []
-    style = inner_style(unit)
-    for use in dict.fromkeys(uses):  # one edit each, so that equal ones merge
-        if unit.headers:
-            edits += [style.insert_after(each.statement, use) for each in unit.headers]
-        else:
-            edits.append(style.insert_before(_first(unit), use))
-    if lines and last:
-        edits.append(style.insert_after(last, lines))
-    elif lines:
-        edits.append(style.insert_before(_first(unit), lines))
-    return edits
+def with_declarations(unit: Unit, lines: str) -> list[Edit]:
+    last, style = end_of_specification(unit), inner_style(unit)
+    if not lines:
+        return []
+    return [style.insert_after(last, lines) if last else style.insert_before(_first(unit), lines)]
+
+
+def start_of_comments(file: FortranFile, offset: int) -> int:
+    return file.source.start_of_run(offset, _COMMENT_LINE[file.form])
+
+
+def can_move_right(file: FortranFile, span: Span, columns: int) -> bool:
+    """A string that goes on would take in the new blanks."""
+    source = span.source
+    text = source.text[source.line_start(span.start) : source.line_end(span.end)]
+    lines = [line.rstrip() for line in text.split("\n")]
+    splits_string = any(line.endswith("&") and re.search("['\"]", line) for line in lines)
+    fits = max(map(len, lines)) + columns <= file.line_limit
+    return file.form == "free" and fits and not splits_string
+
+
+def may_follow_directive(file: FortranFile, statement: Statement) -> bool:
+    """Whether, in some build, one that opens a region is the last thing before it."""
+    for index in reversed(range(statement.index)):
+        earlier = file.statements[index]
+        directive = lenient_directive(earlier)
+        if directive and not directive.is_end and directive.association != "none":
+            return True
+        is_certain = earlier.branches == statement.branches[: len(earlier.branches)]
+        if earlier.kind in ("code", "omp") and is_certain:
+            return False
+    return True
 
 
 def end_of_specification(unit: Unit) -> Statement | None:

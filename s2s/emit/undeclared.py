@@ -13,8 +13,9 @@ from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Declaration, FunctionName, Name
 from s2s.analysis.project import Project
 from s2s.emit import common
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare, resolving, scope_of
+from s2s.emit.fortran import resolving, scope_of
 
 
 def missing_declarations(project: Project, kernels: Sequence[Kernel]) -> list[Edit]:
@@ -41,4 +42,4 @@ def missing_declarations(project: Project, kernels: Sequence[Kernel]) -> list[Ed
         ):
             names["external"].append(each.name)
     lines = "".join(common.declaration(*each) for each in names.items())
-    return declare(project, function, lines=lines) if lines else []
+    return Editor(project).need_declaration(function, lines) if lines else []

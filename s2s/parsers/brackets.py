@@ -1,12 +1,16 @@
-"""Find matching brackets and top-level separators, stepping over strings."""
+"""Work on code as text: its brackets, its top-level separators, and replacing parts of it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 STRING = r"""'[^']*'|"[^"]*\""""
 _MARK = re.compile(STRING + r"|[][(){},:;=]")
+_PRIMARY = {
+    "c": re.compile(r"@|[A-Za-z_]\w*(?:@|(?:\.|->)[A-Za-z_]\w*)*|\d\w*"),
+    "fortran": re.compile(r"@|[A-Za-z_]\w*(?:@|%[A-Za-z_]\w*)*|\d\w*"),
+}
 
 
 def _marks(text: str, start: int = 0) -> Iterator[tuple[int, str, int]]:
@@ -36,3 +40,32 @@ def split_top(text: str, separator: str = ",") -> list[str]:
         return []
     cuts = [-1, *find_top(text, separator), len(text)]
     return [text[cuts[n] + 1 : cuts[n + 1]].strip() for n in range(len(cuts) - 1)]
+
+
+def parenthesised(text: str, language: str | None) -> str:
+    """As an operand: in parentheses, unless it is a name, a number, a call or a designator."""
+    outline, position = [], 0
+    for at, mark, depth in _marks(text):
+        if depth == 0 and mark in "([":
+            outline.append(f"{text[position:at]}@")
+        position = at + 1 if depth == 0 and mark in ")]" else position
+    primary = _PRIMARY["fortran" if language == "fortran" else "c"]
+    return text if primary.fullmatch("".join(outline) + text[position:]) else f"({text})"
+
+
+def splice(
+    text: str,
+    start: int,
+    end: int,
+    replacements: Iterable[tuple[int, int, str]],
+    kept: Callable[[str], str] = str,
+) -> str:
+    """`text[start:end]` with parts replaced, each given by its start, its end and its new text.
+
+    The pieces between them go through `kept`.
+    """
+    pieces = []
+    for first, last, new in sorted(replacements, key=lambda each: each[:2]):
+        pieces += [kept(text[start:first]), new]
+        start = last
+    return "".join([*pieces, kept(text[start:end])])

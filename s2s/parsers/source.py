@@ -82,6 +82,15 @@ class SourceFile:
         """The offset just past the line's terminator."""
         return self.text.find("\n", offset) + 1 or len(self.text)
 
+    def start_of_run(self, offset: int, line: re.Pattern[str]) -> int:
+        """The start of the offset's line, or of the matching lines that directly precede it."""
+        start = self.line_start(offset)
+        while start > self.line_starts[0]:
+            if not line.fullmatch(self.text, earlier := self.line_start(start - 1), start):
+                break
+            start = earlier
+        return start
+
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, both from 1; columns count characters."""
         return self.line_of(offset), len(readable(self.text[self.line_start(offset) : offset])) + 1

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal as OneOf
 
 from s2s.options import Form
+from s2s.parsers.brackets import splice
 from s2s.parsers.source import SourceFile
 
 StatementKind = OneOf["code", "omp", "acc", "cpp", "fypp", "hint"]  # hint: !dir$, !gcc$, !ocl
@@ -103,11 +104,8 @@ class Expr:
 
     def spliced(self, replacements: Mapping[Expr, str]) -> str:
         """The user's own text, with the given nodes (none inside another) replaced."""
-        pieces, position = [], self.start
-        for node in sorted(replacements, key=lambda node: node.start):
-            pieces += [self.whole[position : node.start], replacements[node]]
-            position = node.end
-        return "".join(pieces) + self.whole[position : self.end]
+        parts = ((node.start, node.end, text) for node, text in replacements.items())
+        return splice(self.whole, self.start, self.end, parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,17 +10,11 @@ from s2s.analysis.model import Construct, Loop
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.c import indented, lines_after
 from s2s.emit.conditionals import is_balanced
-from s2s.emit.directives import (
-    add_clauses,
-    needs_shared,
-    replace_directive,
-    require_written_out,
-)
+from s2s.emit.directives import needs_shared, require_written_out
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare, rewritten, statement_at
-from s2s.emit.layout import CStyle, FortranStyle, verbatim
+from s2s.emit.layout import verbatim
 from s2s.rewrites.hoist_shared.splitting import Level, spell, split, team_construct
 from s2s.rewrites.storage import Array
 from s2s.rewrites.storage.c import spelling as c_spelling
@@ -62,7 +56,7 @@ def _levels(construct: Construct, slots: Sequence[Slot]) -> tuple[list[Level], L
 def _in_c(
     project: Project, kernel: Kernel, construct: Construct, slots: Sequence[Slot]
 ) -> Iterator[Edit]:
-    function, body, source = kernel.function, construct.body, construct.span.source
+    function, body, editor = kernel.function, construct.body, Editor(project)
     assert body
     rooms = [[c_spelling.storage(project, a, function) for a in each.arrays] for each in slots]
     declarations = spell.c_declarations(list(zip(slots, rooms, strict=True)))
@@ -70,17 +64,15 @@ def _in_c(
         yield from allocators_for(project, function)
     is_combined = construct.words[-1] not in ("target", "teams")
     if body.span.text.startswith("{") and not is_combined:
-        style = CStyle.at(source, body.statements[0].span.start)
-        yield lines_after(source, body.span.start + 1, declarations, style)
+        yield editor.at_start(body, declarations)
         return
-    pragma, style = construct.pragma, CStyle.at(source, construct.pragma.start)
     if is_combined:
         levels, inner = _levels(construct, slots)
-        yield replace_directive(project, pragma, spell.c_split(levels, declarations, inner))
+        yield editor.replace(construct.pragma, spell.c_split(levels, declarations, inner))
     else:
-        yield lines_after(source, pragma.end, spell.c_open(declarations), style)
-    yield from indented(body.span, style.step)
-    yield lines_after(source, construct.span.end, spell.c_close(), style)
+        yield editor.after(construct.pragma, spell.c_open(declarations))
+    yield from editor.indent(body.span, editor.shift(construct.span, 1))
+    yield editor.after(construct.span, spell.c_close())
 
 
 def _in_fortran(
@@ -88,7 +80,7 @@ def _in_fortran(
 ) -> Iterator[Edit]:
     """With `teams`, the procedure declares the arrays and `private` gives each team its own;
     without, a BLOCK does. flang compiles neither form in the other's place."""
-    function, block = kernel.function, ""
+    function, block, editor = kernel.function, "", Editor(project)
     rooms = [
         Speller(project, each.arrays[0].owner, function).declaration(each.arrays[0], each.name)
         for each in slots
@@ -96,23 +88,21 @@ def _in_fortran(
     private = spell.private([each.name for each in slots])
     for room in rooms:
         lines = room.text if "teams" in construct.words else ""
-        yield from declare(project, function, room.uses, lines)
+        yield from editor.need_declaration(function, lines, room.uses)
     if construct.words[-1] in ("teams", "distribute"):
-        yield add_clauses(project, construct, private)
+        yield editor.add_clause(construct, private)
         return
     levels, inner = _levels(construct, slots)
     if "teams" in construct.words:
         levels[-1].clauses.append(private)
     else:
         block = "".join(each.text for each in rooms)
-    yield replace_directive(project, construct.pragma, spell.fortran_open(levels, block, inner))
-    file, last = statement_at(project, construct.span, construct.span.end - 1)
+    yield editor.replace(construct.pragma, spell.fortran_open(levels, block, inner))
     if construct.end:
-        yield rewritten(file, last, spell.fortran_close(levels, block, inner))
+        yield editor.replace(construct.end, spell.fortran_close(levels, block, inner))
     else:
         _require_own_end(kernel, construct)
-        style = FortranStyle.at(*statement_at(project, construct.pragma))
-        yield style.insert_after(last, spell.fortran_close(levels, block, None))
+        yield editor.after(construct.span, spell.fortran_close(levels, block, None))
 
 
 def _require_editable(kernel: Kernel, construct: Construct) -> None:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from s2s.analysis.model import Construct, Span
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.c import lines_after
 from s2s.emit.conditionals import group_around
-from s2s.emit.directives import replace_directive, require_written_out
+from s2s.emit.directives import require_written_out
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.layout import CStyle, verbatim
+from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import split_top
 from s2s.rewrites import storage
 from s2s.rewrites.hoist_shared import kernels, rules
@@ -34,7 +34,7 @@ def render_plan(plan: Plan) -> list[Edit]:
             raise
     passing = storage.pass_down(plan.route, plan.argument, shared)
     others = [*passing, *_without_requests(plan), *_fences(plan)]
-    return storage.merged(project, forked(own, others))
+    return Editor(project).merged(forked(own, others))
 
 
 def _without_requests(plan: Plan) -> Iterator[Edit]:
@@ -49,7 +49,7 @@ def _without_requests(plan: Plan) -> Iterator[Edit]:
                 if not lines and (whole := _own_conditional(directive.pragma)):
                     yield Edit(whole.path, whole.start, whole.end, "")
                 else:
-                    yield replace_directive(plan.route.project, directive.pragma, lines)
+                    yield Editor(plan.route.project).replace(directive.pragma, lines)
 
 
 def _own_conditional(pragma: Span) -> Span | None:
@@ -72,6 +72,4 @@ def _fences(plan: Plan) -> Iterator[Edit]:
     for slot in (each for slots in plan.slots.values() for each in slots):
         if len({each.variable.type.element.spelling for each in slot.arrays}) > 1:
             for body in (each.owner.body for each in slot.arrays if each.owner.language == "c"):
-                style = CStyle.at(body.span.source, body.statements[0].span.start)
-                lines = spell.fence()
-                yield lines_after(body.span.source, body.span.start + 1, lines, style)
+                yield Editor(plan.route.project).at_start(body, spell.fence())

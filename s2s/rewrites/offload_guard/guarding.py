@@ -11,7 +11,7 @@ from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.device_choice import DECISION, SHIMS
-from s2s.emit.including import include_header
+from s2s.emit.editor import Editor
 from s2s.emit.undeclared import missing_declarations
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
@@ -54,7 +54,7 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
             outcome.edits[:0] = missing_declarations(project, kernels)
     elif outcome.edits:
         outcome.shims.add(SHIMS["c"])
-        outcome.edits[:0] = include_header(source, SHIMS["c"])
+        outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
     return outcome
 
 

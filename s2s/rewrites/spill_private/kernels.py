@@ -9,13 +9,18 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import constructs_around
 from s2s.analysis.model import Construct, Declaration, Member, Range, Variable
+from s2s.emit import common
+from s2s.emit.directives import ClauseChanges
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
+from s2s.emit.templating import Template
+from s2s.parsers.source import Span
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.parts import LaunchNames, Part, safe_lengths, slot
 from s2s.rewrites.spill_private.plan import Plan
 from s2s.rewrites.spill_private.shadows import Reach, is_shadowed, reach_of, whole_uses
-from s2s.rewrites.spill_private.text import Change, Writer, clause
+from s2s.rewrites.spill_private.text import clause, limit_lanes, spell_in
 from s2s.rewrites.spill_private.threads import words_of
 from s2s.rewrites.storage.c.arrays import type_name
 
@@ -25,38 +30,42 @@ class KernelRewrite:
     plan: Plan
     parts: dict[Spill, Part]  # of this kernel
     names: LaunchNames
-    writer: Writer
+    editor: Editor
+
+    @property
+    def _spell(self) -> Template:
+        return spell_in(self.kernel.function.language)
 
     @property
     def kernel(self) -> Kernel:
         return self.plan.launch.kernel
 
     def edits(self) -> Iterator[Edit]:
-        launch, writer, span = self.plan.launch, self.writer, self.kernel.construct.span
+        launch, editor, span = self.plan.launch, self.editor, self.kernel.construct.span
         uses = dict.fromkeys([*launch.uses, *(use for each in self.parts for use in each.uses)])
         parts, reading = list(self.parts.values()), self._reading_clauses()
-        follows_directive = writer.follows_directive(span)
-        before = writer.spell.before(
+        follows_directive = editor.may_follow_directive(span)
+        before = self._spell.before(
             launch, parts, self.names, reading, list(uses), follows_directive
         )
-        yield writer.above(span, before)
+        yield editor.above(span, before)
         for construct, change in self._changes().items():
-            yield from writer.changed(construct, change)
+            yield from editor.change_directive(construct, change)
         yield from self._undeclared()
         yield from self._shadows()
-        yield writer.after(span.end, writer.spell.after(launch, self.names), like=span.start)
+        yield editor.after(span, self._spell.after(launch, self.names))
 
     def relocations(self) -> dict[Variable, str]:
         """The new addresses of the C arrays that the kernel itself declares."""
         return {
-            spill.local.variable: self.writer.spell.untyped(self._address(spill))
+            spill.local.variable: self._spell.untyped(self._address(spill))
             for spill in self.parts
             if spill.local.owner == self.kernel and not is_shadowed(spill.local)
         }
 
     def _address(self, spill: Spill) -> str:
         part, (position,) = self.parts[spill], spill.positions.values()
-        return self.writer.spell.in_kernel(part, slot(position, part, self.names))
+        return self._spell.in_kernel(part, slot(position, part, self.names))
 
     def _scalars(self) -> list[str]:
         """The generated scalars that the kernel may read."""
@@ -65,16 +74,16 @@ class KernelRewrite:
         found += [] if launch.teams else [self.names.teams]
         return found + ([self.names.threads] if launch.teams_construct or launch.limits else [])
 
-    def _changes(self) -> dict[Construct, Change]:
+    def _changes(self) -> dict[Construct, ClauseChanges]:
         launch, target, names = self.plan.launch, self.kernel.construct, self.names
-        changes: dict[Construct, Change] = defaultdict(Change)
+        changes: dict[Construct, ClauseChanges] = defaultdict(ClauseChanges)
         if launch.teams_construct and not launch.teams:
             changes[launch.teams_construct].added.append(clause("num_teams", names.teams))
         for construct, name in launch.limits:
             changes[construct].added.append(clause(name, names.threads))
         parts = list(self.parts.values())
-        changes[target].added.append(self.writer.spell.kernel_clauses(launch, parts, names))
-        if launch.is_deferred and self.writer.language == "fortran":
+        changes[target].added.append(self._spell.kernel_clauses(launch, parts, names))
+        if launch.is_deferred and self.kernel.function.language == "fortran":
             changes[target].dropped.add("nowait")
         if target.named("defaultmap"):
             changes[target].added.append(clause("map", *self._scalars(), modifiers=("to",)))
@@ -84,9 +93,9 @@ class KernelRewrite:
         self._change_enclosing(changes)
         return changes
 
-    def _change_enclosing(self, changes: dict[Construct, Change]) -> None:
+    def _change_enclosing(self, changes: dict[Construct, ClauseChanges]) -> None:
         """The constructs around the statements that name a slot."""
-        kernel, graph = self.kernel, self.writer.project.analysis(CallGraph)
+        kernel, graph = self.kernel, self.editor.project.analysis(CallGraph)
         found = [
             (statement, position)
             for spill in self.parts
@@ -94,7 +103,7 @@ class KernelRewrite:
             if owner == kernel
         ]
         for simd, length in safe_lengths(position for _, position in found).items():
-            changes[simd].limit_lanes(simd, length)
+            limit_lanes(changes[simd], simd, length)
         for construct in {c: None for each, _ in found for c in constructs_around(each, kernel)}:
             if (words := words_of(construct, graph, kernel)) != construct.words:
                 changes[construct].name = " ".join(words)
@@ -109,28 +118,34 @@ class KernelRewrite:
         for statement in {each.statement: None for each in gone.values()}:
             if isinstance(statement, Declaration):
                 kept = [each for each in statement.variables if each not in gone]
-                yield self.writer.redeclared(statement, kept)
+                specifiers = statement.variables[0].specifiers
+                assert specifiers
+                entities = [verbatim(each.declarator.text) for each in kept if each.declarator]
+                text = common.declaration(verbatim(specifiers.text), entities)
+                yield self.editor.replace(statement.span, text if kept else "")
 
     def _shadows(self) -> list[Edit]:
         shadows: dict[Reach, list[tuple[Part, str, str | None]]] = defaultdict(list)
-        writer, opening, uses, closing = self.writer, list[Edit](), list[Edit](), list[Edit]()
+        editor, opening, uses, closing = self.editor, list[Edit](), list[Edit](), list[Edit]()
         for spill, part in self.parts.items():
             if is_shadowed(local := spill.local):
-                uses += (own := whole_uses(local, writer.project))
+                uses += (own := whole_uses(local, editor.project))
                 alias = type_name(local.function, local.variable) if own else None
                 shadows[reach_of(local)].append((part, self._address(spill), alias))
         for reach in sorted(shadows, key=lambda each: each.start):
-            body, text = reach.body, writer.spell.open_shadows(shadows[reach])
-            like = (body.statements[0] if body.statements else body).span.start
-            if writer.language == "fortran":
-                end = writer.spell.close_shadows(shadows[reach])
-                opening.append(writer.after(reach.start, text, like))
-                closing.insert(0, writer.before(reach.end, end, like))
+            body, text = reach.body, self._spell.open_shadows(shadows[reach])
+            like = (body.statements[0] if body.statements else body).span
+            if self.kernel.function.language == "fortran":
+                start, end = (Span(like.source, at, at) for at in (reach.start, reach.end))
+                opening.append(editor.after(start, text, like))
+                closing.insert(
+                    0, editor.before(end, self._spell.close_shadows(shadows[reach]), like)
+                )
             elif body.delimited:
-                opening.append(writer.after(reach.start + 1, text, like))
+                opening.append(editor.at_start(body, text))
             else:
-                opening.append(writer.before(like, writer.spell.open_block() + text, like))
-                closing.insert(0, writer.after(reach.end, writer.spell.close_block(), like))
+                opening.append(editor.before(like, self._spell.open_block() + text))
+                closing.insert(0, editor.after(body.span, self._spell.close_block(), like))
         return opening + uses + closing
 
     def _reading_clauses(self) -> str:

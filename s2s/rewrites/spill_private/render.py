@@ -10,9 +10,9 @@ from pathlib import Path
 from s2s.analysis.callgraph import CallSite, Kernel
 from s2s.analysis.model import Function, Variable
 from s2s.analysis.project import Project
+from s2s.emit.directives import ClauseChanges
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare
-from s2s.emit.including import include_header
 from s2s.emit.undeclared import missing_declarations
 from s2s.rewrites import storage
 from s2s.rewrites.outcome import Outcome
@@ -20,7 +20,7 @@ from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.kernels import KernelRewrite
 from s2s.rewrites.spill_private.parts import LaunchNames, Part, parts_of, safe_lengths, slot
 from s2s.rewrites.spill_private.plan import Plan
-from s2s.rewrites.spill_private.text import Change, Writer, spell_in
+from s2s.rewrites.spill_private.text import limit_lanes, spell_in
 from s2s.rewrites.spill_private.threads import Position
 from s2s.rewrites.storage.forks import forked
 
@@ -30,7 +30,7 @@ _SHIMS = {"c": {_HEADER, "s2s_spill.c"}, "fortran": {"s2s_spill_buffers.f90"}}
 
 class Renderer:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self._project, self._editor = project, Editor(project)
         self._names = storage.Names(project)
         self._included: set[Path] = set()
 
@@ -48,8 +48,7 @@ class Renderer:
         launches: dict[Kernel, list[Edit]] = {}
         for plan in plans:
             function, own = plan.launch.kernel.function, {each: parts[each] for each in plan.spills}
-            writer = Writer(self._project, function.span.source, function.language)
-            rewrite = KernelRewrite(plan, own, self._launch_names, writer)
+            rewrite = KernelRewrite(plan, own, self._launch_names, self._editor)
             launches[plan.launch.kernel] = list(rewrite.edits())
             relocations[function] |= rewrite.relocations()
         for function, addresses in relocations.items():
@@ -65,16 +64,15 @@ class Renderer:
         for function in functions:
             if function.language == "c" and function.span.path not in self._included:
                 self._included.add(function.span.path)
-                yield from include_header(function.span.source, _HEADER)
+                yield from self._editor.need_header(function.span.source, _HEADER)
 
     def _inside(self, function: Function, positions: list[Position]) -> Iterator[Edit]:
         if function.language == "fortran":
-            yield from declare(self._project, function, [spell_in("fortran").use()])
-        writer = Writer(self._project, function.span.source, function.language)
+            yield from self._editor.need_import(function, [spell_in("fortran").use()])
         for simd, length in safe_lengths(positions).items():
-            change = Change()
-            change.limit_lanes(simd, length)
-            yield from writer.changed(simd, change)
+            change = ClauseChanges()
+            limit_lanes(change, simd, length)
+            yield from self._editor.change_directive(simd, change)
 
     def _passed_down(self, plans: Sequence[Plan], parts: dict[Spill, Part]) -> list[Edit]:
         passed: dict[storage.Array, dict[Kernel, Spill]] = defaultdict(dict)

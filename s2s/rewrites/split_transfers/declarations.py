@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.including import at_top, include_header
 from s2s.emit.layout import fresh_name
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.split_transfers import rules
@@ -26,10 +26,12 @@ def imports(
     if not first.site.is_fortran:
         source = first.site.construct.span.source
         if first.form.shim:
-            return Outcome(list(include_header(source, _HEADER)), shims=set(_C_FILES))
+            return Outcome(Editor(project).need_header(source, _HEADER), shims=set(_C_FILES))
         names = {fresh_name(source, plan.form.switch) for plan in plans if plan.form.switch}
         texts = (first.form.template(first.site).declare(each) for each in names)
-        return Outcome([at_top(source, each) for each in texts])
+        return Outcome(
+            [e for each in texts for e in Editor(project).need_declaration(source, each)]
+        )
     needy = {plan.site.function: plan for plan in plans if _needs_declarations(plan)}
     edits = [edit for f, plan in needy.items() for edit in _declare(plan, handles[f], project)]
     return Outcome(edits, shims={*_C_FILES, "s2s_transfer_mod.f90"} if first.form.shim else set())
@@ -58,10 +60,9 @@ def _needs_declarations(plan: Plan) -> bool:
 
 
 def _declare(plan: Plan, handles: Sequence[str], project: Project) -> list[Edit]:
-    from s2s.emit.fortran import declare
 
     function, template = plan.site.function, plan.form.template(plan.site)
     switch = plan.form.switch
     names = fresh_name(function.span.source, switch) if switch else handles
     uses = (template.use(names),)
-    return declare(project, function, uses, template.declare(names))
+    return Editor(project).need_declaration(function, template.declare(names), uses)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from s2s.analysis.model import Block, Function, Member, Name
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.templating import Template
@@ -37,6 +38,7 @@ class _Change:
 
 @dataclass
 class Renderer:
+    editor: Editor
     seams: Seams
     handles: dict[Function, list[str]] = field(default_factory=dict)
     _changes: list[_Change] = field(default_factory=list)
@@ -54,7 +56,7 @@ class Renderer:
         copies = {
             issue: self._copies(plan, issue) for batch in plan.batches for issue in batch.issues
         }
-        self._changes += _Split(plan, copies, self.seams).changes()
+        self._changes += _Split(plan, copies, self.seams, self.editor).changes()
 
     def _edit(self, start: int, end: int, arms: Arms, text: str) -> Edit:
         source = self.seams.source
@@ -97,6 +99,7 @@ class _Split:
     plan: Plan
     copies: dict[Issue, list[Copy]]
     seams: Seams
+    editor: Editor
 
     def changes(self) -> Iterator[_Change]:
         for issue in self.copies:
@@ -230,10 +233,7 @@ class _Split:
         misleads = site.is_fortran or (site.construct.body and not site.construct.body.delimited)
         beside = site.block.statements[max(0, index - 1) :] if misleads else ()
         inside = next(iter(body.statements if body else beside), site.construct)
-        if self.seams.fortran:
-            statement = self.seams.fortran_statement(inside.span.start)
-            return FortranStyle.at(self.seams.fortran, statement)
-        return CStyle.at(self.seams.source, inside.span.start)
+        return self.editor.style(inside.span)
 
     def _insert(
         self, offset: int, text: str, body: Block | None = None, rank: int = _IN_ORDER

@@ -14,7 +14,7 @@ name and signature serves the rest. What the kernel passes is up to the pass tha
 """
 
 from s2s.rewrites.storage.c.arrays import relocate
-from s2s.rewrites.storage.passing import merged, pass_down, spell_constant, spell_type
+from s2s.rewrites.storage.passing import pass_down, spell_constant, spell_type
 from s2s.rewrites.storage.records import Array, Names, Route, Spelling
 from s2s.rewrites.storage.routing import find_route
 
@@ -24,7 +24,6 @@ __all__ = [
     "Route",
     "Spelling",
     "find_route",
-    "merged",
     "pass_down",
     "relocate",
     "spell_constant",

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Function, Span, Statement
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.directives import add_clauses, needs_shared
+from s2s.emit.directives import needs_shared
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.rewrites.storage.c import calls as c_calls
 from s2s.rewrites.storage.c import functions as c_functions
@@ -21,8 +20,6 @@ from s2s.rewrites.storage.fortran import calls as fortran_calls
 from s2s.rewrites.storage.fortran import procedures as fortran_procedures
 from s2s.rewrites.storage.fortran import spelling as fortran_spelling
 from s2s.rewrites.storage.records import Argument, Array, Route, Spelling
-
-_USE = re.compile(r"\s*use\s", re.IGNORECASE)
 
 
 def pass_down(
@@ -46,7 +43,7 @@ def pass_down(
         }
         _require_includers_agree(own)
         edits += (edit for each in own.values() for edit in each)
-    return merged(route.project, edits)
+    return Editor(route.project).merged(edits)
 
 
 def spell_type(project: Project, array: Array, at: Function, offset: int | None = None) -> Spelling:
@@ -80,7 +77,7 @@ def _sharing(route: Route, shared: Mapping[Kernel, Sequence[str]]) -> Iterator[E
                 wanted[construct] |= dict.fromkeys(each for each in names if each not in listed)
     for construct, missing in wanted.items():
         if missing:
-            yield add_clauses(route.project, construct, common.shared(missing))
+            yield Editor(route.project).add_clause(construct, common.shared(missing))
 
 
 def _mentions(
@@ -103,15 +100,3 @@ def _require_includers_agree(edits: Mapping[Function, Sequence[Edit]]) -> None:
         if seen.setdefault(span, own) != own:
             cause = f"the files that include `{function.name}` need it changed in different ways"
             raise Refusal(cause, "define it once, in a source file", function.header)
-
-
-def merged(project: Project, edits: Sequence[Edit]) -> list[Edit]:
-    """Each edit once, as every includer of a header asks for the same. `use` lines come first."""
-    edits = sorted(dict.fromkeys(edits), key=lambda each: not _USE.match(each.text))
-    for before, after in pairwise(sorted(edits, key=lambda e: (e.path, e.start, e.end))):
-        source = project.read(after.path)
-        if source and before.path == after.path and after.start < before.end:
-            cause = "this text would have to change in two ways"
-            cure = "give each statement a line of its own, and each header one meaning"
-            raise Refusal(cause, cure, Span(source, after.start, after.start))
-    return edits

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from s2s.emit.edits import Edit
+from s2s.emit.editor import Editor
+from s2s.emit.edits import Edit, spliced
+from s2s.emit.fortran import span_of
 from s2s.emit.layout import fresh_name, untouched, verbatim
-from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Statement
+from s2s.parsers.source import Span
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import past_macros
 from s2s.rewrites.workshare.site import Site, as_comment
@@ -25,14 +27,15 @@ def is_for_openacc(statement: Statement) -> bool:
 
 
 def edits_for(site: Site, text: str) -> list[Edit]:
-    first, last, style = site.construct.first, site.construct.last, site.style
+    first, last = site.construct.first, site.construct.last
+    editor, span = Editor(site.project), span_of(site.file, first, last)
     text = past_macros(site, text)
     text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
     if _has_conditional_directives(site):
         return _beside_the_original(site, _introduced(site, text))
     if any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site):
-        return [style.replace(first, last, _keeping_openacc(site, text))]
-    return [style.replace(first, last, _introduced(site, text))]
+        return [editor.replace_all(span, _keeping_openacc(site, text))]
+    return [editor.replace_all(span, _introduced(site, text))]
 
 
 def _introduced(site: Site, text: str) -> str:
@@ -51,28 +54,16 @@ def original(site: Site, statements: Sequence[Statement], edits: Sequence[Edit])
     """The statements as they stand, but for constructs among them that are already rewritten."""
     first, last, source = statements[0], statements[-1], site.file.source
     start, end = source.line_start(first.start), source.line_end(last.end - 1)
-    inner = sorted((edit for edit in edits if start <= edit.start < end), key=lambda e: e.start)
+    inner = [edit for edit in edits if start <= edit.start < end]
     if not inner:
         return site.style.nested(site.style.original(first, last))
-    pieces = []
-    for edit in inner:
-        pieces += [source.text[start : edit.start], edit.text]
-        start = edit.end
-    return site.style.nested(untouched("".join([*pieces, source.text[start:end]])))
+    return site.style.nested(untouched(spliced(Span(source, start, end), inner)))
 
 
 def _may_follow_a_directive(site: Site) -> bool:
     if any("workshare" in each.directive.words for each in site.around):
         return True  # `single` is about to take the place of the statement before
-    for earlier in site.file.statements[: site.construct.first.index][::-1]:
-        if earlier.kind == "omp":
-            directive = lenient_directive(earlier)
-            if directive and not directive.is_end and directive.association != "none":
-                return True
-        is_certain = earlier.branches == site.construct.first.branches[: len(earlier.branches)]
-        if earlier.kind in ("code", "omp") and is_certain:
-            return False
-    return True
+    return Editor(site.project).may_follow_directive(span_of(site.file, site.construct.first))
 
 
 def _has_conditional_directives(site: Site) -> bool:
@@ -87,14 +78,16 @@ def _has_conditional_directives(site: Site) -> bool:
 
 
 def _beside_the_original(site: Site, text: str) -> list[Edit]:
-    construct, style = site.construct, site.style
+    construct, editor = site.construct, Editor(site.project)
     flag = fresh_name(site.file.source, "lowered").upper()
-    body = own_statements(site)
+    own = own_statements(site)
+    first, last = (span_of(site.file, each) for each in (construct.first, construct.last))
+    body = span_of(site.file, own[0], own[-1])
     return [
-        style.replace(construct.first, construct.first, lines(text, host.define(flag))),
-        style.insert_before(body[0], host.unless(flag)),
-        style.insert_after(body[-1], host.end_unless()),
-        style.replace(construct.last, construct.last, host.undefine(flag)),
+        editor.replace_all(first, lines(text, host.define(flag))),
+        editor.before(body, host.unless(flag), like=first),
+        editor.after(body, host.end_unless(), like=first),
+        editor.replace_all(last, host.undefine(flag), like=first),
     ]
 
 

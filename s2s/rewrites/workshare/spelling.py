@@ -12,6 +12,7 @@ from s2s.analysis.arrays.affine import Affine, Atom, reads_of
 from s2s.emit.layout import verbatim
 from s2s.emit.layout.text import unmarked
 from s2s.emit.templating import Template
+from s2s.parsers.brackets import splice
 from s2s.parsers.fortran.syntax import Expr
 
 
@@ -47,11 +48,7 @@ Splice = tuple[int, int, str]
 
 def spliced(expr: Expr, splices: Iterable[Splice] = ()) -> str:
     """The user's text for `expr`, with spans of it replaced."""
-    pieces, position = [], expr.start
-    for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
-        pieces += [_own(expr.whole[position:start]), text]
-        position = end
-    return "".join([*pieces, _own(expr.whole[position : expr.end])])
+    return splice(expr.whole, expr.start, expr.end, splices, kept=_own)
 
 
 def _own(text: str) -> str:

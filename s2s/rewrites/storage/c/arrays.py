@@ -16,8 +16,9 @@ from s2s.analysis.model import Branch, Declaration, Function, Jump, Label, Name,
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.c import code_in, joined
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.layout import CStyle, fresh_name
+from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token
 from s2s.rewrites.storage.c import spell
@@ -89,7 +90,9 @@ def relocate(
         edits += uses
     statements = {declaration_of(function, variable): None for variable in addresses}
     later = [e for e in edits if not any(s.span.start <= e.start < s.span.end for s in statements)]
-    return [*(_redeclared(function, each, pointers, edits) for each in statements), *later]
+    changed, editor = {each.start: each.text for each in edits}, Editor(project)
+    lines = {each: "".join(_lines(function, each, pointers, changed)) for each in statements}
+    return [*(editor.replace(each.span, text) for each, text in lines.items()), *later]
 
 
 def whole_uses(
@@ -220,18 +223,6 @@ def _require_unshadowed(function: Function, variable: Variable, scope: Span) -> 
     if variable.alignment and any("lignof" in a and b == variable.name for a, b in pairwise(words)):
         cause = f"a pointer cannot tell the declared alignment of `{variable.name}`"
         raise Refusal(cause, "put the alignment on its type", scope)
-
-
-def _redeclared(
-    function: Function,
-    statement: Declaration,
-    pointers: Mapping[Variable, Pointer],
-    uses: Sequence[Edit],
-) -> Edit:
-    span, changed = statement.span, {each.start: each.text for each in uses}
-    lines = "".join(_lines(function, statement, pointers, changed))
-    text = CStyle.at(span.source, span.start).lay_out(lines)
-    return Edit(span.path, span.start, span.end, text.strip())
 
 
 def _lines(

@@ -12,7 +12,8 @@ from s2s.analysis.callgraph import CallSite
 from s2s.analysis.model import Assign, Call, Function, Prototype, SizeOf, Span, Unknown
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import code_in, joined, lines_before
+from s2s.emit.c import code_in, joined
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import is_name, scan
 from s2s.rewrites.storage.c import spell
@@ -117,9 +118,11 @@ def _declarations(route: Route, site: CallSite, callee: Function) -> Iterator[Ed
     known = [each for each in unit.prototypes(callee.key) if _is_in_sight(route, each, caller)]
     if not any(can_follow(route, each) for each in known):
         written_out = (each for each in known if each.name_span and each.parameter_list)
-        yield lines_before(caller, variant_prototype(route, callee, next(written_out, callee)))
+        yield Editor(route.project).above(
+            caller, variant_prototype(route, callee, next(written_out, callee))
+        )
     if not known:
-        yield lines_before(caller, entry_prototype(callee))
+        yield Editor(route.project).above(caller, entry_prototype(callee))
 
 
 def _is_in_sight(route: Route, prototype: Prototype, caller: Function) -> bool:

@@ -9,12 +9,8 @@ from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Function, Prototype, Span
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import (
-    code_in,
-    lines_after_declaration,
-    lines_before,
-    pragma_before,
-)
+from s2s.emit.c import code_in, pragma_before
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.layout import untouched
 from s2s.parsers.source import split_lines
@@ -41,7 +37,7 @@ def edits(route: Route, function: Function) -> Iterator[Edit]:
             yield from _signature(route, function, prototype)
         elif can_follow(route, prototype):
             text = variant_prototype(route, function, prototype)
-            yield lines_after_declaration(prototype.span, text)
+            yield Editor(route.project).after(prototype.span, text)
     owned = route.owned(function)
     room = {each.variable: size for each in owned if (size := _room(route, each))}
     addresses = {each.variable: each.name for each in owned}
@@ -105,7 +101,7 @@ def _entry(route: Route, function: Function) -> Iterator[Edit]:
     if any(token.text == function.name for token in code_in(function.body.span)) or any(
         site.indirect and site.caller is function for site in route.sites
     ):
-        yield lines_before(function, entry_prototype(function))
+        yield Editor(route.project).above(function, entry_prototype(function))
     if route.clones:
         is_static = "static" in function.attributes
         text = spell.clone(untouched(function.span.text), None if is_static else name)
@@ -113,7 +109,7 @@ def _entry(route: Route, function: Function) -> Iterator[Edit]:
         text = _forwarding(route, function)
         if any(_stays_per_team(route, each) for each in route.owned(function)):
             yield from allocators_for(route.project, function)
-    yield lines_after_declaration(function.span, text)
+    yield Editor(route.project).after(function.span, text)
 
 
 def _forwarding(route: Route, function: Function) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
-from s2s.emit.c import lines_before
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import scan
 from s2s.parsers.source import SourceFile
@@ -39,7 +39,7 @@ def allocators_for(project: Project, function: Function) -> Iterator[Edit]:
             is_late = source is own and scanned.tokens[line.first].start > function.span.start
             if line.keyword == "include" and "".join(line.words)[1:-1] == "omp.h" and not is_late:
                 return
-    yield lines_before(function, spell.include())
+    yield Editor(project).above(function, spell.include())
 
 
 def definitions(project: Project, function: Function) -> Iterator[Definition]:

@@ -11,9 +11,10 @@ from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Declaration, Function, Loop, Span
 from s2s.analysis.refusal import Refusal
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare, resolving, rewritten, scope_of, statement_at
-from s2s.emit.layout import FortranStyle, verbatim
+from s2s.emit.fortran import resolving, scope_of, span_of, statement_at
+from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.rewrites.storage.fortran import spell
@@ -37,7 +38,7 @@ def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterat
         text = statement.text
         for name in dict.fromkeys(map(_written_name, found)):
             text = _passing(route, text, [s for s in found if _written_name(s) == name], argument)
-        yield rewritten(file, statement, verbatim(text))
+        yield Editor(route.project).replace(span_of(file, statement), verbatim(text))
 
 
 def _written_name(site: CallSite) -> str:
@@ -113,7 +114,8 @@ def _made_known(route: Route, site: CallSite, described: Procedure | None) -> It
     if not own.parent and (not described or described.has_body):
         if callee.result.kind != "void" and callee is not caller:
             result = Speller(project, callee, caller).result_type()
-            yield from declare(project, caller, result.uses, spell.external(result.text, name))
+            lines = spell.external(result.text, name)
+            yield from Editor(project).need_declaration(caller, lines, result.uses)
         return
     if not described:
         cause = f"s2s cannot tell how `{callee.name}` is known here"
@@ -122,8 +124,8 @@ def _made_known(route: Route, site: CallSite, described: Procedure | None) -> It
         yield _interface(route, callee, described)
     module = module_of(described.scope.unit)
     if module and not lies_in(scope_of(project, caller), module):
-        yield from declare(project, caller, [spell.use(module.name, name, None)])
-        yield from export(module, name)
+        yield from Editor(project).need_import(caller, [spell.use(module.name, name, None)])
+        yield from export(project, module, name)
 
 
 def _interface(route: Route, callee: Function, described: Procedure) -> Edit:
@@ -138,5 +140,5 @@ def _interface(route: Route, callee: Function, described: Procedure) -> Edit:
     ):
         cause = f"the interface of `{callee.name}` is in a file that s2s does not rewrite"
         raise Refusal(cause, "put it in a module of the tree", callee.header)
-    style = FortranStyle.at(block.file, block.header.statement)
-    return style.insert_after(block.end.statement, interface(route, callee, described))
+    span = span_of(block.file, block.header.statement, block.end.statement)
+    return Editor(route.project).after(span, interface(route, callee, described))

@@ -9,9 +9,10 @@ from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare_in, span_of
-from s2s.emit.layout import FortranStyle, verbatim
+from s2s.emit.fortran import span_of
+from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.fortran.units import Unit
 from s2s.rewrites.storage.fortran import spell
@@ -54,9 +55,10 @@ def lifted(project: Project, definition: Unit, scope: Scope) -> Iterator[Edit]:
     assert definition.name
     _require_movable(project, definition, scope)
     rows = [verbatim(" ".join((each.text, *each.comments))) for each in statements]
-    yield FortranStyle.at(definition.file, statements[0]).replace(statements[0], statements[-1], "")
-    yield from declare_in(module, lines=spell.definition(rows))
-    yield from export(module, definition.name)
+    editor = Editor(project)
+    yield editor.replace_all(span_of(definition.file, statements[0], statements[-1]), "")
+    yield from editor.need_declaration(module, spell.definition(rows))
+    yield from export(project, module, definition.name)
 
 
 def _require_movable(project: Project, definition: Unit, scope: Scope) -> None:

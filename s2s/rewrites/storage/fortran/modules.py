@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from s2s.analysis.fortran.scope import Scope
+from s2s.analysis.project import Project
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare_in
 from s2s.parsers.fortran.units import Unit
 from s2s.rewrites.storage.fortran import spell
 
@@ -21,6 +22,6 @@ def lies_in(scope: Scope, module: Unit) -> bool:
     return scope.unit is module or bool(scope.host and lies_in(scope.host, module))
 
 
-def export(module: Unit, name: str) -> list[Edit]:
+def export(project: Project, module: Unit, name: str) -> list[Edit]:
     is_private = any(place.statement.text.lower() == "private" for place in module.body)
-    return declare_in(module, lines=spell.public(name)) if is_private else []
+    return Editor(project).need_declaration(module, spell.public(name)) if is_private else []

@@ -12,8 +12,9 @@ from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import declare_in, inner_style, resolving, rewritten, scope_of
+from s2s.emit.fortran import inner_style, resolving, scope_of, span_of
 from s2s.emit.layout import FortranStyle, untouched, verbatim
 from s2s.parsers.fortran.units import Unit
 from s2s.rewrites.storage.fortran import spell
@@ -97,7 +98,7 @@ def _exported_type(route: Route, array: Array, scope: Scope) -> list[Edit]:
     module = module_of(scope.unit)
     users = (function_of(each) for each in route.loads if array in route.carried(each))
     if name and module and not all(lies_in(scope_of(route.project, f), module) for f in users):
-        return export(module, name)
+        return export(route.project, module, name)
     return []
 
 
@@ -105,12 +106,13 @@ def _variant(route: Route, function: Function, scope: Scope) -> Iterator[Edit]:
     unit, procedure = scope.unit, scope.procedure
     assert procedure
     opening = heading(route, function, procedure, route.parameters(function))
-    yield rewritten(unit.file, procedure.place.statement, opening)
+    editor = Editor(route.project)
+    yield editor.replace(span_of(unit.file, procedure.place.statement), opening)
     extra = dummies(route, function, function)
     fresh = [a for a in route.owned(function) if not a.is_static and has_default_values(a.variable)]
     added = [*(each.text for each in extra), *(spell.reset(a.variable.name) for a in fresh)]
-    yield from declare_in(unit, uses_of(extra), "".join(added))
-    yield from unsaved([scope.lookup(each.variable.name) for each in route.owned(function)])
+    yield from editor.need_declaration(unit, "".join(added), uses_of(extra))
+    yield from unsaved(editor, [scope.lookup(each.variable.name) for each in route.owned(function)])
     own_name = re.compile(rf"(?<=[\s(,]){function.name}(?=\s*(?:[,)]|$))", re.IGNORECASE)
     directives = (each for each in unit.body if each.statement.kind == "omp")
     for place in (*directives, unit.end) if function in route.entries else ():
@@ -120,7 +122,7 @@ def _variant(route: Route, function: Function, scope: Scope) -> Iterator[Edit]:
             text, count = own_name.subn(route.variant_name(function), place.statement.text)
             if count:
                 lines = verbatim(text) if is_end else common.directive("fortran", verbatim(text))
-                yield rewritten(place.file, place.statement, lines)
+                yield editor.replace(span_of(place.file, place.statement), lines)
 
 
 def _entry(route: Route, function: Function, scope: Scope, lifted_types: Sequence[Unit]) -> Edit:
@@ -128,9 +130,10 @@ def _entry(route: Route, function: Function, scope: Scope, lifted_types: Sequenc
     assert procedure
     assert unit.end
     first, last = procedure.place.statement, unit.end.statement
-    style = FortranStyle.at(unit.file, first)
+    style, editor = FortranStyle.at(unit.file, first), Editor(route.project)
+    span = span_of(unit.file, first, last)
     if route.clones:
-        return style.insert_after(last, spell.clone(style.original(first, last)))
+        return editor.after(span, spell.clone(style.original(first, last)))
     rooms = [_room(route, array, function) for array in route.carried(function)]
     arguments = [*(_room_name(route, each) for each in route.carried(function)), *procedure.dummies]
     moved = [each for definition in lifted_types for each in statements_of(definition)]
@@ -144,9 +147,7 @@ def _entry(route: Route, function: Function, scope: Scope, lifted_types: Sequenc
         arguments=arguments,
     )
     lines = untouched(inner_style(unit).lay_out(body))
-    return style.insert_after(
-        last, spell.entry(style.original(first, first), lines, verbatim(last.text))
-    )
+    return editor.after(span, spell.entry(style.original(first, first), lines, verbatim(last.text)))
 
 
 def _room_name(route: Route, array: Array) -> str:
@@ -184,8 +185,9 @@ def _home_module(route: Route, array: Array) -> Unit | None:
 def _home(route: Route, array: Array, module: Unit) -> Iterator[Edit]:
     scope, name = scope_of(route.project, array.owner).host, route.home_name(array)
     own = Speller(route.project, array.owner, scope).declaration(array, name, ["save"])
-    yield from declare_in(module, own.uses, own.text + spell.on_device(name))
-    yield from export(module, name)
+    lines = own.text + spell.on_device(name)
+    yield from Editor(route.project).need_declaration(module, lines, own.uses)
+    yield from export(route.project, module, name)
 
 
 def _require_plain_procedure(route: Route, function: Function, scope: Scope) -> None:

@@ -10,8 +10,9 @@ from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Declared, Symbol
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
+from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import dressed, end_of_specification, rewritten, span_of
+from s2s.emit.fortran import dressed, end_of_specification, span_of
 from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.brackets import split_top
 from s2s.parsers.fortran.syntax import Statement
@@ -25,7 +26,7 @@ _LOCAL = re.compile(
 )
 
 
-def unsaved(symbols: Collection[Symbol]) -> Iterator[Edit]:
+def unsaved(editor: Editor, symbols: Collection[Symbol]) -> Iterator[Edit]:
     """Take `save` from arrays that become dummy arguments."""
     for statement, shares in _by_statement(symbols).items():
         first = shares[0]
@@ -36,7 +37,7 @@ def unsaved(symbols: Collection[Symbol]) -> Iterator[Edit]:
             lines = spell.entities(head, others) + spell.entities(_SAVE.sub("", head), moved)
         else:
             continue
-        yield rewritten(first.place.file, statement, lines)
+        yield editor.replace(span_of(first.place.file, statement), lines)
 
 
 def interface_part(scope: Scope, without: Collection[Statement] = ()) -> str:

@@ -1,0 +1,199 @@
+"""The one way in which passes put lines into the user's files, in either language.
+
+`lines` are always template output. A method only makes edits, so a pass can try a rewrite and
+drop it. One that cannot be made raises Refusal.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from s2s.analysis.fortran.program import FortranProgram
+from s2s.analysis.model import Block, Clause, Construct, Function
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit import c, common, fortran
+from s2s.emit.directives import ClauseChanges, require_written_out
+from s2s.emit.edits import Edit
+from s2s.emit.layout import CStyle, FortranStyle, verbatim
+from s2s.emit.layout.text import unmarked
+from s2s.parsers.fortran.syntax import FortranFile
+from s2s.parsers.fortran.units import Unit
+from s2s.parsers.source import SourceFile, Span
+
+_USE = re.compile(r"\s*use\s", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Editor:
+    """A `span` is that of a statement, a directive or a run of statements. New lines take the
+    style of the text at `like`, which by default is the start of the span."""
+
+    project: Project
+
+    def before(self, span: Span, lines: str, like: Span | None = None) -> Edit:
+        style = self.style(like or span)
+        if isinstance(style, FortranStyle):
+            return style.insert_before(style.file.statement_at(span.start), lines)
+        return c.before(span, lines, style)
+
+    def above(self, what: Span | Function, lines: str) -> Edit:
+        """Before the comments that belong to it too, and a C function's pragmas."""
+        span = what.span if isinstance(what, Function) else what
+        style = self.style(span)
+        if isinstance(style, FortranStyle):
+            start = fortran.start_of_comments(style.file, span.start)
+        elif isinstance(what, Function):
+            return c.above_function(span, lines, style)
+        else:
+            start = c.start_of_comments(span)
+        return Edit(span.path, start, start, style.lay_out(lines))
+
+    def after(self, span: Span, lines: str, like: Span | None = None) -> Edit:
+        style = self.style(like or span)
+        if isinstance(style, FortranStyle):
+            return style.insert_after(style.file.statement_at(span.end - 1), lines)
+        return c.after(span.source, span.end, lines, style)
+
+    def at_start(self, body: Block, lines: str) -> Edit:
+        """First in a C body that has braces, or in a Fortran body that a statement opens."""
+        span = body.span
+        opening = Span(span.source, span.start, span.start + (not _is_fortran(span)))
+        return self.after(opening, lines, like=(body.statements or [body])[0].span)
+
+    def wrap(self, span: Span, opening: str, closing: str, levels: int = 0) -> list[Edit]:
+        """The text between stays where it is, and moves right by `levels` if it can."""
+        shifts = self.indent(span, self.shift(span, levels))
+        return [self.before(span, opening), *shifts, self.after(span, closing)]
+
+    def shift(self, span: Span, levels: int) -> str:
+        """The blanks for moving its lines right by so many levels; none if they cannot move."""
+        style = self.style(span)
+        blanks = style.step * levels
+        if isinstance(style, FortranStyle):
+            return blanks if fortran.can_move_right(style.file, span, len(blanks)) else ""
+        return blanks if c.can_move_right(span) else ""
+
+    def indent(self, span: Span, blanks: str) -> list[Edit]:
+        """Insertions, so that later remarks and line markers still find the original lines."""
+        source = span.source
+        starts = source.line_starts[span.line - 1 : source.line_of(span.end - 1)]
+        return [
+            Edit(span.path, start, start, blanks)
+            for start in starts
+            if blanks and _moves(source.text[start : source.line_end(start)])
+            if not source.text[start : span.start].strip()
+        ]
+
+    def replace(self, span: Span, lines: str) -> Edit:
+        """One statement or directive. Its comments stay, and in Fortran its label and its `!$`."""
+        if _is_fortran(span):
+            file = self._file(span.source)
+            return fortran.rewritten(file, file.statement_at(span.start), lines)
+        return c.replaced(span, lines)
+
+    def replace_all(self, span: Span, lines: str, like: Span | None = None) -> Edit:
+        """Fortran statements, with their labels and the comments on their lines."""
+        style = self.style(like or span)
+        assert isinstance(style, FortranStyle)
+        first, last = map(style.file.statement_at, (span.start, span.end - 1))
+        return style.replace(first, last, lines)
+
+    def add_clause(self, construct: Construct, clause: str) -> Edit:
+        require_written_out(construct)
+        pragma = construct.pragma
+        if not _is_fortran(pragma) and pragma.text.startswith("#"):
+            return Edit(pragma.path, pragma.end, pragma.end, f" {unmarked(clause)}")
+        return self._directive(pragma, verbatim(construct.directive.text), clause)
+
+    def replace_clause(self, construct: Construct, old: Clause, clause: str) -> Edit:
+        require_written_out(construct)
+        pragma = construct.pragma
+        if not _is_fortran(pragma) and old.span:
+            return Edit(pragma.path, old.span.start, old.span.end, unmarked(clause))
+        before, _, after = (part.strip() for part in construct.directive.text.partition(old.text))
+        return self._directive(pragma, verbatim(before), clause, after and verbatim(after))
+
+    def change_directive(self, construct: Construct, changes: ClauseChanges) -> list[Edit]:
+        """With its end directive, where that has to follow."""
+        added, pragma = " ".join(changes.added), construct.pragma
+        if changes.only_adds and (_is_fortran(pragma) or c.fits_after(pragma, added)):
+            return [self.add_clause(construct, added)]
+        name = changes.name or construct.name
+        edits = [self._directive(pragma, name, *changes.applied_to(construct))]
+        if construct.end and changes.reach_the_end_of(construct):
+            edits.append(self._directive(construct.end, "end", name))
+        return edits
+
+    def need_import(self, where: Function | Unit, lines: Iterable[str]) -> list[Edit]:
+        """Fortran's `use` lines, in one edit each so that `merged` drops repeats."""
+        return fortran.with_uses(self._unit(where), lines)
+
+    def need_header(self, source: SourceFile, header: str) -> list[Edit]:
+        """It must not include a system header, which would come before the file's feature-test
+        macros."""
+        line = common.include(header)
+        return [] if line in source.text else self.need_declaration(source, line)
+
+    def need_declaration(
+        self, where: SourceFile | Function | Unit, lines: str, uses: Iterable[str] = ()
+    ) -> list[Edit]:
+        """At the top of a C file, or in the specification part of a Fortran unit."""
+        if isinstance(where, SourceFile):
+            return [c.at_top(where, lines)]
+        return [
+            *self.need_import(where, uses),
+            *fortran.with_declarations(self._unit(where), lines),
+        ]
+
+    def merged(self, edits: Sequence[Edit]) -> list[Edit]:
+        """Each edit once, as each includer of a header asks for the same; `use` lines first."""
+        edits = sorted(dict.fromkeys(edits), key=lambda each: not _USE.match(each.text))
+        for before, after in pairwise(sorted(edits, key=lambda e: (e.path, e.start, e.end))):
+            source = self.project.read(after.path)
+            if source and before.path == after.path and after.start < before.end:
+                cause = "this text would have to change in two ways"
+                cure = "give each statement a line of its own, and each header one meaning"
+                raise Refusal(cause, cure, Span(source, after.start, after.start))
+        return edits
+
+    def may_follow_directive(self, span: Span) -> bool:
+        """gfortran reads a `block` right after a directive as the whole of its region."""
+        if not _is_fortran(span):
+            return False
+        file = self._file(span.source)
+        return fortran.may_follow_directive(file, file.statement_at(span.start))
+
+    def style(self, span: Span) -> CStyle | FortranStyle:
+        if not _is_fortran(span):
+            return CStyle.at(span.source, span.start)
+        file = self._file(span.source)
+        return FortranStyle.at(file, file.statement_at(span.start))
+
+    def _directive(self, span: Span, *parts: str) -> Edit:
+        language = "fortran" if _is_fortran(span) else "c"
+        return self.replace(span, common.directive(language, " ".join(filter(None, parts))))
+
+    def _file(self, source: SourceFile) -> FortranFile:
+        return self.project.analysis(FortranProgram).file(source)
+
+    def _unit(self, where: Function | Unit) -> Unit:
+        return fortran.scope_of(self.project, where).unit if isinstance(where, Function) else where
+
+
+def shifted(text: str, blanks: str) -> str:
+    """A copy of the user's lines, moved right as `Editor.indent` moves the original."""
+    return "\n".join(blanks * _moves(line) + line for line in text.split("\n"))
+
+
+def _moves(line: str) -> bool:
+    """Blank lines stay blank, and preprocessor lines stay in the first column."""
+    return bool(line.strip()) and not line.startswith(("#", "$:", "@:"))
+
+
+def _is_fortran(span: Span) -> bool:
+    """Of a header, only those of C are edited as files of their own."""
+    return span.source.language == "fortran"
