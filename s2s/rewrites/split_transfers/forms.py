@@ -9,18 +9,18 @@ from typing import Literal, get_args
 
 from s2s.analysis.aliasing import Place
 from s2s.analysis.model import Construct, Index, Member, Type
-from s2s.analysis.sizes import size_of
-from s2s.emit.templating import Template
-from s2s.rewrites.split_transfers.seams import Seams
-from s2s.rewrites.split_transfers.sections import (
+from s2s.analysis.openmp.sections import (
     element_type,
     is_one_piece_in_c,
     is_passed_in_place,
     section_base,
-    written_section,
 )
+from s2s.analysis.sizes import size_of
+from s2s.emit.templating import Template
+from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.sites import Item, Site
 from s2s.rewrites.split_transfers.walls import Cargo, Walls
+from s2s.rewrites.split_transfers.written import written_section
 
 _SHIM_NAMES = (
     *("s2s_copy", "s2s_issue", "s2s_issue_via", "s2s_issue_array", "s2s_job", "s2s_map"),

@@ -23,6 +23,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
+from s2s.analysis.openmp.sections import most_bytes, ranges
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
@@ -31,7 +32,6 @@ from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.source import readable
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.seams import Lines, Seams
-from s2s.rewrites.split_transfers.sections import most_bytes, ranges
 
 Kind = Literal["enter", "region", "update"]
 

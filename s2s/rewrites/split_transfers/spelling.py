@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from s2s.analysis.model import Expr, Name
-from s2s.emit.layout import verbatim
-from s2s.rewrites.split_transfers.sections import (
-    Section,
+from s2s.analysis.openmp.sections import (
     base_pointer,
     is_contiguous_in_fortran,
-    written_section,
 )
+from s2s.emit.layout import verbatim
 from s2s.rewrites.split_transfers.sites import Item, Site
+from s2s.rewrites.split_transfers.written import Section, written_section
 
 
 @dataclass(frozen=True)

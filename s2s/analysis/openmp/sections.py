@@ -4,26 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from math import prod
 
 from s2s.analysis.model import Expr, Index, Member, Name, Range, Type
 from s2s.analysis.sizes import constant_of, extent_of, size_of
-from s2s.parsers.brackets import closing, split_top
-
-
-@dataclass(frozen=True)
-class Bounds:
-    lower: str
-    length: str
-
-
-@dataclass(frozen=True)
-class Section:
-    """A C item in the user's words: `base[lower:length]...`."""
-
-    base: str
-    ranges: tuple[Bounds, ...]
 
 
 def ranges(expr: Expr) -> list[Range]:
@@ -38,6 +22,31 @@ def section_base(expr: Expr) -> Expr:
     while isinstance(expr, Index) and ranges(expr):
         expr = expr.base
     return expr
+
+
+def subscripts(expr: Expr) -> list[Expr]:
+    """All on the way from the item's variable to its end."""
+    if not isinstance(expr, Index | Member):
+        return []
+    return [*subscripts(expr.base), *(expr.subscripts if isinstance(expr, Index) else ())]
+
+
+def is_empty(expr: Expr) -> bool:
+    """`p[0:0]` maps nothing: it looks for data that is there already."""
+    lengths = (each.length for each in subscripts(expr) if isinstance(each, Range))
+    return 0 in map(constant_of, filter(None, lengths))
+
+
+def covers_its_variable(expr: Expr) -> bool:
+    """Whether it is `a`, `a(:, :)` or `a[0:N]` of an array with `N` elements."""
+    if isinstance(expr, Name):
+        return True
+    if not (isinstance(expr, Index) and isinstance(expr.base, Name) and expr.base.type.shape):
+        return False
+    first = next(iter(expr.subscripts), None)
+    if isinstance(first, Range) and first.length:
+        return _fills(first, expr.base.type)
+    return bool(first) and all(isinstance(e, Range) and not e.children for e in expr.subscripts)
 
 
 def element_type(expr: Expr) -> Type:
@@ -63,29 +72,6 @@ def _count(part: Range, value_of: Callable[[Expr], int | None]) -> int | None:
         return value_of(part.length)
     lower, upper = (value_of(each) if each else None for each in (part.lower, part.upper))
     return None if lower is None or upper is None else max(0, upper - lower + 1)
-
-
-def written_section(text: str, expr: Expr) -> Section | None:
-    """None if a macro hides the brackets or the colons."""
-    parts = ranges(expr)
-    groups, at = [], text.find("[")
-    while at >= 0 and (end := closing(text, at)) > 0:
-        groups.append((at, split_top(text[at + 1 : end], ":")))
-        at = text.find("[", end)
-    groups = groups[-len(parts) :] if parts else []
-    if [len(pieces) for _, pieces in groups] != [2] * len(parts):
-        return None
-    bounds = (
-        Bounds(lower.strip(), _factor(length.strip(), part.length))
-        for (_, (lower, length)), part in zip(groups, parts, strict=True)
-    )
-    return Section(text[: groups[0][0]].rstrip() if groups else text, tuple(bounds))
-
-
-def _factor(text: str, expr: Expr | None) -> str:
-    """A lone macro needs brackets too: its value may be a sum."""
-    is_variable = isinstance(expr, Name) and expr.variable.name == text
-    return text if is_variable or text.isdigit() or not text else f"({text})"
 
 
 def base_pointer(expr: Expr) -> Expr | None:
@@ -125,7 +111,7 @@ def _fills(part: Range, row: Type) -> bool:
 
 
 def is_passed_in_place(expr: Expr) -> bool:
-    """Whether Fortran passes the item to the shim itself, and not a temporary copy."""
+    """Whether Fortran passes the item itself to a procedure, and not a temporary copy."""
     members = (node for node in expr.walk() if isinstance(node, Member))
     lists = (node.subscripts for node in expr.walk() if isinstance(node, Index))
     return (
@@ -137,14 +123,14 @@ def is_passed_in_place(expr: Expr) -> bool:
 
 def is_contiguous_in_fortran(expr: Expr) -> bool:
     """Whether its declaration and subscripts say so."""
-    base, subscripts = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
-    if not isinstance(base, Name) or not _are_contiguous(subscripts):
+    base, last = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
+    if not isinstance(base, Name) or not _are_contiguous(last):
         return False
     declared = base.variable.attributes & {"allocatable", "contiguous"}
     return bool(declared) or all(each.upper for each in base.variable.type.shape)
 
 
-def _are_contiguous(subscripts: Sequence[Expr]) -> bool:
+def _are_contiguous(indices: Sequence[Expr]) -> bool:
     """Whole dimensions, then at most one part of a dimension, then single indices."""
 
     def letter(each: Expr) -> str:
@@ -152,4 +138,4 @@ def _are_contiguous(subscripts: Sequence[Expr]) -> bool:
             return "i"
         return "s" if each.stride else "p" if each.children else "w"
 
-    return bool(re.fullmatch("w*p?i*", "".join(map(letter, subscripts))))
+    return bool(re.fullmatch("w*p?i*", "".join(map(letter, indices))))
