@@ -11,8 +11,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.driver import output as writing
 from s2s.driver.inputs import PathName, absolute, discover
+from s2s.driver.mirror import check_destination, write_mirror
+from s2s.driver.output import write_file, write_in_place
 from s2s.driver.pipeline import Progress, Result, process
 from s2s.driver.rules import rule_for
 from s2s.driver.tree import DEFAULT_OUTPUT
@@ -52,11 +53,11 @@ def rewrite(
             raise UsageError("give either an output folder or --in-place, not both")
         if options.line_markers:
             raise UsageError("--line-markers is for copies; it does not go with --in-place")
-        return writing.write_in_place(check(paths, options, progress=progress))
+        return write_in_place(check(paths, options, progress=progress))
     folder = absolute(DEFAULT_OUTPUT if output is None else output)
     inputs = discover(_listed(paths), options, output=folder)
-    writing.check_destination(inputs, folder)
-    return writing.write_mirror(process(inputs, progress), folder)
+    check_destination(inputs, folder)
+    return write_mirror(process(inputs, progress), folder)
 
 
 def diff(result: Result) -> bytes:
@@ -77,7 +78,7 @@ def rewrite_texts(files: Mapping[str, str], options: Options | None = None) -> T
         for name, text in files.items():
             if not absolute(root / name).is_relative_to(root):
                 raise UsageError(f"the name {name} must be a relative path without '..'")
-            writing.write_file(root / name, text.encode(errors="surrogateescape"))
+            write_file(root / name, text.encode(errors="surrogateescape"))
         result = check(root, options)
     contents = result.shim_files()
     contents |= {path: each.present.text.encode("latin-1") for path, each in result.changes.items()}

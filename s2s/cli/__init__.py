@@ -14,6 +14,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
@@ -47,7 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        print("s2s: interrupted", file=sys.stderr)
+        with suppress(OSError):  # after a hang-up there is no terminal
+            print("s2s: interrupted", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
         _drop_output()
@@ -70,7 +72,9 @@ def _prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)  # clean up as for Ctrl-C
     # Syntax trees live long, so frequent collections, and the one at exit, only cost time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

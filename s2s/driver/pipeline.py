@@ -59,7 +59,8 @@ class Result(NamedTuple):
 
     def source_of(self, remark: Remark) -> SourceFile | None:
         """The original that the remark points into, unless it is about a file as a whole."""
-        if remark.kind == "error" and (remark.line, remark.column) == (1, 1):
+        may_be_whole = remark.kind == "error" or remark.code == rules.KEPT_ASIDE.code
+        if may_be_whole and (remark.line, remark.column) == (1, 1):
             return None
         path = Path(os.path.abspath(remark.path))
         source = self.inputs.sources.get(path) or self.inputs.project.read(path)
@@ -288,8 +289,9 @@ def _forked(work: Callable[[int], Answer], indices: range, jobs: int) -> Iterato
 def _start_worker(work: Callable[[int], Any]) -> None:
     global _inherited
     _inherited = work
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)  # end at once, without a traceback
+    for number in signal.valid_signals():
+        if signal.getsignal(number) is signal.default_int_handler:
+            signal.signal(number, signal.SIG_DFL)  # end at once, without a traceback
 
 
 def _run_inherited(index: int) -> Any:

@@ -22,6 +22,16 @@ INCLUDED = _rule(
     "! zero.inc, included where `a` is a vector and also where it is a matrix\n"
     "!$omp workshare\na = 0\n!$omp end workshare",
 )
+KEPT_ASIDE = _rule(
+    "IO301",
+    "warning",
+    "Something in the output folder was renamed to make room",
+    "s2s replaces only what it knows to have written itself. This file, folder or link was made "
+    "or changed by someone else, or s2s has no record of it in its cache. It is kept beside the "
+    "new copy, with a number after its name. Rename it back if -o named the wrong folder, move "
+    "your changes into the sources, or delete it.",
+    "s2s rewrite src -o out   # after an edit of out/solver.f90, which becomes solver.f90.~1~",
+)
 CPLUSPLUS = _rule(
     "IO401",
     "note",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from s2s.parsers.source import language_of
 
 DEFAULT_OUTPUT = "s2s-out"
 RUNTIME_FOLDER = "s2s_runtime"
+TEMPORARY = re.compile(r"\.s2s-(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,8})-)?[0-9a-f]{12}\.tmp")
 
 _HEADER_SUFFIXES = {".h", ".inc", ".fh", ".fi", ".h90", ".i90"}
 _NEVER_ENTERED = {".git", ".hg", ".svn", "CMakeFiles", DEFAULT_OUTPUT}
@@ -80,7 +82,7 @@ class Tree:
     def _visit(self, folder: Path, entry: os.DirEntry[str]) -> bool:
         """Record the entry; true if it is a folder to enter."""
         path = folder / entry.name
-        if entry.name in _NEVER_ENTERED:
+        if entry.name in _NEVER_ENTERED or TEMPORARY.fullmatch(entry.name):
             return False
         if entry.is_symlink() and self._stays_a_link(path):
             self._seen.add(path)

@@ -117,11 +117,12 @@ def test_a_full_disk_leaves_nothing_half_written(tmp_path, where):
 
 
 @pytest.mark.parametrize(("during", "changes"), [("fsync", False), ("replace", True)])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_an_interrupt_changes_all_files_or_none(tmp_path, during, changes, number):
     write_tree(tmp_path, {"a.f90": FILL, "b.f90": FILL})
     script = f"""if True:
         import os, signal, sys, s2s.cli, s2s.driver.output as output
+        signal.signal({int(number)}, signal.SIG_DFL)  # the tests may run with it ignored
         signal.signal(signal.SIGINT, signal.default_int_handler)
         class Interrupting:
             def __getattr__(self, name):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from s2s.driver.output import write_mirror
+from s2s.driver.mirror import write_mirror
 from s2s.driver.pipeline import Result
 from s2s.driver.verify.building import Finished, Recipe, Words, execute
 from s2s.driver.verify.comparison import Comparison, Difference
@@ -77,7 +77,7 @@ class Build:
 
 def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = True) -> Build:
     """Of the sources with the changes in `result`."""
-    for remark in write_mirror(result._replace(remarks=()), tree).remarks:
+    for remark in write_mirror(result._replace(remarks=()), tree, lasting=False).remarks:
         raise UsageError(f"{remark.path} {remark.message}")
     _drop_cmake_caches(tree)
     steps = experiment.recipe.steps(tree, openmp)

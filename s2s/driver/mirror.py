@@ -1,0 +1,272 @@
+"""Keep an output folder a mirror of the rewritten tree, and lose nothing that was in it.
+
+Only what s2s is known to have written is replaced; anything else in the way is renamed. The record
+of what it wrote lies in the user's cache, so that the folder holds the mirror alone.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from itertools import count
+from pathlib import Path
+
+from s2s.cache import cache_folder
+from s2s.driver import rules
+from s2s.driver.inputs import Inputs
+from s2s.driver.output import holds, remove_leftovers, replacing, unwritable, write_file
+from s2s.driver.pipeline import Result
+from s2s.driver.revision import Revision
+from s2s.driver.tree import real
+from s2s.errors import UsageError
+from s2s.remarks import Finding
+
+_BLOCK = 1 << 20
+_COMPILED = (".o", ".mod", ".smod")  # a build in the mirror makes its own in place of the copies
+
+
+def check_destination(inputs: Inputs, folder: Path) -> None:
+    """Refuse a folder in which a copy would land on an input, or on the project's other files."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise UsageError(f"the output folder {inputs.shown(folder)} exists and is not a folder")
+    if os.path.exists(folder):
+        name = _input_in_the_way(inputs, folder) or _project_in_the_way(inputs, folder)
+        if name:
+            raise UsageError(
+                f"writing to {inputs.shown(folder)} would overwrite {inputs.shown(folder / name)}; "
+                "name another folder, or use --in-place"
+            )
+
+
+def write_mirror(result: Result, folder: Path, *, lasting: bool = True) -> Result:
+    """Copy the tree with its changes. A copy that is already right is not touched.
+
+    No record is kept of a folder that is not `lasting`.
+    """
+    mirror = _Mirror(result.inputs, folder)
+    written: set[Path] = set()
+    try:
+        for path, write in _jobs(result, mirror):
+            target = folder / path.relative_to(result.inputs.root)
+            try:
+                write(target)
+                written.add(path)
+            except OSError as error:
+                if error.filename == str(path):
+                    message = f"cannot be read: {error.strerror}"
+                    mirror.findings.append(rules.UNREADABLE.at(path, 0, message))
+                    continue
+                mirror.findings.append(unwritable(target, error))
+                if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS) or not folder.is_dir():
+                    break
+    finally:
+        if lasting:
+            mirror.record.save()
+    changes = {path: each for path, each in result.changes.items() if path in written}
+    return result._replace(changes=changes).adding(mirror.findings)
+
+
+def _input_in_the_way(inputs: Inputs, folder: Path) -> Path | None:
+    real_folder, tree = cache(real), inputs.tree
+    paths = [*tree.files, *tree.links, *tree.folders]
+    taken = {real_folder(path.parent) / path.name for path in paths}
+    taken |= {real(path) for path in paths if path.is_symlink() and path not in tree.links}
+    holders = {above for each in {path.parent for path in taken} for above in (each, *each.parents)}
+    folders = set(tree.folders)
+    for path in paths:
+        name = path.relative_to(inputs.root)
+        target = real_folder(folder) / name
+        if target in taken or (target in holders and path not in folders):
+            return name
+    return None
+
+
+def _project_in_the_way(inputs: Inputs, folder: Path) -> Path | None:
+    """A folder that holds what s2s reads is the user's own, unless it shows signs of a mirror."""
+    options = inputs.options
+    read = (*inputs.named, *options.context, *options.include_dirs)
+    if not any(real(path).is_relative_to(real(folder)) for path in read) or _Record(folder).entries:
+        return None
+    for path, source in inputs.sources.items():
+        lines = set(source.text.encode("latin-1").splitlines())
+        copy = folder / path.relative_to(inputs.root)
+        with suppress(OSError):
+            if copy.is_file() and len(lines - {*copy.read_bytes().splitlines()}) < len(lines) / 2:
+                return None
+    names = (path.relative_to(inputs.root) for path in inputs.tree.files)
+    there = (name for name in names if os.path.lexists(folder / name))
+    return next((name for name in there if not _is_copy(inputs.root / name, folder / name)), None)
+
+
+def _jobs(result: Result, mirror: _Mirror) -> Iterator[tuple[Path, Callable[[Path], None]]]:
+    inputs, shims = result.inputs, result.shim_files()
+    for path in inputs.tree.folders:
+        yield path, mirror.make_folder
+    for path in inputs.tree.files:
+        if path in inputs.sources:
+            revision = result.changes.get(path) or Revision.of(inputs.sources[path])
+            yield path, partial(mirror.write, _final_text(revision, inputs).encode("latin-1"), path)
+        elif path not in shims:
+            yield path, partial(mirror.copy, path)
+    for path, destination in inputs.tree.links.items():
+        yield path, partial(mirror.link, destination)
+    for path, data in shims.items():
+        yield path, partial(mirror.write, data, None)
+
+
+def _final_text(revision: Revision, inputs: Inputs) -> str:
+    if inputs.options.line_markers:
+        from s2s.driver.markers import with_line_markers
+
+        return with_line_markers(revision)
+    return revision.present.text
+
+
+class _Mirror:
+    def __init__(self, inputs: Inputs, top: Path) -> None:
+        self.record = _Record(top)
+        self.findings: list[Finding] = []
+        self._inputs, self._top = inputs, top
+        self._ready: set[Path] = set()
+
+    def make_folder(self, folder: Path) -> None:
+        """Never a link, through which a copy would land somewhere else."""
+        if folder in self._ready:
+            return
+        if folder != self._top:
+            self.make_folder(folder.parent)
+            if folder.is_symlink() or not folder.is_dir():
+                self._make_room(folder)
+                folder.unlink(missing_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        remove_leftovers(folder)
+        self._ready.add(folder)
+
+    def write(self, data: bytes, source: Path | None, target: Path) -> None:
+        self.make_folder(target.parent)
+        if not holds(target, data):
+            self._make_room(target, source)
+            write_file(target, data, source)
+            self.record.add(target)
+        elif source:
+            _copy_mode(source, target)
+
+    def copy(self, source: Path, target: Path) -> None:
+        import shutil
+
+        self.make_folder(target.parent)
+        if _is_copy(source, target):
+            _copy_mode(source, target)
+            return
+        with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
+            shutil.copyfileobj(old, new, _BLOCK)
+            new.flush()
+            shutil.copystat(source, temporary)
+            self._make_room(target)
+        self.record.add(target)
+
+    def link(self, destination: str, target: Path) -> None:
+        self.make_folder(target.parent)
+        if not target.is_symlink() or os.readlink(target) != destination:
+            self._make_room(target)
+            with replacing(target) as temporary:
+                temporary.symlink_to(destination)
+            self.record.add(target)
+
+    def _make_room(self, target: Path, source: Path | None = None) -> None:
+        """Afterwards there is nothing at `target`, or a file or link that may be replaced."""
+        if not os.path.lexists(target) or (source and _is_copy(source, target)):
+            return
+        if not self.record.covers(target):
+            names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))
+            kept = target.rename(next(name for name in names if not os.path.lexists(name)))
+            message = (
+                "was in the way, and is not known to be what s2s wrote; "
+                f"it is kept as {self._inputs.shown(kept)}"
+            )
+            self.findings.append(rules.KEPT_ASIDE.at(target, 0, message))
+        elif _is_folder(target):
+            import shutil
+
+            shutil.rmtree(target)
+
+
+class _Record:
+    """A fingerprint of each file and link that s2s wrote in a folder.
+
+    Runs only append to it, so that several may write to one folder at once.
+    """
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._new: list[bytes] = []
+
+    @cached_property
+    def entries(self) -> dict[bytes, bytes]:
+        try:
+            rows = (row.partition(b" ") for row in self._file().read_bytes().split(b"\0"))
+        except OSError:
+            return {}
+        return {name: fingerprint for fingerprint, _, name in rows}
+
+    def covers(self, path: Path) -> bool:
+        try:
+            if _is_folder(path):
+                return all(map(self.covers, path.iterdir()))
+            known = self.entries.get(self._name(path))
+            return known is not None and (path.suffix in _COMPILED or known == _fingerprint(path))
+        except OSError:
+            return False
+
+    def add(self, path: Path) -> None:
+        with suppress(OSError):
+            self._new.append(b"%s %s\0" % (_fingerprint(path), self._name(path)))
+
+    def save(self) -> None:
+        """Without a record, the next run only keeps more aside than it needs to."""
+        if self._new:
+            with suppress(OSError), self._file().open("ab", buffering=0) as file:
+                file.write(b"".join(self._new))
+
+    def _name(self, path: Path) -> bytes:
+        return os.fsencode(path.relative_to(self._top))
+
+    def _file(self) -> Path:
+        folder = cache_folder() / "written"
+        folder.mkdir(exist_ok=True)
+        return folder / f"{zlib.crc32(os.fsencode(real(self._top))):08x}"
+
+
+def _fingerprint(path: Path) -> bytes:
+    status = path.lstat()
+    checksum = zlib.crc32(os.fsencode(os.readlink(path))) if stat.S_ISLNK(status.st_mode) else 0
+    if stat.S_ISREG(status.st_mode):
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK):
+                checksum = zlib.crc32(block, checksum)
+    return b"%x-%x-%x" % (stat.S_IFMT(status.st_mode), status.st_size, checksum)
+
+
+def _is_folder(path: Path) -> bool:
+    return stat.S_ISDIR(path.lstat().st_mode)
+
+
+def _is_copy(source: Path, target: Path) -> bool:
+    import filecmp
+
+    try:
+        return not target.is_symlink() and filecmp.cmp(source, target, shallow=False)
+    except OSError:
+        return False
+
+
+def _copy_mode(source: Path, target: Path) -> None:
+    mode = source.stat().st_mode
+    if target.stat().st_mode != mode:
+        with suppress(PermissionError):  # someone else's copy, or a disk that has no modes
+            target.chmod(stat.S_IMODE(mode))
