@@ -7,7 +7,8 @@ from s2s.analysis.sizes import constant_of
 
 COPIED_OUT = ("reduction", "lastprivate", "linear")  # the original gets a value at the end
 COPYING = ("private", "firstprivate", *COPIED_OUT)
-DEVICE_ADDRESSES = ("is_device_ptr", "has_device_addr", "use_device_ptr", "use_device_addr")
+USE_DEVICE = ("use_device_ptr", "use_device_addr")
+DEVICE_ADDRESSES = ("is_device_ptr", "has_device_addr", *USE_DEVICE)
 LOOP_LEAVES = frozenset({"distribute", "do", "for", "loop", "simd", "taskloop"})
 
 _OWN_DATA = "allocate private firstprivate"

@@ -107,7 +107,7 @@ def _direction(clause: Clause, construct: Construct) -> Direction:
     written = (
         _DIRECTIONS[each] for each in (clause.name, *clause.modifiers) if each in _DIRECTIONS
     )
-    direction = next(written, "tofrom")
+    direction: Direction = next(written, "tofrom")
     return _DEFAULTS.get(construct.name, direction) if direction == "tofrom" else direction
 
 
