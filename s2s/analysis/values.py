@@ -1,0 +1,488 @@
+"""Restate an expression in terms of what is valid at an earlier point, such as a kernel's launch.
+
+    void row(int m) { int k = m + 1; ... 2 * k ... }
+    #pragma omp target
+    row(grid->n);                     before the kernel, `2 * k` is `2 * (grid->n + 1)`
+
+Variables that are set once are replaced by their values, and parameters by their arguments. What
+needs no change comes back as the same node. Evaluating the result early may trap: see `is_fragile`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from s2s.analysis.callgraph import CallSite
+from s2s.analysis.changes import Changes, StatementChanges
+from s2s.analysis.effects import EffectAnalysis, bind
+from s2s.analysis.expressions import (
+    intrinsic,
+    is_address,
+    is_inquiry,
+    is_intrinsic,
+    links,
+    named,
+    number,
+    operation,
+    rebuilt,
+    widened,
+)
+from s2s.analysis.model import (
+    Call,
+    Constant,
+    Construct,
+    Expr,
+    Function,
+    Index,
+    Loop,
+    Member,
+    Name,
+    Opaque,
+    Operation,
+    Range,
+    SizeOf,
+    Statement,
+    Variable,
+)
+from s2s.analysis.openmp.sharing import sharing
+from s2s.analysis.places import NUMBERS, places, temporary
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
+
+_MOST_STEPS = 400  # definitions and arguments followed for one expression: they can multiply
+_OTHER_NAMES = {"pointer", "target", "allocatable", "equivalence", "associate"}
+
+
+@dataclass(frozen=True)
+class Point:
+    """Just before `statement`, as seen from within it. A function's body stands for its entry."""
+
+    statement: Statement
+    function: Function
+    project: Project
+    # Writes a constant or a global of some function for use here; None if it cannot be. Without
+    # it, a callee's constants become numbers and its globals are refused.
+    respell: Callable[[Expr, Function], Expr | None] | None = None
+    # A wrong value would only cost time, so changes under other names are not looked for.
+    is_estimate: bool = False
+
+    def is_copied(self, designator: Expr) -> bool:
+        """Whether it is a scalar of which a kernel here gets its own copy, with this value."""
+        construct, variable = self.statement, designator.root
+        if not (isinstance(construct, Construct) and construct.is_kernel and variable):
+            return False
+        is_copied = sharing(variable, construct, self.function) == "firstprivate"
+        return is_copied and isinstance(designator, Name)
+
+
+def value_at(
+    expression: Expr,
+    statement: Statement | None,
+    point: Point,
+    calls: Sequence[CallSite] = (),
+    indices: Mapping[Variable, Expr] | None = None,
+) -> Expr:
+    """What has, at `point`, the value that `expression` has in `statement`. Raises Refusal.
+
+    `statement` lies in the point's own, or in the function that `calls` lead to from there, each
+    with one callee. None is anywhere in it. `indices` gives the indices of loops around it, or
+    around the calls, a value at the point; one that is given its own `Name` stays.
+    """
+    return _Frame(point, tuple(calls), statement, indices or {}).value(expression)
+
+
+def address_at(
+    designator: Expr,
+    statement: Statement | None,
+    point: Point,
+    indices: Mapping[Variable, Expr] | None = None,
+) -> Expr:
+    """As `value_at`, but for the same memory, whose contents may change."""
+    return _Frame(point, (), statement, indices or {}).address(designator)
+
+
+def extents_at(
+    array: Expr,
+    statement: Statement | None,
+    point: Point,
+    calls: Sequence[CallSite] = (),
+    indices: Mapping[Variable, Expr] | None = None,
+) -> list[Expr]:
+    """As `value_at`, for the extents of a Fortran array or section."""
+    frame = _Frame(point, tuple(calls), statement, indices or {})
+    return [frame.extent(array, k) for k in range(_rank(array))]
+
+
+def is_unchanged(expression: Expr, point: Point) -> bool:
+    """Whether it has at the point, as it stands, the value that it has anywhere within."""
+    try:
+        return value_at(expression, None, point) is expression
+    except Refusal:
+        return False
+
+
+def constant_at(
+    expression: Expr, statement: Statement | None, function: Function, project: Project
+) -> int | None:
+    """Of a constant, also through locals such as `int n = 8;` that nothing else sets."""
+    if (value := constant_of(expression)) is not None:
+        return value
+    try:
+        return constant_of(value_at(expression, statement, Point(function.body, function, project)))
+    except Refusal:
+        return None
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """One statement of the point's own, or of the last callee."""
+
+    point: Point
+    calls: tuple[CallSite, ...]
+    statement: Statement | None
+    indices: Mapping[Variable, Expr]
+    steps: list[Variable] = field(default_factory=list)  # followed so far, by all frames
+
+    @property
+    def function(self) -> Function:
+        return self.calls[-1].callees[0] if self.calls else self.point.function
+
+    @property
+    def changes(self) -> StatementChanges:
+        top = self.function.body if self.calls else self.point.statement
+        return self.point.project.analysis(Changes).within(top, self.function)
+
+    @property
+    def caller(self) -> _Frame:
+        return replace(self, calls=self.calls[:-1], statement=self.calls[-1].statement)
+
+    def value(self, node: Expr) -> Expr:
+        if (known := constant_of(node)) is not None:
+            return self._constant(node, known)
+        match node:
+            case Name():
+                return self._variable(node)
+            case Member() | Index():
+                return self._content(self.address(node))
+            case Operation() if is_address(node):
+                return self._rebuilt(node, self.address(node.operands[0]))
+            case Call() if is_inquiry(node):
+                return self._inquiry(node)
+            case Call() if self._needs_only_arguments(node):
+                return self._rebuilt(node, node.callee, *map(self.value, node.arguments))
+            case Call():
+                raise Refusal(f"it needs the call `{node.text}`")
+            case Range() | Operation() if getattr(node, "operator", "") not in (",", "{}"):
+                return self._rebuilt(node, *map(self.value, node.children))
+            case Constant() | SizeOf() if spelled := self._spelled(node):
+                return spelled
+        raise Refusal(f"`{node.text}` is not plain arithmetic")
+
+    def address(self, node: Expr) -> Expr:
+        match node:
+            case Name():
+                return self._whole(node)
+            case Member() if self._knows_types():
+                return self._rebuilt(node, self.address(node.base))
+            case Index(base=base):
+                found = self.value(base) if base.type.kind == "pointer" else self.address(base)
+                if isinstance(base, Name) and not _indexes_alike(base, found):
+                    raise Refusal(f"`{node.text}` is an element of an argument")
+                return self._rebuilt(node, found, *map(self.value, node.subscripts))
+        raise Refusal(f"`{node.text}` cannot be named before the kernel")
+
+    def extent(self, array: Expr, k: int) -> Expr:
+        ranked = _ranked(array)
+        if isinstance(ranked, Index):
+            position, subscript = _vectors(ranked)[k]
+            if not isinstance(subscript, Range):
+                return self.extent(subscript, 0)
+            if not subscript.children:
+                return self.extent(ranked.base, position)
+            ends = (("lbound", subscript.lower), ("ubound", subscript.upper))
+            lower, upper = (
+                self.value(end) if end else self._bound(name, ranked.base, position)
+                for name, end in ends
+            )
+            return _count(lower, upper, self.value(subscript.stride or number(1)))
+        frame = self._home(ranked)
+        if not frame._declares_shape(ranked):
+            return intrinsic("size", frame._shaped(ranked), number(k + 1))
+        dimension = ranked.type.shape[k]
+        if dimension.upper:
+            return _count(*map(frame.value, (dimension.lower or number(1), dimension.upper)))
+        return frame.caller.extent(frame._argument(ranked), k)
+
+    def _rebuilt(self, node: Expr, *children: Expr) -> Expr:
+        return rebuilt(node, children, self.point.function.language)
+
+    def _spelled(self, node: Expr) -> Expr | None:
+        """A constant or a global, by its names."""
+        parts = (each.operand for each in node.walk() if isinstance(each, SizeOf) and each.operand)
+        if any(each.variables & self.changes.locals for each in (node, *parts)):
+            return None
+        if not any(letter.isalpha() for letter in node.text):
+            return node
+        if self.point.respell:
+            return None if node.expanded else self.point.respell(node, self.function)
+        return None if self.calls else node
+
+    def _constant(self, node: Expr, value: int) -> Expr:
+        """By its names where possible, so that it follows when they are redefined."""
+        if spelled := self._spelled(node):
+            return spelled
+        with suppress(Refusal):
+            if isinstance(node, Operation) and not node.expanded:
+                return self._rebuilt(node, *map(self.value, node.operands))
+            if node.root and node.root.initialiser and node.root in self.function.variables:
+                return self.value(node.root.initialiser)
+        return replace(number(value), expanded=True, configurable=node.configurable)
+
+    def _variable(self, node: Name) -> Expr:
+        variable, home = node.variable, self._home(node)
+        if home is not self:
+            return home._variable(node)
+        if variable in self.indices and self._is_in_loop_over(variable):
+            given = self.indices[variable]
+            return node if named(given) == variable else self._converted(given, node)
+        if variable.type.shape and self.function.language == "c":
+            return self.address(node)
+        if self._is_parameter(variable):
+            return self._converted(self.caller.value(self._argument(node)), node)
+        if self._is_own(variable) or (self.changes.of(variable) and _has_one_name(variable)):
+            return self._converted(self._defined(node), node)
+        return self._content(self.address(node), is_copy=not self.calls)
+
+    def _defined(self, node: Name) -> Expr:
+        variable, changes = node.variable, self.changes
+        definition = changes.definition(variable)
+        if not definition or variable.storage == "static" or _is_volatile(variable):
+            raise self._changing(node)
+        self._step(variable)
+        statement, value = definition
+        if self.statement and changes.surely_precedes(statement, self.statement):
+            return replace(self, statement=statement).value(value)
+        if not self._is_own(variable):
+            raise self._changing(node)
+        return replace(self, statement=statement, indices={}).value(value)  # else it is undefined
+
+    def _converted(self, value: Expr, node: Name) -> Expr:
+        """`value` in the place of the variable that it was given to."""
+        wanted, given = node.type, value.type
+        if wanted.kind == "integer" and given.kind in ("integer", "unknown"):
+            size, had = wanted.size or 4, given.size or 4
+            if size > had:
+                return widened(value, self.point.function.language)
+            if size >= min(had, 4):
+                return value
+        elif wanted.kind == "pointer" and wanted.target and given.target:
+            if wanted.target.spelling == given.target.spelling:
+                return value
+        elif wanted.kind == "unknown" or (wanted.kind, wanted.size) == (given.kind, given.size):
+            return value
+        raise Refusal(f"`{node.text}` is converted from `{value.text}`")
+
+    def _content(self, designator: Expr, is_copy: bool = False) -> Expr:
+        """The designator, which is valid at the point, if what it holds stays the same."""
+        point, variable = self.point, named(designator)
+        top = replace(self, calls=())
+        if variable and _is_volatile(variable):
+            raise Refusal(f"`{designator.text}` is volatile")
+        if variable and variable.attributes & {"threadprivate", "thread_local"}:
+            raise Refusal(f"each thread has its own `{designator.text}`")
+        is_alone = is_copy and variable and _has_one_name(variable) and point.is_copied(designator)
+        if isinstance(designator, Name) and top.changes.of(designator.variable):
+            raise top._changing(designator)
+        if point.is_estimate or is_alone:
+            is_changed = top.changes.writes_by_name(designator)
+        else:
+            is_changed = top.changes.may_write(designator)
+        if is_changed:
+            raise top._changing(designator)
+        return designator
+
+    def _changing(self, node: Expr) -> Refusal:
+        changes = self.changes.of(node.root) if node.root else []
+        if hidden := next((each for each in changes if isinstance(each, Opaque)), None):
+            return Refusal(f"{hidden.reason} may change `{node.text}`")
+        if isinstance(node, Name) and self._is_own(node.variable):
+            return Refusal(f"`{node.text}` is not set in exactly one place")
+        return Refusal(f"`{node.text}` may change while the kernel runs")
+
+    def _whole(self, node: Name) -> Expr:
+        variable, home = node.variable, self._home(node)
+        if home is not self:
+            return home._whole(node)
+        if self._is_parameter(variable):
+            return self.caller.address(self._argument(node))
+        if self._is_own(variable) or variable in self.changes.locals:
+            raise Refusal(f"`{node.text}` gets its value in the kernel")
+        if not self.calls:
+            return node
+        if spelled := self._spelled(node):
+            return spelled
+        raise Refusal(f"`{node.text}` cannot be named at the kernel")
+
+    def _argument(self, node: Expr) -> Expr:
+        variable, call = node.root, self.calls[-1].call
+        assert variable
+        given = (bind(call, self.function) if call else None) or {}
+        if variable not in given:
+            raise Refusal(f"the argument `{node.text}` is left out")
+        is_copy = self.function.language == "c" or "value" in variable.attributes
+        if (is_copy or variable.type.kind in NUMBERS) and self.changes.of(variable):
+            raise self._changing(node)
+        self._step(variable)
+        return given[variable]
+
+    def _step(self, variable: Variable) -> None:
+        self.steps.append(variable)
+        if len(self.steps) > _MOST_STEPS or self.steps.count(variable) > _MOST_STEPS // 10:
+            raise Refusal(f"`{variable.name}` takes more than {_MOST_STEPS} steps to work out")
+
+    def _inquiry(self, call: Call) -> Expr:
+        keywords = call.keywords or (None,) * len(call.arguments)
+        arguments = zip(keywords, ("array", "dim", "kind"), call.arguments, strict=False)
+        given = {keyword or place: value for keyword, place, value in arguments}
+        array, dim = given.get("array"), given.get("dim")
+        if not any(call.keywords[:1]):
+            with suppress(Refusal):
+                first, *rest = call.arguments
+                if not self._home(first)._declares_shape(first):
+                    whole = self._shaped(first)
+                    if not isinstance(first, Index) or whole is first:
+                        return self._rebuilt(call, call.callee, whole, *map(self.value, rest))
+        if array and call.name == "size" and not dim:
+            extents = [self.extent(array, k) for k in range(_rank(array))]
+            return reduce(lambda a, b: operation("*", (a, b), "fortran"), extents)
+        k = (dim and constant_of(dim)) or 0
+        if array and call.name in ("size", "lbound", "ubound") and 0 < k <= _rank(array):
+            is_size = call.name == "size"
+            return self.extent(array, k - 1) if is_size else self._bound(call.name, array, k - 1)
+        raise Refusal(f"it needs `{call.text}`")
+
+    def _bound(self, name: str | None, array: Expr, k: int) -> Expr:
+        """`lbound` or `ubound`. An empty dimension has 1 and 0, whatever was declared."""
+        lower, frame = number(1), self._home(array)
+        if array is _ranked(array) and not isinstance(array, Index):
+            if not frame._declares_shape(array):
+                return intrinsic(name or "", frame._shaped(array), number(k + 1))
+            lower = frame.value(array.type.shape[k].lower or lower)
+        if lower.text == "1":
+            return lower if name == "lbound" else self.extent(array, k)
+        extent = self.extent(array, k)
+        if not (self.point.is_estimate or extent_of(array.type.shape[k])):
+            has_elements = operation(">", (extent, number(0)), "fortran")
+            lower = intrinsic("merge", lower, number(1), has_elements)
+        beyond = operation("+", (extent, lower), "fortran")
+        return lower if name == "lbound" else operation("-", (beyond, number(1)), "fortran")
+
+    def _declares_shape(self, array: Expr) -> bool:
+        """Whether the array's shape comes into being with this call, or within the kernel."""
+        variable = array.variable if isinstance(array, Name) else None
+        if not variable or is_descriptor(variable) or "associate" in variable.attributes:
+            return False
+        is_declared = all(each.upper for each in variable.type.shape)
+        return self._is_parameter(variable) or (is_declared and variable in self.changes.locals)
+
+    def _shaped(self, array: Expr) -> Expr:
+        """Its address, if its bounds stay the same."""
+        found = self.address(array)
+        descriptors = {v for each in links(found) if (v := named(each)) and is_descriptor(v)}
+        if descriptors and not self.point.is_estimate:
+            reshaped = replace(self, calls=()).changes.reshaped
+            if descriptors & reshaped or any(each.storage == "parameter" for each in reshaped):
+                raise Refusal(f"the shape of `{array.text}` may change in the kernel")
+        return found
+
+    def _needs_only_arguments(self, call: Call) -> bool:
+        """A callee's own functions may be out of sight at the point."""
+        is_known = is_intrinsic(call) or "system" in getattr(call.callee, "attributes", ())
+        if not call.name or (self.calls and not is_known):
+            return False
+        effects = self.point.project.analysis(EffectAnalysis).of_expression(call, self.function)
+        own = {place.holder for each in call.walk() if each.root for place in places(each)}
+        results = {temporary(each) for each in call.walk() if isinstance(each, Call)}
+        reads = {each.holder for each in effects.reads if each.root not in results}
+        return not (effects.writes or effects.events) and reads <= own
+
+    def _knows_types(self) -> bool:
+        """In another file or module, members may be private, or their type incomplete."""
+        here, there = self.function, self.point.function
+        is_near = here.span.path == there.span.path and here.module == there.module
+        return is_near or self.point.respell is not None
+
+    def _home(self, node: Expr) -> _Frame:
+        """The host's frame, for a variable that an internal procedure has from its host."""
+        host = self.function.host if self.calls and isinstance(node, Name) else None
+        if not host or node.root not in (*host.variables, *host.parameters):
+            return self
+        return self.caller._home(node)
+
+    def _is_parameter(self, variable: Variable) -> bool:
+        return bool(self.calls) and variable in self.function.parameters
+
+    def _is_own(self, variable: Variable) -> bool:
+        """Whether it has no value before this call, or before the point."""
+        top = None if self.calls else self.point.statement
+        is_private = isinstance(top, Construct) and variable in top.listed("private")
+        is_local = variable.storage == "automatic" and variable in self.changes.locals
+        return is_local or (is_private and not variable.type.shape)
+
+    def _is_in_loop_over(self, index: Variable) -> bool:
+        around = self.function.ancestors(self.statement) if self.statement else ()
+        return any(isinstance(e, Loop) and e.counter and e.counter.index == index for e in around)
+
+
+def _has_one_name(variable: Variable) -> bool:
+    return variable.storage != "global" and variable.attributes.isdisjoint(_OTHER_NAMES)
+
+
+def _is_volatile(variable: Variable) -> bool:
+    return "volatile" in variable.attributes | variable.type.qualifiers
+
+
+def _count(lower: Expr, upper: Expr, stride: Expr | None = None) -> Expr:
+    def of(operator: str, *operands: Expr) -> Expr:
+        return operation(operator, operands, "fortran")
+
+    stride = stride or number(1)
+    if lower.text != "1" or stride.text != "1":
+        upper = of("/", of("+", of("-", upper, lower), stride), stride)
+    is_narrow = (upper.type.size or 4) == 4  # the arguments of `max` need one kind
+    return intrinsic("max", number(0), upper if is_narrow else intrinsic("int", upper))
+
+
+def _vectors(section: Index) -> list[tuple[int, Expr]]:
+    subscripts = enumerate(section.subscripts)
+    return [(k, e) for k, e in subscripts if isinstance(e, Range) or e.type.kind == "array"]
+
+
+def _ranked(array: Expr) -> Expr:
+    """The part of a designator that gives it its rank."""
+    chain = links(array)
+    for link, following in zip(chain, [*chain[1:], None], strict=True):
+        variable = None if isinstance(following, Index) else named(link)
+        if _vectors(link) if isinstance(link, Index) else variable and variable.type.shape:
+            return link
+    raise Refusal(f"it needs the shape of `{array.text}`")
+
+
+def _rank(array: Expr) -> int:
+    ranked = _ranked(array)
+    return len(_vectors(ranked) if isinstance(ranked, Index) else ranked.type.shape)
+
+
+def _indexes_alike(dummy: Name, actual: Expr) -> bool:
+    """Fortran may rebase or reshape an argument; a C pointer is passed as it is."""
+    given = named(actual)
+    if dummy.type.kind == "pointer" or dummy.variable == given or is_descriptor(dummy.variable):
+        return True
+    if not given or is_descriptor(given):
+        return False
+    shapes = (dummy.type.shape, given.type.shape)
+    return all(len(each) == 1 and not each[0].lower for each in shapes)
