@@ -146,6 +146,7 @@ class Loop(Statement):
     setup: Statement | None = None  # the first clause of C's `for`
     controls: tuple[Expr, ...] = ()  # all other expressions of the header, bounds included
     name: str | None = None  # Fortran's construct name
+    concurrent: bool = False  # `do concurrent` or `forall`, whose index is its own
 
     @property
     def children(self) -> tuple[Statement, ...]:

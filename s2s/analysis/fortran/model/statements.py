@@ -327,5 +327,6 @@ def _loop_nest(
         inner = model.Branch("if", (expressions.of(mask),), (body,), **common)
     for index in reversed(indices):
         body = body if inner is body else model.Block((inner,), delimited=False, **common)
-        inner = loop = _loop(index, index.value.children, body, expressions, common)
+        loop = _loop(index, index.value.children, body, expressions, common)
+        inner = loop = replace(loop, concurrent=True)
     return loop
