@@ -10,11 +10,6 @@ from s2s.emit import common
 from s2s.emit.layout import verbatim
 
 
-def needs_shared(construct: Construct) -> bool:
-    """Whether a variable that its clauses do not list is copied or rejected."""
-    return bool(construct.defaults - {"shared"} or {"task", "taskloop"} & set(construct.words))
-
-
 @dataclass
 class ClauseChanges:
     """All changes to one directive, gathered so that it is set anew only once."""

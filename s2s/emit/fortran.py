@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.generated import PREFIX
 from s2s.analysis.model import Function, Span
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -63,7 +64,7 @@ def scope_of(project: Project, function: Function) -> Scope:
 def rewritten(file: FortranFile, statement: Statement, lines: str) -> Edit:
     """Replace a statement. Its label, its `!$` and its comments stay."""
     style = FortranStyle.at(file, statement)
-    lines = re.sub(r"\bs2s_\w+", lambda name: name[0].upper(), lines) if style.upper else lines
+    lines = re.sub(rf"\b{PREFIX}\w+", lambda name: name[0].upper(), lines) if style.upper else lines
     source, text = file.source, unmarked(lines).removesuffix("\n")
     line = source.text[source.line_start(statement.start) : source.line_end(statement.start)]
     growth = (len(text) - len(statement.text)) * (line.count(";") + 1)

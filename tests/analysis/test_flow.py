@@ -93,6 +93,7 @@ def test_a_use_has_its_section_and_its_loops():
         ("i = 7; if (c) i = 1; else i = 2; a[i] = 0;", False),
         ("i = 7; for (i = 0; i < n; i++) a[i] = 0;", False),
         ("i = 7; while (n--) i = 1; a[i] = 0;", True),
+        ("i = 7; for (; c; i = 1) a[i] = 0;", True),
         ("while (n--) { a[i] = 0; i = 7; }", True),
         ("do { i = 7; if (c) break; i = 1; } while (0); a[i] = 0;", True),
         ("again: a[i] = 0; i = 7; if (c) goto again;", True),

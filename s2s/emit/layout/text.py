@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import count, pairwise
 
+from s2s.analysis.generated import PREFIX, generated_names, stem_of
 from s2s.parsers.source import SourceFile
 
 # Source text is Latin-1, so it cannot hold these private-use characters.
@@ -54,16 +54,11 @@ def unmarked(text: str) -> str:
 
 def fresh_name(source: SourceFile, stem: str, taken: Collection[str] = ()) -> str:
     """`s2s_<stem>`, numbered if the file or `taken` has that name in any letter case."""
-    name = "s2s_" + re.sub(r"\W+", "_", unmarked(stem).removeprefix("s2s_"), flags=re.ASCII)
-    used = _generated_names(source) | {each.lower() for each in taken}
+    name = PREFIX + re.sub(r"\W+", "_", stem_of(unmarked(stem)), flags=re.ASCII)
+    used = generated_names(source) | {each.lower() for each in taken}
     name = name[: _MAX_NAME - 4]
     candidates = (name if n == 1 else f"{name}_{n}" for n in count(1))
     return next(each for each in candidates if each.lower() not in used)
-
-
-@lru_cache(maxsize=64)
-def _generated_names(source: SourceFile) -> frozenset[str]:
-    return frozenset(re.findall(r"s2s_\w*", source.text.lower(), re.ASCII))
 
 
 @dataclass(frozen=True)

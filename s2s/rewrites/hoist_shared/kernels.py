@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Loop
+from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.conditionals import is_balanced
-from s2s.emit.directives import needs_shared, require_written_out
+from s2s.emit.directives import require_written_out
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Function, Span, Statement
+from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.directives import needs_shared
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.rewrites.storage.c import calls as c_calls
