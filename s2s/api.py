@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.driver.inputs import PathName, absolute, discover
-from s2s.driver.mirror import check_destination, write_mirror
-from s2s.driver.output import write_file, write_in_place
+from s2s.driver.mirror import discover_for_writing, write
+from s2s.driver.output import write_file
 from s2s.driver.pipeline import Progress, Result, process
 from s2s.driver.rules import rule_for
-from s2s.driver.tree import DEFAULT_OUTPUT
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.remarks import Remark, Rule
@@ -47,24 +46,15 @@ def rewrite(
     progress: Progress | None = None,
 ) -> Result:
     """Write the rewritten tree to `output` (by default s2s-out), or over the sources."""
-    options = options or Options()
-    if in_place:
-        if output is not None:
-            raise UsageError("give either an output folder or --in-place, not both")
-        if options.line_markers:
-            raise UsageError("--line-markers is for copies; it does not go with --in-place")
-        return write_in_place(check(paths, options, progress=progress))
-    folder = absolute(DEFAULT_OUTPUT if output is None else output)
-    inputs = discover(_listed(paths), options, output=folder)
-    check_destination(inputs, folder)
-    return write_mirror(process(inputs, progress), folder)
+    inputs = discover_for_writing(_listed(paths), options or Options(), output, in_place)
+    return write(process(inputs, progress))
 
 
 def diff(result: Result) -> bytes:
     """The changes as a patch. It is bytes, since each file keeps its own encoding."""
-    from s2s.driver.patch import file_patches, unified
+    from s2s.driver.patch import patch_of, unified
 
-    return unified(file_patches(result))
+    return unified(patch_of(result).files)
 
 
 def rewrite_texts(files: Mapping[str, str], options: Options | None = None) -> Texts:

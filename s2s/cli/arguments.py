@@ -44,8 +44,10 @@ def add_source_arguments(parser: argparse.ArgumentParser, *, paths_required: boo
 def settings_file(args: argparse.Namespace) -> Path | None:
     if args.no_config:
         return None
+    if args.config:
+        return Path(args.config)
     near_sources = args.paths and find_settings(common_folder(list(map(absolute, args.paths))))
-    return args.config or near_sources or find_settings(Path(os.getcwd()))
+    return near_sources or find_settings(Path(os.getcwd()))
 
 
 def options_from(args: argparse.Namespace) -> Options:

@@ -11,7 +11,7 @@ from s2s import api
 from s2s.cli.arguments import add_source_arguments, options_from
 from s2s.cli.report import add_report_arguments, advise_on_shims, report
 from s2s.cli.terminal import Paint, counted, painter, printable, progress_bar
-from s2s.driver.patch import FilePatch, file_patches, patch_folder, unified
+from s2s.driver.patch import FilePatch, patch_of, unified
 from s2s.parsers.source import readable
 
 _COLOURS = {"@": "cyan", "-": "red", "+": "green"}
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with progress_bar(not args.quiet) as progress:
         result = api.check(args.paths, options_from(args), progress=progress)
-    patches = file_patches(result)
+    folder, patches = patch_of(result)
     if args.html:
         from s2s.cli.formats.html import write_page
 
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     more = {"patch": readable(unified(patches).decode("latin-1"))} if args.format == "json" else {}
     report(result, args, "would be rewritten", stream=sys.stderr, more=more)
     advise_on_shims(result, result.inputs.shown(result.inputs.runtime_folder))
-    if patches and not args.html and (folder := patch_folder(result)) != Path.cwd():
+    if patches and not args.html and folder != Path.cwd():
         print(f"s2s: the patch applies in {folder}", file=sys.stderr)
     if result.failed:
         return 2

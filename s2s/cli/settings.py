@@ -6,39 +6,51 @@ import os
 from pathlib import Path
 from typing import Any
 
+from s2s.driver.tree import repository_top
 from s2s.errors import UsageError, unknown
 from s2s.options import FLAGS, Flag
 
 
 def find_settings(folder: Path) -> Path | None:
     """The nearest file at or above `folder`, within its repository."""
+    top = repository_top(folder)
     for each in (folder, *folder.parents):
-        own, shared = each / "s2s.toml", each / "pyproject.toml"
-        if os.path.isfile(own):
-            return own
-        if os.path.isfile(shared) and b"[tool.s2s" in shared.read_bytes():
-            return shared
-        if os.path.exists(each / ".git"):
+        for file in (each / "s2s.toml", each / "pyproject.toml"):
+            if os.path.isfile(file) and _table(file) is not None:
+                return file
+        if each == top:
             break
     return None
 
 
 def read_settings(file: Path) -> dict[str, Any]:
     """Values by field of `Options`, as the flags would give them."""
-    import tomllib
-
     names = {name.replace("_", "-"): name for name in FLAGS}
+    table, folder = _table(file) or {}, file.absolute().parent
     try:
-        table = tomllib.loads(file.read_text("utf-8-sig"))
-        if file.name == "pyproject.toml":
-            table = table.get("tool", {}).get("s2s", {})
         for key in table:
             if key not in names:
                 raise unknown("key", key, names)
-        folder = file.absolute().parent
         return {names[key]: _setting(key, FLAGS[names[key]], table[key], folder) for key in table}
-    except (UsageError, ValueError, RecursionError) as error:
+    except (UsageError, ValueError) as error:
         raise UsageError(f"{file}: {error}") from error
+
+
+def _table(file: Path) -> dict[str, Any] | None:
+    """None for a pyproject.toml that says nothing of s2s."""
+    import tomllib
+
+    try:
+        whole = tomllib.loads(file.read_text("utf-8-sig", errors="surrogateescape"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file}: {error}") from error
+    if file.name != "pyproject.toml":
+        return whole
+    tools = whole.get("tool")
+    table = tools.get("s2s") if isinstance(tools, dict) else None
+    if table is None or isinstance(table, dict):
+        return table
+    raise UsageError(f"{file}: tool.s2s must be a table; start it with [tool.s2s]")
 
 
 def _setting(key: str, flag: Flag, value: object, folder: Path) -> object:

@@ -7,17 +7,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from s2s.cli.arguments import add_source_arguments, checked, options_from
 from s2s.cli.formats import verification
-from s2s.cli.report import print_remarks
-from s2s.cli.terminal import counted
+from s2s.cli.report import add_report_arguments, print_remarks, report
+from s2s.cli.rewrite import add_writing_arguments, report_written
+from s2s.cli.terminal import counted, progress_bar
 from s2s.driver.inputs import Inputs, absolute, discover
-from s2s.driver.pipeline import process
+from s2s.driver.mirror import discover_for_writing, write
+from s2s.driver.pipeline import Result, process
 from s2s.driver.tree import RUNTIME_FOLDER
 from s2s.driver.verify.building import (
     PROGRAM,
@@ -29,7 +30,7 @@ from s2s.driver.verify.building import (
     compiler_command,
 )
 from s2s.driver.verify.comparison import Comparison
-from s2s.driver.verify.trials import Experiment, Verification
+from s2s.driver.verify.trials import Experiment, Trial, Verification
 from s2s.errors import UsageError
 from s2s.rewrites.registry import selected
 
@@ -119,28 +120,52 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 default=default,
                 help=f"{text} (default: {default})" if default else text,
             )
+    add_writing_arguments(parser, "where to write the rewrite, if it agrees", "nowhere")
     add_source_arguments(parser, paths_required=False)
+    add_report_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     _check_arguments(args)
-    # Markers might upset a build that makes more of the sources than to compile them.
-    options = replace(options_from(args), line_markers=not args.build)
-    with _workplace(args.keep) as folder:
-        inputs = discover(args.paths or [os.curdir], options, output=folder)
-        experiment = _experiment(args, inputs)
-        result = process(inputs)
+    paths, options = args.paths or [os.curdir], options_from(args)
+    writes = args.output is not None or args.in_place or args.depfile
+    if writes:
+        inputs = discover_for_writing(paths, options, args.output, args.in_place)
+    else:
+        inputs = discover(paths, options, output=args.keep)
+    experiment = _experiment(args, inputs)
+    with progress_bar(not args.quiet) as progress:
+        result = process(inputs, progress)
+    if args.format == "text":
         loud = [each for each in result.remarks if each.kind in ("warning", "error")]
-        print_remarks(result, loud, "auto", sys.stderr)
-        _tell(f"the rewrite changes {counted(len(result.changes), 'file')}")
-        if result.shims and args.build:
-            _tell(f"your build has to include and compile {RUNTIME_FOLDER}/ of the rewritten copy")
-        serial = args.reference == "serial" if args.reference else _has_workshare(inputs)
-        trials = Verification(result, experiment, folder, serial=serial, tell=_tell)
-        if args.reference == "serial" and not trials.serial:
+        print_remarks(result, loud, args.color, sys.stderr)
+    trials = _tried(result, experiment, args)
+    more = {"verification": verification.document(trials)}
+    told = set(result.remarks) if args.format == "text" else set()
+    if writes and not any(each.rewritten.trouble for each in trials):
+        written = write(result)
+        untold = tuple(each for each in written.remarks if each not in told)
+        report_written(written._replace(remarks=untold), args, more)
+        result = written
+    elif args.format != "text":
+        report(result, args, "would be rewritten", more=more)
+    elif writes:
+        _tell("nothing is written")
+    return 2 if result.failed else 0 if all(each.agrees for each in trials) else 1
+
+
+def _tried(result: Result, experiment: Experiment, args: argparse.Namespace) -> list[Trial]:
+    tell = (lambda _: None) if args.quiet else _tell
+    tell(f"the rewrite changes {counted(len(result.changes), 'file')}")
+    if result.shims and args.build:
+        _tell(f"your build has to include and compile {RUNTIME_FOLDER}/ of the rewritten copy")
+    serial = args.reference == "serial" if args.reference else _has_workshare(result.inputs)
+    with _workplace(args.keep) as folder:
+        built = Verification(result, experiment, folder, serial=serial, tell=tell)
+        if args.reference == "serial" and not built.serial:
             raise UsageError("there is no reference without OpenMP")
-        agree = verification.show(trials)
-    return 2 if result.failed else 0 if agree else 1
+        with redirect_stdout(sys.stdout if args.format == "text" else sys.stderr):
+            return verification.show(built)
 
 
 def _check_arguments(args: argparse.Namespace) -> None:

@@ -67,18 +67,28 @@ class Inputs:
         output: Path | None,
         root: Path | None = None,
     ) -> None:
-        self.options = options
+        self._options = options
         self.named = list(dict.fromkeys(map(absolute, paths)))
         self.root = root or common_folder(self.named)
         self.tree = Tree(self.named, skip=output)
         self.sources: dict[Path, SourceFile] = {}  # those that may be rewritten
         self.findings: list[Finding] = []
-        self._output = output
+        self.output = output
         self._as_typed = None if all(map(os.path.isabs, paths)) else Path.cwd()
         self._directives: dict[SourceFile, list[triggers.Sighting]] = {}
         self._build_flags = self._read_build()
         self._context_tree = Tree(options.context, skip=output)
         self._read_sources()
+
+    @property
+    def options(self) -> Options:
+        return self._options
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        """For choices about the output. The files stay those that the first options chose."""
+        self._options = options
+        vars(self).pop("project", None)
 
     def shown(self, path: Path) -> str:
         """Relative if the user's own paths were."""
@@ -91,7 +101,7 @@ class Inputs:
     def runtime_folder(self) -> Path:
         """Among the sources it lies at the program's top, whichever of its files were named."""
         around = (each for each in self.options.context if self.root.is_relative_to(each))
-        return (self.root if self._output else min(around, default=self.root)) / RUNTIME_FOLDER
+        return (self.root if self.output else min(around, default=self.root)) / RUNTIME_FOLDER
 
     def directives(self, source: SourceFile) -> list[triggers.Sighting]:
         if source not in self._directives:
@@ -140,7 +150,7 @@ class Inputs:
         return sorted(path for identity, path in unique.items() if identity not in taken)
 
     def _is_output(self, path: Path) -> bool:
-        output = self._output
+        output = self.output
         return bool(output and path.is_relative_to(output) and not self.root.is_relative_to(output))
 
     def _read_build(self) -> dict[Path, CompileFlags]:

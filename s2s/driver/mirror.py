@@ -10,7 +10,7 @@ import errno
 import os
 import stat
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import count
@@ -18,19 +18,50 @@ from pathlib import Path
 
 from s2s.cache import cache_folder
 from s2s.driver import rules
-from s2s.driver.inputs import Inputs
-from s2s.driver.output import holds, remove_leftovers, replacing, unwritable, write_file
+from s2s.driver.inputs import Inputs, PathName, absolute, discover
+from s2s.driver.output import (
+    holds,
+    remove_leftovers,
+    replacing,
+    unwritable,
+    write_file,
+    write_in_place,
+)
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
-from s2s.driver.tree import real
+from s2s.driver.tree import DEFAULT_OUTPUT, real
 from s2s.errors import UsageError
+from s2s.options import Options
 from s2s.remarks import Finding
 
 _BLOCK = 1 << 20
 _COMPILED = (".o", ".mod", ".smod")  # a build in the mirror makes its own in place of the copies
 
 
-def check_destination(inputs: Inputs, folder: Path) -> None:
+def discover_for_writing(
+    paths: Sequence[PathName], options: Options, output: PathName | None, in_place: bool
+) -> Inputs:
+    """Raises UsageError, before any work is done, if `write` could not take their result."""
+    if in_place:
+        if output is not None:
+            raise UsageError("give either an output folder or --in-place, not both")
+        if options.line_markers:
+            raise UsageError("--line-markers is for copies; it does not go with --in-place")
+        return discover(paths, options)
+    folder = absolute(DEFAULT_OUTPUT if output is None else output)
+    inputs = discover(paths, options, output=folder)
+    _check_destination(inputs, folder)
+    return inputs
+
+
+def write(result: Result) -> Result:
+    folder = result.inputs.output
+    if folder is None:
+        return write_in_place(result)
+    return write_mirror(result, folder, markers=result.inputs.options.line_markers)
+
+
+def _check_destination(inputs: Inputs, folder: Path) -> None:
     """Refuse a folder in which a copy would land on an input, or on the project's other files."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"the output folder {inputs.shown(folder)} exists and is not a folder")
@@ -43,7 +74,7 @@ def check_destination(inputs: Inputs, folder: Path) -> None:
             )
 
 
-def write_mirror(result: Result, folder: Path, *, lasting: bool = True) -> Result:
+def write_mirror(result: Result, folder: Path, *, markers: bool, lasting: bool = True) -> Result:
     """Copy the tree with its changes. A copy that is already right is not touched.
 
     No record is kept of a folder that is not `lasting`.
@@ -51,7 +82,7 @@ def write_mirror(result: Result, folder: Path, *, lasting: bool = True) -> Resul
     mirror = _Mirror(result.inputs, folder)
     written: set[Path] = set()
     try:
-        for path, write in _jobs(result, mirror):
+        for path, write in _jobs(result, mirror, markers):
             target = folder / path.relative_to(result.inputs.root)
             try:
                 write(target)
@@ -103,14 +134,19 @@ def _project_in_the_way(inputs: Inputs, folder: Path) -> Path | None:
     return next((name for name in there if not _is_copy(inputs.root / name, folder / name)), None)
 
 
-def _jobs(result: Result, mirror: _Mirror) -> Iterator[tuple[Path, Callable[[Path], None]]]:
+def _jobs(
+    result: Result, mirror: _Mirror, markers: bool
+) -> Iterator[tuple[Path, Callable[[Path], None]]]:
     inputs, shims = result.inputs, result.shim_files()
     for path in inputs.tree.folders:
         yield path, mirror.make_folder
     for path in inputs.tree.files:
         if path in inputs.sources:
             revision = result.changes.get(path) or Revision.of(inputs.sources[path])
-            yield path, partial(mirror.write, _final_text(revision, inputs).encode("latin-1"), path)
+            yield (
+                path,
+                partial(mirror.write, _final_text(revision, markers).encode("latin-1"), path),
+            )
         elif path not in shims:
             yield path, partial(mirror.copy, path)
     for path, destination in inputs.tree.links.items():
@@ -119,8 +155,8 @@ def _jobs(result: Result, mirror: _Mirror) -> Iterator[tuple[Path, Callable[[Pat
         yield path, partial(mirror.write, data, None)
 
 
-def _final_text(revision: Revision, inputs: Inputs) -> str:
-    if inputs.options.line_markers:
+def _final_text(revision: Revision, markers: bool) -> str:
+    if markers:
         from s2s.driver.markers import with_line_markers
 
         return with_line_markers(revision)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Alignment, Block, Revision
-from s2s.driver.tree import real
+from s2s.driver.tree import real, repository_top
 from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile
 
@@ -24,6 +24,7 @@ class FilePatch(NamedTuple):
     name: str  # relative to where the patch applies
     is_new: bool
     alignment: Alignment
+    sides: tuple[str, str] = ("a/", "b/")
 
     @property
     def added(self) -> int:
@@ -35,8 +36,8 @@ class FilePatch(NamedTuple):
 
     def lines(self) -> Iterator[str]:
         """As Latin-1, like `SourceFile.text`."""
-        yield f"--- {'/dev/null' if self.is_new else _quoted('a/' + self.name)}\n"
-        yield f"+++ {_quoted('b/' + self.name)}\n"
+        yield f"--- {'/dev/null' if self.is_new else _quoted(self.sides[0] + self.name)}\n"
+        yield f"+++ {_quoted(self.sides[1] + self.name)}\n"
         for hunk in self.alignment.hunks():
             old = _span(hunk[0].old.start, hunk[-1].old.stop)
             new = _span(hunk[0].new.start, hunk[-1].new.stop)
@@ -51,15 +52,28 @@ class FilePatch(NamedTuple):
             yield from ("+" + self.alignment.new[i] for i in block.new)
 
 
-def patch_folder(result: Result) -> Path:
-    """Where the patch applies: here or, for sources outside this folder, in their common parent."""
-    here = Path.cwd()
+class Patch(NamedTuple):
+    folder: Path  # where it applies
+    files: list[FilePatch]
+
+
+def patch_of(result: Result) -> Patch:
+    """It applies here or, for sources outside this folder, in their common parent."""
     top = real(result.inputs.runtime_folder.parent if result.shims else result.inputs.root)
-    return here if top.is_relative_to(here) else top
+    folder = Path.cwd() if top.is_relative_to(Path.cwd()) else top
+    files = _file_patches(result, folder)
+    repository = repository_top(folder) or folder
+    below = f"{folder.relative_to(repository)}/"
+    # git takes a name that starts with the folder in which it runs for a name from the top.
+    if not any((side + each.name).startswith(below) for each in files for side in ("", "a/", "b/")):
+        return Patch(folder, files)
+    if below.count("/") == 1:  # in place of a/ and b/, it is all that git strips
+        return Patch(folder, [each._replace(sides=(below, below)) for each in files])
+    return Patch(repository, [each._replace(name=below + each.name) for each in files])
 
 
-def file_patches(result: Result) -> list[FilePatch]:
-    base, root = patch_folder(result), real(result.inputs.root)
+def _file_patches(result: Result, base: Path) -> list[FilePatch]:
+    root = real(result.inputs.root)
 
     def name(path: Path) -> str:  # neither tool patches through a link
         if real(path).is_relative_to(base):

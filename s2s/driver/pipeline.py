@@ -47,6 +47,11 @@ class Result(NamedTuple):
         return any(remark.kind == "error" for remark in self.remarks)
 
     @property
+    def has_candidates(self) -> bool:
+        """Whether any pass had something to say."""
+        return any(remark.pass_name != rules.FILES for remark in self.remarks)
+
+    @property
     def project(self) -> Project:
         """The sources after all passes."""
         return self.inputs.project.revised([each.present for each in self.changes.values()])
@@ -88,9 +93,11 @@ def remark_of(finding: Finding, revision: Revision | None, inputs: Inputs) -> Re
     return Remark(place, line, column, rule.code, rule.kind, rule.pass_name, readable(message))
 
 
-def process(inputs: Inputs, progress: Progress | None = None) -> Result:
+def process(
+    inputs: Inputs, progress: Progress | None = None, steps: Sequence[Pass] | None = None
+) -> Result:
     """Rewrite in memory. A file that fails in any pass is changed by none."""
-    steps = selected(inputs.options.passes)
+    steps = selected(inputs.options.passes) if steps is None else steps
     errors: dict[Path, Remark] = {}
     while True:
         run = _Run(inputs, errors, progress or (lambda *_: None))

@@ -6,9 +6,11 @@ from s2s.errors import unknown
 from s2s.remarks import Kind, Rule, rules_in
 from s2s.rewrites.registry import PASSES
 
+FILES = "files"  # in place of a pass's name
+
 
 def _rule(code: str, kind: Kind, title: str, explanation: str, example: str) -> Rule:
-    return Rule(code, kind, "files", title, explanation, example)
+    return Rule(code, kind, FILES, title, explanation, example)
 
 
 INCLUDED = _rule(

@@ -27,6 +27,11 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def repository_top(folder: Path) -> Path | None:
+    around = (folder, *folder.parents)
+    return next((each for each in around if os.path.exists(each / ".git")), None)
+
+
 def sources_in(folder: Path) -> list[Path]:
     """Those directly in `folder`; none if it cannot be listed."""
     try:

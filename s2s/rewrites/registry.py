@@ -27,6 +27,7 @@ class Pass:
     trigger: tuple[str, ...]  # a file is a candidate if an OpenMP directive in it holds one
     by_default: bool = True
     whole_program: bool = False  # takes all candidates in one call, and may edit any source
+    looks_for: str = ""  # told to a user in whose tree nothing is found
 
     @property
     def _package(self) -> str:
@@ -41,11 +42,39 @@ class Pass:
 
 
 PASSES = (
-    Pass("workshare", ("fortran",), ("workshare", "workdistribute")),
-    Pass("hoist-shared", ("fortran", "c"), ("target",), whole_program=True),
-    Pass("spill-private", ("fortran", "c"), ("target",), whole_program=True),
-    Pass("offload-guard", ("fortran", "c"), ("target",), by_default=False),
-    Pass("split-transfers", ("fortran", "c"), ("target",)),
+    Pass(
+        "workshare",
+        ("fortran",),
+        ("workshare", "workdistribute"),
+        looks_for="`workshare` and `workdistribute` constructs, in Fortran",
+    ),
+    Pass(
+        "hoist-shared",
+        ("fortran", "c"),
+        ("target",),
+        whole_program=True,
+        looks_for="arrays that a team shares, in functions that a `target` kernel calls",
+    ),
+    Pass(
+        "spill-private",
+        ("fortran", "c"),
+        ("target",),
+        whole_program=True,
+        looks_for="`target` kernels whose private arrays are over the device's limit",
+    ),
+    Pass(
+        "offload-guard",
+        ("fortran", "c"),
+        ("target",),
+        by_default=False,
+        looks_for="`target` kernels that may be too small for the device",
+    ),
+    Pass(
+        "split-transfers",
+        ("fortran", "c"),
+        ("target",),
+        looks_for="`target enter data` and `target update` transfers that host work could overlap",
+    ),
 )
 
 

@@ -1,4 +1,6 @@
+import json
 import re
+import shutil
 
 import pytest
 
@@ -156,3 +158,42 @@ def test_a_program_with_timers_still_has_a_reference_without_openmp(tmp_path):
 def test_a_program_that_never_builds_is_told_so_once(tmp_path):
     write_tree(tmp_path, {"a.f90": SHIFTED.replace("print", "prnt")})
     assert verify(tmp_path, ".", *COMPILERS, status=2).stderr.count("does not build") == 1
+
+
+def test_it_takes_every_option_of_rewrite(tmp_path):
+    def flags(command):
+        return set(re.findall(r"(?<![\w-])--?[\w-]+", run_s2s(command, "-h", cwd=tmp_path).stdout))
+
+    assert flags("rewrite") <= flags("verify")
+
+
+def test_quiet_leaves_the_result(tmp_path):
+    done = scripted(tmp_path, "echo 1", "-q")
+    assert done.stderr == ""
+    assert done.stdout.endswith("agrees with the reference.\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "name"), [("-o out", "out/main.f90"), ("--in-place", "main.f90")]
+)
+def test_only_a_rewrite_that_agrees_is_written(tmp_path, words, name):
+    words = [*words.split(), "--keep"]
+    done = scripted(
+        tmp_path, "grep -c workshare main.f90 || true", *words, tmp_path / "k", status=1
+    )
+    assert "nothing is written" in done.stderr
+    assert not (tmp_path / "out").exists()
+    assert "workshare" in (tmp_path / "main.f90").read_text()
+    shutil.rmtree(tmp_path / "k")
+    scripted(tmp_path, "echo 1", *words, tmp_path / "k")
+    assert (tmp_path / name).read_text() == (tmp_path / "k/rewritten/main.f90").read_text()
+    assert "workshare" in (tmp_path / "k/original/main.f90").read_text()
+
+
+def test_json_holds_the_remarks_and_the_trials(tmp_path):
+    done = scripted(tmp_path, "grep -q workshare main.f90", "--format", "json", status=1)
+    document = json.loads(done.stdout)
+    [trial] = document["verification"]
+    assert (trial["threads"], trial["original"]["trouble"]) == (2, None)
+    assert "exits with status 1" in trial["rewritten"]["trouble"]
+    assert [each["kind"] for each in document["remarks"]] == ["applied"]

@@ -64,3 +64,20 @@ def test_since_takes_changed_and_new_files_but_reads_all(tmp_path):
     found = [(each["path"], each["kind"]) for each in json.loads(done.stdout)["remarks"]]
     assert found == [("src/edited.f90", "applied"), ("src/new é.f90", "applied")]
     assert "nowhere" in run_s2s("diff", "src", "--since", "nowhere", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("apply", ["git apply", "patch -p1 -i"])
+@pytest.mark.parametrize(("here", "inner"), [("model", "model"), ("a/b", "a/b"), ("b/c", "c")])
+def test_a_folder_named_like_the_current_one_is_patched(tmp_path, apply, here, inner):
+    git(tmp_path, "init")
+    files = {"x.f90": FILL, f"{inner}/x.f90": FILL, f"{inner}/y.c": TRANSFER}
+    project = write_tree(tmp_path / here, files)
+    run_s2s("rewrite", inner, "-o", tmp_path / "out", "--compiler", "gcc", cwd=project)
+    done = run_s2s("diff", inner, "--compiler", "gcc", cwd=project)
+    (tmp_path / "s2s.patch").write_text(done.stdout)
+    from_top = f"the patch applies in {tmp_path}\n" in done.stderr
+    assert from_top == ("/" in here)
+    folder = tmp_path if from_top and apply != "git apply" else project
+    call([*apply.split(), tmp_path / "s2s.patch"], folder)
+    assert read_tree(project / inner) == read_tree(tmp_path / "out")
+    assert (project / "x.f90").read_text() == FILL

@@ -82,6 +82,32 @@ def test_sarif(mixed):
     assert conforming(sarif_om.Region, place["region"]) == {"startLine": 6, "startColumn": 3}
 
 
+@pytest.mark.parametrize(("here", "path"), [("repo/src", "."), ("repo/doc", "../src"), (".", None)])
+def test_sarif_paths_start_at_the_top_of_the_repository(tmp_path, here, path):
+    top = write_tree(tmp_path / "repo", {".git/HEAD": "", "src/a.f90": FILL, "doc/x": ""})
+    done = run_s2s("check", path or top / "src", "--format", "sarif", cwd=tmp_path / here)
+    [run] = json.loads(done.stdout)["runs"]
+    place = run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert place["uri"] == "src/a.f90"
+    assert run["originalUriBaseIds"][place["uriBaseId"]]["uri"] == f"{top.as_uri()}/"
+
+
+def test_a_check_that_finds_nothing_says_what_it_looked_for(tmp_path):
+    kernel = "real a(9)\n!$omp target teams distribute\ndo i = 1, 9\na(i) = 1\nend do\nend\n"
+    write_tree(tmp_path, {"plain.f90": "end\n", "kernel.f90": kernel, "fill.f90": FILL})
+
+    def said(*words):
+        return run_s2s("check", *words, cwd=tmp_path).stderr
+
+    plain = said("plain.f90")
+    assert "  workshare: `workshare` and `workdistribute` constructs" in plain
+    assert "offload-guard is off, and would find nothing either" in plain
+    assert "would make 1 remark; try --passes offload-guard" in said("kernel.f90")
+    assert "try --passes workshare" in said("fill.f90", "--passes", "spill-private")
+    assert "looked for" not in said("fill.f90")
+    assert said("plain.f90", "-q") == ""
+
+
 def on_terminal(command, cwd, **env):
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | env

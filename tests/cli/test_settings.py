@@ -49,6 +49,36 @@ def test_settings_are_found_above_the_sources(tmp_path, monkeypatch, file):
     )
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"tool.s2s.offload = true",
+        b"[ tool.s2s ]\noffload = true",
+        b'[tool."s2s"]\r\noffload = true # f\xfcr GPUs\r\n',
+        b"[tool]\ns2s = { offload = true }",
+    ],
+)
+def test_any_spelling_of_the_table_is_read(tmp_path, text):
+    nearer = "# [tool.s2s] is in the folder above\n[tool.s2s-extras]\n"
+    write_tree(tmp_path, {"pyproject.toml": text, "src/pyproject.toml": nearer})
+    assert options("src") == Options(offload=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[tool.s2s]]\noffload = true", "pyproject.toml: tool.s2s must be a table"),
+        ("tool.s2s = 1", "pyproject.toml: tool.s2s must be a table"),
+        ("\n[tool.s2s", "line 2"),
+    ],
+)
+def test_a_bad_pyproject_says_what_is_wrong(tmp_path, capsys, text, message):
+    write_tree(tmp_path, {"pyproject.toml": text + "\n", "other.toml": ""})
+    assert main(["check", "src"]) == 2
+    assert message in capsys.readouterr().err
+    assert main(["check", "src", "--config", "other.toml"]) == 0
+
+
 def test_flags_override_settings(tmp_path):
     write_tree(tmp_path, {"s2s.toml": SETTINGS})
     got = options("src", "--passes", "all", "--no-offload", "-UA", "-DC", "-Imore")

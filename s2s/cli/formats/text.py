@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import get_args
 
 from s2s.cli.terminal import Paint, counted, printable
-from s2s.driver.pipeline import Result
+from s2s.driver.pipeline import Progress, Result, process
 from s2s.driver.rules import rules_by_pass
 from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Kind, Remark
+from s2s.rewrites.registry import PASSES, selected
 
 _COLOURS = {
     "applied": "green",
@@ -53,6 +54,29 @@ def summary_lines(result: Result, verb: str) -> Iterator[str]:
         for code, count in misses.most_common(_CAUSES):
             yield f"  {count:4} missed: {titles.get(code, '')} (s2s explain {code})"
     yield f"{len(result.changes)} of {counted(len(result.inputs.sources), 'source file')} {verb}"
+
+
+def search_lines(result: Result) -> Iterator[str]:
+    """Why a run had nothing to say."""
+    if not result.inputs.sources:
+        yield "no C or Fortran source was read; s2s knows them by suffixes such as .c, .f and .f90"
+    yield "no pass found a candidate; s2s looked for OpenMP constructs of these kinds:"
+    for step in selected(result.inputs.options.passes):
+        yield f"  {step.name}: {step.looks_for}"
+
+
+def passes_off_lines(result: Result, progress: Progress | None) -> Iterator[str]:
+    """Runs the passes that are off, to tell which of them would find something."""
+    chosen = selected(result.inputs.options.passes)
+    off = [step for step in PASSES if step not in chosen]
+    remarks = process(result.inputs, progress, off).remarks if off else ()
+    found = Counter(remark.pass_name for remark in remarks)
+    for step in off:
+        if number := found[step.name]:
+            advice = f"would make {counted(number, 'remark')}; try --passes {step.name}"
+            yield f"{step.name} is off, and {advice}"
+        else:
+            yield f"{step.name} is off, and would find nothing either"
 
 
 def _tally(kind: Kind, number: int) -> str:

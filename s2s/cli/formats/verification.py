@@ -12,8 +12,8 @@ _ROW = "{:>7}  {:<20}  {:<20}  {}"
 _WIDEST = 200
 
 
-def show(verification: Verification) -> bool:
-    """Runs the trials, and prints each as it ends. True if all agree with the reference."""
+def show(verification: Verification) -> list[Trial]:
+    """Runs the trials, and prints each as it ends."""
     if serial := verification.serial:
         print(f"reference: the original without OpenMP, {serial.seconds:.3f} s")
     else:
@@ -25,7 +25,21 @@ def show(verification: Verification) -> bool:
         cells = _cell(trial.original), _cell(trial.rewritten)
         print(_ROW.format(trial.threads, *cells, _speed_up(trial)).rstrip(), flush=True)
     print(*_troubles(trials), "", _conclusion(trials), sep="\n")
-    return not any(each.original.trouble or each.rewritten.trouble for each in trials)
+    return trials
+
+
+def document(trials: Sequence[Trial]) -> list[dict[str, object]]:
+    def told(verdict: Verdict) -> dict[str, object]:
+        return {"seconds": verdict.seconds, "trouble": verdict.trouble and _text(verdict.trouble)}
+
+    return [
+        {
+            "threads": each.threads,
+            "original": told(each.original),
+            "rewritten": told(each.rewritten),
+        }
+        for each in trials
+    ]
 
 
 def indented(text: str) -> str:
@@ -50,9 +64,12 @@ def _troubles(trials: Sequence[Trial]) -> Iterator[str]:
     }.items():
         for threads, trouble in troubles:
             if trouble:
-                text = trouble if isinstance(trouble, str) else _difference(trouble)
-                yield f"\n{name}, on {counted(threads, 'thread')}: {indented(text)}"
+                yield f"\n{name}, on {counted(threads, 'thread')}: {indented(_text(trouble))}"
                 break
+
+
+def _text(trouble: Difference | str) -> str:
+    return trouble if isinstance(trouble, str) else _difference(trouble)
 
 
 def _difference(difference: Difference) -> str:

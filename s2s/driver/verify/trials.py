@@ -5,12 +5,13 @@ from __future__ import annotations
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from s2s.driver.mirror import write_mirror
 from s2s.driver.pipeline import Result
-from s2s.driver.verify.building import Finished, Recipe, Words, execute
+from s2s.driver.verify.building import Finished, Recipe, UserBuild, Words, execute
 from s2s.driver.verify.comparison import Comparison, Difference
 from s2s.errors import UsageError
 
@@ -77,7 +78,14 @@ class Build:
 
 def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = True) -> Build:
     """Of the sources with the changes in `result`."""
-    for remark in write_mirror(result._replace(remarks=()), tree, lasting=False).remarks:
+    inputs = copy(result.inputs)
+    inputs.output = tree  # which puts the shims at its top
+    # Markers might upset a build that makes more of the sources than to compile them.
+    markers = not isinstance(experiment.recipe, UserBuild)
+    written = write_mirror(
+        result._replace(inputs=inputs, remarks=()), tree, markers=markers, lasting=False
+    )
+    for remark in written.remarks:
         raise UsageError(f"{remark.path} {remark.message}")
     _drop_cmake_caches(tree)
     steps = experiment.recipe.steps(tree, openmp)
@@ -116,6 +124,10 @@ class Trial:
     original: Verdict
     rewritten: Verdict
     alike: bool  # the two gave the same, whatever the reference gave
+
+    @property
+    def agrees(self) -> bool:
+        return not (self.original.trouble or self.rewritten.trouble)
 
 
 class Verification:
