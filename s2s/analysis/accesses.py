@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from s2s.analysis.places import Place
-
-Sum = Any
+from s2s.analysis.symbolic import Linear
 
 Mode = Literal["read", "may write", "must write"]
 Side = Literal["host", "device"]
@@ -17,11 +16,11 @@ Side = Literal["host", "device"]
 class Interval:
     """Some subscripts between two limits, which are included; None where one is not known."""
 
-    low: Sum | None = None
-    high: Sum | None = None
+    low: Linear[Any, int] | None = None
+    high: Linear[Any, int] | None = None
 
 
-Subscript = Sum | Interval
+Subscript = Linear[Any, int] | Interval
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2s.analysis.actions import Actions, Effects
+from s2s.analysis.actions import Actions
+from s2s.analysis.effect_sets import Effects
 from s2s.analysis.model import Clause, Construct, Expr, Unit
+from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES
 from s2s.analysis.places import ANYWHERE, Place, places, pointees, slots
 
 _PASSIVE = {
@@ -22,9 +24,7 @@ _OF_TEAM = {
 _OF_ALL_THREADS = {"critical", "atomic", "flush", "depobj"}
 _UNDERSTOOD = _PASSIVE | _NEW_TEAM | _OF_TEAM | _OF_ALL_THREADS
 
-_MOVING = ("map", "to", "from")
-_ADDRESSING = ("use_device_ptr", "use_device_addr", "is_device_ptr", "has_device_addr")
-_UPDATING = ("lastprivate", "reduction", "in_reduction", "task_reduction", "linear", "copyprivate")
+_UPDATING = (*COPIED_OUT, "in_reduction", "task_reduction", "copyprivate")
 _NAMING = ("", "private", "shared", "depend", "allocate", "aligned", "nontemporal", "affinity")
 
 
@@ -76,7 +76,7 @@ def _add_clause(actions: Actions, construct: Construct, clause: Clause, unit: Un
     for item in clause.items:
         if clause.name in _NAMING:
             actions.locate(item)
-        elif clause.name in (*_MOVING, *_ADDRESSING):
+        elif clause.name in ("map", "to", "from", *DEVICE_ADDRESSES):
             _add_mapping(actions, construct, clause, item, unit)
         else:
             actions.evaluate(item)
@@ -92,7 +92,7 @@ def _add_mapping(
 ) -> None:
     actions.locate(item)
     memory = set(places(item))
-    if clause.name in _ADDRESSING and item.type.kind == "pointer":
+    if clause.name in DEVICE_ADDRESSES and item.type.kind == "pointer":
         memory |= pointees(item)
     if item.type.element.kind in ("record", "unknown") and _may_have_mapper(clause, unit):
         actions.anything(f"maps `{item.text}`, perhaps through a mapper", [item])

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from s2s.analysis.actions import Effects, bind
+from s2s.analysis.actions import bind
 from s2s.analysis.aliasing import Aliasing
+from s2s.analysis.effect_sets import Effects
 from s2s.analysis.library import Event
 from s2s.analysis.model import Expr, Function, Statement
 from s2s.analysis.places import Place

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from s2s.analysis.effect_sets import EffectSets
 from s2s.analysis.library import Routine
 from s2s.analysis.model import Call, Expr, FunctionName, Index, Name, Operation
 from s2s.analysis.places import (
@@ -17,13 +16,10 @@ from s2s.analysis.places import (
     slots,
 )
 
-if TYPE_CHECKING:
-    from s2s.analysis.actions import Actions
-
 _STATUS_KEYWORDS = ("stat", "errmsg", "iostat", "iomsg", "newunit", "size", "id")
 
 
-def add_library_call(actions: Actions, call: Call, routine: Routine, is_statement: bool) -> None:
+def add_library_call(actions: EffectSets, call: Call, routine: Routine, is_statement: bool) -> None:
     cause = "may end the program" if "stop" in routine.events else f"calls `{call.name}`"
     actions.note(cause, *routine.events)
     actions.works |= routine.works
@@ -51,7 +47,7 @@ def add_library_call(actions: Actions, call: Call, routine: Routine, is_statemen
         actions.store(places(call), {ANYWHERE})
 
 
-def _use(actions: Actions, call: Call, argument: Expr, use: str) -> None:
+def _use(actions: EffectSets, call: Call, argument: Expr, use: str) -> None:
     memory = actions.passed(argument)
     if not actions.is_c:
         actions.works |= argument.type.kind == "array" and (use == "w" or call.name == "write")
@@ -73,14 +69,14 @@ def _use(actions: Actions, call: Call, argument: Expr, use: str) -> None:
         actions.leak(each.then(FOLLOW) for each in sources)
 
 
-def _set_c_pointer(actions: Actions, call: Call, address: Expr, use: str) -> None:
+def _set_c_pointer(actions: EffectSets, call: Call, address: Expr, use: str) -> None:
     pointers = actions.passed(address)
     actions.writes |= pointers
     new = {Place(allocation(address))}
     actions.store(pointers, new if use == "n" else actions.passed(call.arguments[0]))
 
 
-def _set_fortran_object(actions: Actions, call: Call, argument: Expr, sure: bool) -> None:
+def _set_fortran_object(actions: EffectSets, call: Call, argument: Expr, sure: bool) -> None:
     whole = argument.base if isinstance(argument, Index) else argument
     actions.writes |= slots(whole)
     if is_fortran_pointer(whole):

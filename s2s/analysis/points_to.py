@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from s2s.analysis.model import Function, Record, Type, Variable
-from s2s.analysis.places import ANYWHERE, ELEMENT, FOLLOW, MemberStep, Place, share_storage
+from s2s.analysis.model import Function, Variable
+from s2s.analysis.overlap import Overlap, types_along
+from s2s.analysis.places import ANYWHERE, ELEMENT, FOLLOW, MemberStep, Place
 
 _LONGEST = 12  # steps
 _MOST_FACTS = 1500
@@ -26,14 +27,17 @@ class Store:
 
 
 @dataclass(eq=False)
-class PointsTo:
+class PointsTo(Overlap):
     function: Function
-    own: frozenset[Variable]  # made anew for each call
+    own: frozenset[Variable]
     has_internals: bool  # Fortran: internal procedures see its variables
     contents: dict[Place, set[Place]] = field(default_factory=dict)
     overwritten: set[Place] = field(default_factory=set)  # `contents` has all that they hold
     leaked: set[Place] = field(default_factory=set)  # objects that unknown code may know
     is_lost: bool = False  # there was too much to follow, so any pointer may point anywhere
+
+    def __post_init__(self) -> None:
+        self.is_fortran = self.function.language == "fortran"
 
     def copy(self) -> PointsTo:
         contents = {target: set(values) for target, values in self.contents.items()}
@@ -126,10 +130,6 @@ class PointsTo:
         is_main = "program" in self.function.attributes and self.function.language == "c"
         return not self.is_new(root) and not (is_main and starts_null)
 
-    def is_new(self, root: Variable) -> bool:
-        """Whether it did not exist when the function was entered."""
-        return root in self.own or root.storage == "heap" or root.key.startswith("value ")
-
     def _is_exposed(self, object_: Place) -> bool:
         root = object_.root
         if root is None or self.is_lost or object_ in self.leaked:
@@ -138,53 +138,6 @@ class PointsTo:
             return True
         reachable = not root.attributes.isdisjoint(("target", "namelist"))
         return reachable or (self.has_internals and root.storage != "heap")
-
-    def overlap(self, first: Place, second: Place, only_read: bool = False) -> bool:
-        """`restrict` and the rules for Fortran's dummies say nothing of what is `only_read`."""
-        one, path, other, other_path = first.holder, first.members, second.holder, second.members
-        if one.root is None or other.root is None:
-            return self._is_exposed(one) and self._is_exposed(other)
-        if one.steps == other.steps and one.root.key == other.root.key:
-            return not _diverge(path, other_path)
-        if not (self._may_be_one(one, other) or (only_read and self._came_in(one, other))):
-            return False
-        if not one.is_indirect and not other.is_indirect:  # storage association
-            return True
-        return not (_diverge(path, other_path) or _types_differ(first, second))
-
-    def _came_in(self, *objects: Place) -> bool:
-        """Whether a caller may have given one piece of memory under all these names."""
-        named = [each.root for each in objects if each.root and not each.is_indirect]
-        is_given = any(each.storage == "parameter" for each in named) or len(named) < len(objects)
-        return is_given and not any(map(self.is_new, named))
-
-    def _may_be_one(self, one: Place, other: Place) -> bool:
-        """Of two objects with different names."""
-        assert one.root and other.root
-        if not one.is_indirect and not other.is_indirect:
-            return self._are_associated(one.root, other.root)
-        restricted = [each for each in (one, other) if _is_restricted(each)]
-        if len(restricted) == 2 and _differ_in_name(one, other):
-            return False
-        if any(len(each.steps) == 1 and each.root in self.own for each in restricted):
-            return False
-        return all(each.is_indirect or self._may_be_pointed_at(each.root) for each in (one, other))
-
-    def _may_be_pointed_at(self, variable: Variable | None) -> bool:
-        if variable is None or self.is_new(variable) or variable.storage == "constant":
-            return False
-        shared_with_c = any(each.startswith("bind") for each in variable.attributes)
-        return (
-            self.function.language != "fortran" or "target" in variable.attributes or shared_with_c
-        )
-
-    def _are_associated(self, one: Variable, other: Variable) -> bool:
-        """Fortran's ways to give one piece of memory two names."""
-        if share_storage(one, other):
-            return True
-        shared = one.attributes & other.attributes
-        is_dummy = "parameter" in (one.storage, other.storage)
-        return "target" in shared and is_dummy and not (self.is_new(one) or self.is_new(other))
 
 
 def _is_endless(location: Place) -> bool:
@@ -200,70 +153,4 @@ def _is_single(location: Place) -> bool:
     root = location.root
     if root is None or root.storage == "heap" or ELEMENT in location.steps:
         return False
-    return all(each.kind != "array" or is_slot for each, is_slot in _types_along(location))
-
-
-def _types_along(location: Place) -> list[tuple[Type, bool]]:
-    """The declared type at the root and after each step, and whether it is a Fortran pointer."""
-    assert location.root
-    found = [(location.root.type, "pointer" in location.root.attributes)]
-    for step in location.steps:
-        type_, is_slot = found[-1]
-        if isinstance(step, MemberStep) and step.member:
-            found.append((step.member.type, "pointer" in step.member.attributes))
-        elif step == ELEMENT or (step == FOLLOW and is_slot):
-            found.append((type_, False))
-        else:
-            pointee = type_.element.target if step == FOLLOW else None
-            found.append((pointee or Type("unknown"), False))
-    return found
-
-
-def _is_restricted(object_: Place) -> bool:
-    return object_.is_indirect and "restrict" in _types_along(object_)[-2][0].qualifiers
-
-
-def _differ_in_name(one: Place, other: Place) -> bool:
-    """Whether two pointers are two: `s->a` and `t->a` may be one."""
-    path, other_path = (Place(each.root, each.steps[:-1]).members for each in (one, other))
-    return _diverge(path, other_path) or len(one.steps) == len(other.steps) == 1
-
-
-def _diverge(path: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    for left, right in zip(path, other, strict=False):
-        if not isinstance(left, MemberStep) or not isinstance(right, MemberStep):
-            return False
-        if not _is_one_struct(left.record, right.record):
-            return False
-        if left != right:  # members of an anonymous union, or of a parent type, are not direct
-            return _lies_apart(left) and _lies_apart(right)
-    return False
-
-
-def _is_one_struct(one: Record | None, other: Record | None) -> bool:
-    if not one or not other or one.union or other.union:
-        return False
-    names = [[member.name for member in each.members or ()] for each in (one, other)]
-    return one is other or (one.name == other.name and names[0] == names[1])
-
-
-def _lies_apart(step: MemberStep) -> bool:
-    return step.record is not None and any(each.name == step for each in step.record.members or ())
-
-
-def _types_differ(first: Place, second: Place) -> bool:
-    """Numbers behind a pointer are not a named scalar or pointer of another type."""
-    for data, named in ((first, second), (second, first)):
-        (data_type, is_pointer), (type_, is_slot) = _types_along(data)[-1], _types_along(named)[-1]
-        number, steps = data_type.element, named.steps
-        in_union = any(
-            isinstance(each, MemberStep)
-            and (not _lies_apart(each) or not each.record or each.record.union)
-            for each in (*named.members, *data.members)
-        )
-        is_number = number.kind in ("real", "complex", "integer") and (number.size or 0) > 1
-        if is_number and not is_pointer and not in_union and FOLLOW not in steps[-1:]:
-            is_other_number = type_.kind == "integer" and number.kind != "integer"
-            if is_slot or type_.kind == "pointer" or is_other_number:
-                return True
-    return False
+    return all(each.kind != "array" or is_slot for each, is_slot in types_along(location))

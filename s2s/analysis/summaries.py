@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from s2s.analysis.actions import RESULT, Actions, Effects
+from s2s.analysis.actions import RESULT, Actions
 from s2s.analysis.construct_effects import add_construct
+from s2s.analysis.effect_sets import Effects
 from s2s.analysis.library import Event
 from s2s.analysis.model import (
     Branch,
@@ -215,6 +216,8 @@ def _declare(actions: Actions, variable: Variable) -> None:
     for dimension in variable.type.shape:
         for bound in filter(None, (dimension.lower, dimension.upper, dimension.extent)):
             actions.evaluate(bound)
+    if length := variable.type.element.length:
+        actions.evaluate(length)
     if variable.attributes & {"cleanup", "finalised"}:
         named = [Name(variable, text=variable.name)]
         actions.anything(f"declares `{variable.name}`, at whose end a function runs", named)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from typing import Literal as OneOf
 
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Expr
 
 if TYPE_CHECKING:
@@ -25,15 +26,8 @@ FIND_MODULE = "give s2s the module's source too, or its folder with -I"
 RUN_FYPP = "run s2s on fypp's output"
 
 
-class Unresolved(Exception):
-    """The meaning of something is not known. Both parts are clauses worded for the user."""
-
-    def __init__(self, cause: str, cure: str) -> None:
-        super().__init__(cause, cure)
-        self.cause, self.cure = cause, cure
-
-    def __str__(self) -> str:
-        return f"{self.cause}; {self.cure}"
+class Unresolved(Refusal):
+    """The meaning of something is not known."""
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,7 @@ class Variable:
     declarator: Span | None = None  # `*tile[N]`, `tile(0:n)`, without the initialiser
     name_span: Span | None = None
     configurable: bool = False  # its type or size may differ under other macro settings
+    in_host: bool = False  # Fortran: its procedure has a `contains`
     common: str | None = None  # the name of its common block; "" for blank common
     # The others of its common block, as its own scope declares it.
     block_mates: Callable[[], frozenset[Variable]] = frozenset

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from s2s.analysis import model
 from s2s.analysis.fortran.model.expressions import Expressions
-from s2s.analysis.fortran.model.variables import span_of
+from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import split_top
 from s2s.parsers.directives import Clause, Directive

@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from s2s.analysis import model
 from s2s.analysis.fortran import meanings
-from s2s.analysis.fortran.model.variables import UNKNOWN, Variables, key_of, span_of
+from s2s.analysis.fortran.model.naming import key_of, span_of
 from s2s.analysis.fortran.overloads import passed_dummy
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
 from s2s.analysis.fortran.typing import (
     classify,
     classify_call,
@@ -26,6 +26,8 @@ from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran import syntax
 from s2s.parsers.fortran.units import Place
 
+UNKNOWN = model.Type("unknown")
+
 _OPERATORS = {
     **{".and.": "&&", ".or.": "||", ".not.": "!"},
     **{".eqv.": "==", ".neqv.": "!=", ".xor.": "!=", "/=": "!="},
@@ -33,11 +35,19 @@ _OPERATORS = {
 _WORD = re.compile(rf"{STRING}|%\s*\w+|\.[a-z]+\.|\d\w*|(\w[\w$]*)", re.IGNORECASE)
 
 
+class _Declared(Protocol):
+    """`Variables`, which reads the expressions in declarations through this module."""
+
+    def of(self, symbol: Symbol) -> model.Variable: ...
+
+    def type_of(self, type_: Type | None, rank: int = 0) -> model.Type: ...
+
+
 @dataclass(frozen=True)
 class Expressions:
     """Converts what is read in one scope; with a `place`, spans are those of its text."""
 
-    variables: Variables
+    variables: _Declared
     scope: Scope
     place: Place | None = None
     unbound: frozenset[str] = frozenset()  # indices of constructors, statement function dummies

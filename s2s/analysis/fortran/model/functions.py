@@ -8,9 +8,11 @@ from contextlib import suppress
 from functools import cache
 
 from s2s.analysis import model
+from s2s.analysis.fortran.model.expressions import UNKNOWN
+from s2s.analysis.fortran.model.naming import key_of, module_name, span_of
 from s2s.analysis.fortran.model.outline import Outline
 from s2s.analysis.fortran.model.statements import Statements
-from s2s.analysis.fortran.model.variables import UNKNOWN, Variables, key_of, module_name, span_of
+from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Unresolved

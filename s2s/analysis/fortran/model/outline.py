@@ -10,7 +10,8 @@ from functools import cached_property
 from s2s.analysis import model
 from s2s.analysis.fortran.model.actions import Common
 from s2s.analysis.fortran.model.expressions import Expressions
-from s2s.analysis.fortran.model.variables import Variables, span_of
+from s2s.analysis.fortran.model.naming import span_of
+from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.scope import Scope
 from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading, role_of

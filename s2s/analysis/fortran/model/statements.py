@@ -12,8 +12,8 @@ from s2s.analysis.fortran.model.actions import Common, action
 from s2s.analysis.fortran.model.clauses import clauses_of
 from s2s.analysis.fortran.model.declared import associated_by, declared_by, undeclared
 from s2s.analysis.fortran.model.expressions import Expressions
+from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.model.outline import Outline
-from s2s.analysis.fortran.model.variables import span_of
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import closing
 from s2s.parsers.directives import DirectiveSyntaxError, parse_directive

@@ -9,18 +9,15 @@ from functools import cache
 
 from s2s.analysis import model
 from s2s.analysis.fortran.derived import DerivedType
-from s2s.analysis.fortran.procedures import Procedure
+from s2s.analysis.fortran.model.expressions import UNKNOWN, Expressions
+from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
 from s2s.analysis.model.data import Storage
 from s2s.analysis.project import Project
 from s2s.parsers.brackets import find_top
-from s2s.parsers.fortran import declarations
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Expr, FortranSyntaxError
-from s2s.parsers.fortran.units import Place, Unit
-
-UNKNOWN = model.Type("unknown")
 
 _STORAGE: dict[str, Storage] = {
     "local": "automatic",
@@ -37,41 +34,12 @@ _PADDED_KINDS = {3: 2, 10: 16}  # whose size in bytes is not their number
 _SYNONYMS = {"cray pointee": "pointer", "asynchronous": "volatile"}
 
 
-def span_of(place: Place, part: declarations.Span | None = None) -> model.Span:
-    """Of the statement, or of a part of its text."""
-    file, statement = place.file, place.statement
-    offsets = file.locate(statement, *part) if part else (statement.start, statement.end)
-    return model.Span(file.source, *offsets)
-
-
-def key_of(procedure: Procedure) -> str:
-    """See `model.Function.key`."""
-    header, unit = procedure.header, procedure.scope.unit
-    if header.binding:
-        return header.binding
-    is_separate = "module" in header.prefixes or unit.kind == "module procedure"
-    hosts = [each for each in unit.outwards() if each is not unit and each.kind != "interface"]
-    if is_separate and hosts:
-        return f"{module_name(hosts[-1])}::{header.name}"
-    if not procedure.has_body or not hosts:
-        return f"{header.name}_"
-    return "::".join([*(_unit_name(each) for each in reversed(hosts)), header.name])
-
-
-def module_name(unit: Unit) -> str:
-    """A submodule goes by the name of its ancestor."""
-    return unit.name.partition(":")[0]
-
-
-def _unit_name(unit: Unit) -> str:
-    return unit.name if unit.kind == "module" else f"{unit.file.source.path}:{unit.name}"
-
-
 class Variables:
     """`project.analysis(Variables)`: each symbol and derived type is converted once."""
 
     def __init__(self, project: Project) -> None:
         self._variables: dict[tuple[Symbol, Scope], model.Variable] = {}
+        self._symbols: dict[model.Variable, Symbol] = {}
         self._records: dict[DerivedType, model.Record] = {}
 
     def of(self, symbol: Symbol) -> model.Variable:
@@ -79,8 +47,13 @@ class Variables:
         if slot not in self._variables:
             # Stands in while the symbol's own bounds or value name it: `k = kind(k)`.
             bare = self._variables[slot] = self._bare(symbol)
+            self._symbols[bare] = symbol
             self._variables[slot] = self._completed(bare, symbol)
         return self._variables[slot]
+
+    def symbol_of(self, variable: model.Variable) -> Symbol:
+        """The way back, for a variable that `of` has given."""
+        return self._symbols[variable]
 
     def type_of(self, type_: Type | None, rank: int = 0) -> model.Type:
         element = self._scalar(type_) if type_ else UNKNOWN
@@ -128,6 +101,7 @@ class Variables:
         attributes |= {_IMPLIED[symbol.storage]} if symbol.storage in _IMPLIED else set()
         attributes |= {"finalised"} if _is_finalised(symbol) else set()
         type_ = self.type_of(symbol.type, len(symbol.dimensions))
+        is_outside = symbol.storage in ("module", "component")  # any procedure
         if symbol.category == "procedure":
             type_ = model.Type("function", target=type_ if symbol.type else model.Type("void"))
         return model.Variable(
@@ -136,6 +110,7 @@ class Variables:
             storage=_storage(symbol),
             type=type_,
             attributes=frozenset(attributes),
+            in_host=symbol.scope.unit.contains is not None and not is_outside,
             common=symbol.common,
             block_mates=cache(lambda: frozenset(map(self.of, _block_mates(symbol)))),
             equivalents=cache(lambda: frozenset(map(self.of, _equivalents(symbol)))),
@@ -161,8 +136,6 @@ class Variables:
         return _placed(variable, symbol)
 
     def _value(self, expression: Expr | None, scope: Scope) -> model.Expr | None:
-        from s2s.analysis.fortran.model.expressions import Expressions
-
         return Expressions(self, scope).of(expression) if expression else None
 
 
