@@ -23,7 +23,7 @@ _LANGUAGES = {suffix: name for name, all_ in _SUFFIXES.items() for suffix in all
 
 def language_of(path: Path) -> Language | None:
     """None for other files, headers among them: those take their includer's language."""
-    return _LANGUAGES.get(path.suffix.lower())
+    return "c++" if path.suffix == ".C" else _LANGUAGES.get(path.suffix.lower())
 
 
 def readable(text: str) -> str:

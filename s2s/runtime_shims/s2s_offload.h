@@ -1,11 +1,15 @@
-/* What the offload guards of s2s ask at run time. It includes nothing, so it may come first. */
+/* What the offload guards of s2s ask at run time. In C it includes nothing, so it may come first. */
 #ifndef S2S_OFFLOAD_H
 #define S2S_OFFLOAD_H
 
 #ifdef _OPENMP
+#ifdef __cplusplus
+#include <omp.h>
+#else
 extern int omp_get_default_device(void);
 extern int omp_get_num_devices(void);
 extern int omp_target_is_present(const void *, int);
+#endif
 /* A host-only build with clang has none to link to, and no device to ask about. */
 #pragma weak omp_target_is_present
 #endif

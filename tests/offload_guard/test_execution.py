@@ -1,6 +1,7 @@
 """Guarded programs print what they did before, and run each loop on the side that they should."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support.toolchains import (
     GFORTRAN_NVPTX,
     SERIAL,
     build,
+    call,
     execute,
 )
 
@@ -88,3 +90,35 @@ end
     tree = write_tree(tmp_path / "src", {"main.f90": program, "s2s_runtime/s2s_offload.f90": shim})
     printed = execute(build(GFORTRAN, tree, ["main.f90"]), **gomp_device()).stdout
     assert printed.split() == ["F", "T"]
+
+
+def test_a_library_that_is_loaded_privately_finds_its_data(tmp_path):
+    library = """subroutine step() bind(c)
+real :: a(9)
+!$omp target parallel do map(from: a)
+do i = 1, 9
+  a(i) = i
+end do
+end
+"""
+    tree = rewrite(library, passes="offload-guard").write(tmp_path / "tree")
+    built = build((*GFORTRAN, "-shared", "-fPIC"), tree, ["main.f90"])
+    load = [sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(built)!r}).step()"]
+    assert "launch" not in call(load, tmp_path, **gomp_device(), GOMP_DEVICE_TRACE="1").stderr
+
+
+def test_the_header_works_from_cxx(tmp_path):
+    text = """#include "s2s_offload.h"
+#include <omp.h>
+int main() {
+  int a = 0, found = s2s_on_device(&a);
+#pragma omp target data map(a)
+  found += 2 * s2s_on_device(&a);
+  return found != 2;
+}
+"""
+    assert not rewrite(text, "main.C", passes="all").changed
+    write_tree(tmp_path, {"main.C": text})
+    shims = f"-I{ROOT}/s2s/runtime_shims"
+    call([*GCC, "-Wall", "-Werror", shims, "-xc++", "main.C", "-o", "program"], tmp_path)
+    execute(tmp_path / "program", **gomp_device())

@@ -1,5 +1,7 @@
 """Each reason for leaving a region alone, or for guarding it with a clause and not a copy."""
 
+import re
+
 import pytest
 
 from tests.support.rewriting import rewrite
@@ -167,6 +169,16 @@ REFUSALS = {
     ),
     "stored address": ("OG206", "addresses", c_loop("map(rows[0:n])", "rows[i] = y + i;")),
     "side effect": ("OG207", "side effect", c_loop("device(n--)")),
+    "unknown clause": ("OG207", "ompx_bare", c_loop("ompx_bare")),
+    "default mapper": (
+        "OG207",
+        "`s`",
+        c_loop(
+            "",
+            "y[i] = s.v[0];",
+            "struct t { double *v; } s;\n#pragma omp declare mapper(struct t t) map(t, t.v[:1])",
+        ),
+    ),
     "mapper": ("OG207", "mapper", c_loop("map(mapper(own), to: x[0:n])")),
     "if, and no copy": ("OG207", "if(n > 9)", c_loop("if(n > 9) num_teams(1)")),
     "code under #if": ("OG208", "SCALE", c_loop("", "{\n#ifdef SCALE\ny[i] *= 2;\n#endif\n}")),
@@ -232,6 +244,26 @@ REFUSALS = {
 
 CLAUSE_FORMS = {
     "one team": ("num_teams(1)", c_loop("num_teams(1)")),
+    "chunks for teams": ("dist_schedule", c_loop("dist_schedule(static, 8)")),
+    "a fixed share for each thread": (
+        "num_threads(4)",
+        c(f"#pragma omp target parallel for num_threads(4) schedule(static)\n{FOR} y[i] = 0;"),
+    ),
+    "a limit for inner threads": (
+        "thread_limit(n)",
+        c(
+            f"#pragma omp target teams distribute thread_limit(n) map(y[:n])\n{FOR}\n"
+            "#pragma omp parallel for\nfor (int k = 0; k < n; k++) y[i] += k;"
+        ),
+    ),
+    "threads that count themselves": (
+        "`k`",
+        c_loop("num_teams(2) thread_limit(2) firstprivate(k)", "y[i] = k++;", "int k;"),
+    ),
+    "unknown clause on an inner directive": (
+        "ompx_new",
+        c(f"#pragma omp target\n#pragma omp parallel for ompx_new\n{FOR} y[i] = 0;"),
+    ),
     "ordered": ("ordered", c(f"#pragma omp target parallel for ordered\n{FOR} y[i] = 0;")),
     "firstprivate write": ("`n`", c(f"{LOOP}\nfor (int i = 0; i < 9; i++) y[i] = n++;")),
     "lastprivate": ("`k`", c_loop("lastprivate(k)", "k = i;", "int k;")),
@@ -268,6 +300,29 @@ def test_a_region_that_cannot_be_copied_gets_a_clause(name):
     assert result.codes == ["OG102"]
     assert cause in result.remarks[0].message
     assert "if(target: s2s_use_device)" in result.text()
+
+
+@pytest.mark.parametrize(
+    ("files", "clauses"),
+    [
+        (c_loop("thread_limit(64) proc_bind(close) dist_schedule(static)"), ""),
+        (
+            c_loop("schedule(static, n) thread_limit(n / 2)"),
+            "schedule(static, n) if(parallel: (n / 2) > 1)",
+        ),
+        (c_loop("if(n > 9) num_teams(N)", above="#define N 4"), "if(parallel: (n > 9) && N > 1)"),
+        (f_loop("if(teams: n > 9) num_threads(n)"), "if(parallel: (n > 9) .and. n > 1)"),
+        (c(f"{LOOP} simd if(n)\n{FOR} y[i] = 0;"), "simd if(parallel: n) if(simd: n)"),
+    ],
+)
+def test_the_host_copy_keeps_what_the_loop_may_count_on(files, clauses):
+    text = rewrite(files, passes="offload-guard", min_parallel=0).text()
+    assert re.search(r"omp parallel (?:for|do) ?(.*)", text)[1] == clauses
+
+
+def test_nothing_is_copied_under_shared_memory():
+    files = c_loop("", above="#pragma omp requires unified_shared_memory")
+    assert "s2s_bytes = 0;" in rewrite(files, passes="offload-guard").text()
 
 
 def test_generated_names_avoid_the_users():

@@ -19,17 +19,102 @@ After:
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterator, Sequence
 
-if TYPE_CHECKING:
-    from s2s.analysis.project import Project
-    from s2s.parsers.source import SourceFile
-    from s2s.rewrites.outcome import Outcome
+from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.generated import is_generated
+from s2s.analysis.model import Branch, Construct, Function, Loop, Opaque
+from s2s.analysis.program import Program
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.device_choice import DECISION, SHIMS
+from s2s.emit.editor import Editor
+from s2s.emit.undeclared import missing_declarations
+from s2s.parsers.source import SourceFile
+from s2s.remarks import Finding
+from s2s.rewrites.offload_guard import rules
+from s2s.rewrites.offload_guard.legality import callees
+from s2s.rewrites.offload_guard.plan import Plan, make_plan
+from s2s.rewrites.offload_guard.region import Region
+from s2s.rewrites.offload_guard.render import edits_for
+from s2s.rewrites.outcome import Outcome
+from s2s.rewrites.suppression import is_turned_off
+
+_KERNEL = re.compile(r"#[ \t]*pragma[ \t]+omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)")
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
-    # Imported late: --offload needs `condition` alone, without the whole-program analyses.
-    from s2s.rewrites.offload_guard.guarding import guard_regions
+    return Outcome.of(_guard_file(source, project) for source in sources)
 
-    return guard_regions(sources, project)
+
+def _guard_file(source: SourceFile, project: Project) -> Outcome:
+    outcome = Outcome(findings=list(_not_compiled(source, project)))
+    guarded: dict[Function, list[Kernel]] = {}
+    for kernel in project.analysis(CallGraph).kernels(source):
+        region = Region(project, kernel.function, kernel.construct)
+        if not _is_candidate(region):
+            continue
+        try:
+            _require_wanted(region)
+            plan = make_plan(region)
+            if region.is_fortran:
+                missing_declarations(project, [kernel])  # raises if its names are unclear
+            outcome.edits += edits_for(plan)
+        except Refusal as refusal:
+            outcome.findings.append(refusal.under(rules.TEXT, kernel.construct.pragma))
+        else:
+            outcome.findings.append(_describe(plan))
+            guarded.setdefault(kernel.function, []).append(kernel)
+    if outcome.edits and source.language == "fortran":
+        outcome.shims.add(SHIMS["fortran"])
+        for kernels in guarded.values():
+            outcome.edits[:0] = missing_declarations(project, kernels)
+    elif outcome.edits:
+        outcome.shims.add(SHIMS["c"])
+        outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
+    return outcome
+
+
+def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
+    for skipped in project.analysis(Program).unit(source).skipped:
+        if skipped.span.path == source.path:
+            message = f"the region is in {skipped.reason}; name the build's macros with -D or -p"
+            for match in _KERNEL.finditer(source.text, skipped.span.start, skipped.span.end):
+                yield rules.TEXT.at(source.path, match.start(), message)
+
+
+def _is_candidate(region: Region) -> bool:
+    """Whether it may hold a loop. One in another region is for that region's guard to refuse."""
+    if any(each.is_kernel for each in region.function.constructs_around(region.construct)):
+        return False
+    roots = (region.construct, *(each.body for each in callees(region)))
+    return any(isinstance(each, Loop | Opaque) for root in roots for each in root.walk())
+
+
+def _require_wanted(region: Region) -> None:
+    construct = region.construct
+    if is_turned_off(construct.pragma.source, construct.pragma.start, rules.PASS):
+        raise region.refusal(rules.TURNED_OFF, "a comment turns offload-guard off")
+    around = list(region.function.ancestors(construct))
+    tests = [test for each in around if isinstance(each, Branch) for test in each.conditions]
+    tests += construct.items("if")
+    if any(is_generated(each, DECISION) for each in tests):
+        raise region.refusal(rules.NOT_NEEDED, "the region has its guard already")
+    counter = region.loop and region.loop.counter
+    is_held = any(isinstance(each, Construct) and "data" in each.words for each in around)
+    if is_held and counter and is_generated(counter.index):
+        raise region.refusal(rules.NOT_NEEDED, "the data region around it keeps it on the device")
+
+
+def _describe(plan: Plan) -> Finding:
+    least = plan.region.project.options.min_compute
+    when = "when the device would not pay" if least is None else f"below {least:,} operations"
+    names = dict.fromkeys(each.name for probe in plan.probes for each in probe.addresses)
+    if names:
+        when += f", unless its data ({', '.join(f'`{name}`' for name in names)}) is on the device"
+    pragma = plan.region.construct.pragma
+    if plan.copy:
+        return rules.HOST_COPY.on(pragma, f"a host copy runs {when}")
+    message = f"an `if` clause keeps it on the host {when}; it has no host copy, as {plan.obstacle}"
+    return rules.IF_CLAUSE.on(pragma, message)

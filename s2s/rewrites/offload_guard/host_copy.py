@@ -6,25 +6,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from s2s.analysis.cost.body import is_reusable
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.model import Clause, Construct, Label, Loop, Name, Statement, Variable
+from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name, Statement, Variable
+from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
 from s2s.analysis.sizes import constant_of
-from s2s.rewrites.offload_guard.region import COPIED_OUT, Region, listed, shared_loops
+from s2s.rewrites.offload_guard.region import Region, listed
 from s2s.rewrites.offload_guard.uses import Uses
 
-_KEPT = {
-    "private", "firstprivate", "lastprivate", "reduction", "linear", "collapse", "order",
-    "safelen", "simdlen", "aligned", "nontemporal",
-}  # fmt: skip
-# These only place data or tune the work for a device.
-_DROPPED = {
-    "map", "device", "defaultmap", "shared", "num_teams", "thread_limit", "num_threads",
-    "schedule", "dist_schedule", "proc_bind", "if", "default",
-}  # fmt: skip
-_TEAM_SIZES = ("num_teams", "thread_limit", "num_threads")
-_LEAVES = {
-    "target", "teams", "distribute", "parallel", "for", "do", "loop", "simd",
-}  # fmt: skip
+_LEAVES = ("target", "teams", "distribute", "parallel", "for", "do", "loop", "simd")
+_KEPT = {*COPYING, "collapse", "schedule", "order", "safelen", "simdlen", "aligned", "nontemporal"}
+# These only place data or threads, or say what holds on a host loop without them.
+_DROPPED = {"map", "device", "defaultmap", "shared", "proc_bind"}
+_LIMITS = ("num_teams", "thread_limit", "num_threads")
 _CHANGES_TEXT = re.compile(
     r"^[ \t]*(?:#[ \t]*(?:define|undef|include)|#:|[$@]:|include\b)", re.M | re.I
 )
@@ -32,10 +26,15 @@ _CHANGES_TEXT = re.compile(
 
 @dataclass(frozen=True)
 class HostCopy:
+    """One thread is right for any parallel loop, and a loop may count on having only one. So the
+    copy starts threads only if all `conditions` hold, and all `limits` are more than 1."""
+
     loop: Loop
     simd: bool
-    clauses: tuple[str, ...]
-    has_condition: bool  # one of the clauses is the user's `if`
+    clauses: tuple[Clause, ...]
+    conditions: tuple[Expr, ...]
+    limits: tuple[Expr, ...]
+    simd_condition: Expr | None
 
 
 def obstacle_to_copying(region: Region, uses: Uses) -> str | None:
@@ -45,15 +44,26 @@ def obstacle_to_copying(region: Region, uses: Uses) -> str | None:
 def plan_copy(region: Region) -> HostCopy:
     assert region.loop
     innermost = region.chain[-1]
-    conditions = [each for each in innermost.clauses if _limits_threads(innermost, each)]
-    kept = [each for each in innermost.clauses if each.name in _KEPT or each in conditions]
-    has_condition = any(each.modifiers != ("simd",) for each in conditions)
-    texts = tuple(each.text for each in kept)
-    return HostCopy(region.loop, "simd" in innermost.words, texts, has_condition)
+    limits = (item for each in region.chain for item in each.items(*_LIMITS))
+    return HostCopy(
+        loop=region.loop,
+        simd="simd" in innermost.words,
+        clauses=innermost.named(*_KEPT),
+        conditions=tuple(_conditions(region, "teams", "parallel")),
+        limits=tuple(each for each in limits if not each.text.isdigit()),
+        simd_condition=next(_conditions(region, "simd"), None),
+    )
+
+
+def _conditions(region: Region, *leaves: str) -> Iterator[Expr]:
+    for construct in region.chain:
+        for clause in construct.named("if"):
+            if {*leaves} & {*leaves_taking(construct, clause)}:
+                yield from clause.items
 
 
 def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
-    words = [word for each in region.chain for word in each.words]
+    words = region.words
     is_shared = {"distribute", "for", "do", "loop"} & {*region.chain[-1].words}
     if not region.loop or not is_shared or not {"teams", "parallel"} & {*words}:
         yield "the region is not a single parallel loop"
@@ -63,9 +73,13 @@ def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
         yield "each team runs the whole loop"
     if unusual := [word for word in words if word not in _LEAVES]:
         yield f"it has a `{unusual[0]}` directive"
-    yield from _clause_obstacles(region)
-    yield from _sharing_obstacles(region, uses)
     events = region.project.analysis(EffectAnalysis).of(region.loop, region.function).events
+    for construct in region.chain:
+        for clause in construct.clauses:
+            is_for_inner_teams = clause.name == "thread_limit" and "parallel" in events
+            if is_for_inner_teams or not _keeps_its_meaning(region, construct, clause):
+                yield f"`{clause.text}` would mean something else on a host loop"
+    yield from _sharing_obstacles(region, uses)
     if "team" in events:
         yield f"the loop {events['team']}, which would bind to other threads"
     if _has_labels(region, region.loop):
@@ -74,23 +88,36 @@ def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
         yield "its preprocessor lines cannot be written twice"
 
 
+def _keeps_its_meaning(region: Region, construct: Construct, clause: Clause) -> bool:
+    if not leaves_taking(construct, clause):
+        return False
+    if clause.name == "if":
+        return len(clause.items) == 1 and is_reusable(clause.items[0])
+    if clause.name in _LIMITS:
+        return _is_only_a_limit(region, clause)
+    if clause.name == "default":
+        return clause.words in (("shared",), ("none",))
+    if clause.name == "dist_schedule":  # otherwise nobody knows which iterations a team gets
+        return not clause.extras and not any(each.named("num_teams") for each in region.chain)
+    if clause.name == "reduction":
+        return len(clause.modifiers) == 1 or clause.modifiers[:1] == ("default",)
+    return clause.name in _KEPT | _DROPPED
+
+
+def _is_only_a_limit(region: Region, clause: Clause) -> bool:
+    """Whether all that the loop can count on is to have one thread when the value is 1."""
+    if len(clause.items) != 1 or (clause.modifiers and not clause.extras):
+        return False
+    kinds = {word for each in region.chain[-1].named("schedule") for word in each.words}
+    # In a single team, a static schedule and the number of threads fix who runs what.
+    fixes_order = kinds & {"static", "runtime"} and "distribute" not in region.words
+    return not fixes_order and is_reusable(clause.items[0]) and constant_of(clause.items[0]) != 1
+
+
 def _has_labels(region: Region, loop: Loop) -> bool:
     if region.is_fortran:
         return any(each.label for each in region.fortran_statements(loop.span))
     return any(isinstance(each, Label) and each.name != "case" for each in loop.walk())
-
-
-def _clause_obstacles(region: Region) -> Iterator[str]:
-    for construct in region.chain:
-        for clause in construct.clauses:
-            is_one = clause.name in _TEAM_SIZES and 1 in map(constant_of, clause.items)
-            is_plain = clause.name != "default" or clause.words in (("shared",), ("none",))
-            is_lost = _limits_threads(construct, clause) and not _can_stay(
-                region, construct, clause
-            )
-            is_understood = clause.name in _KEPT | _DROPPED and "inscan" not in clause.modifiers
-            if is_one or is_lost or not is_plain or not is_understood:
-                yield f"`{clause.text}` would mean something else on a host loop"
 
 
 def _sharing_obstacles(region: Region, uses: Uses) -> Iterator[str]:
@@ -103,12 +130,13 @@ def _sharing_obstacles(region: Region, uses: Uses) -> Iterator[str]:
     written |= listed([innermost], *COPIED_OUT)
     for variable in listed(outer, "private", "firstprivate") & written - per_thread:
         yield f"the threads share a private copy of `{variable.name}`, and write it"
+    if any(each.named(*_LIMITS) for each in region.chain):
+        for variable in listed([innermost], "firstprivate") & {*region.body.changes}:
+            yield f"its threads can count themselves through `{variable.name}`"
     for variable in listed(outer, "reduction") - listed([innermost], "reduction"):
         yield f"`{variable.name}` is reduced over the teams only"
-    unmapped = listed([region.construct], "lastprivate", "linear") - listed(
-        [region.construct], "map"
-    )
-    for variable in unmapped:
+    kernel = [region.construct]
+    for variable in listed(kernel, "lastprivate", "linear") - listed(kernel, "map"):
         yield f"compilers differ on whether `{variable.name}` comes back without a map clause"
     if {"simd", "loop"} & {*innermost.words}:  # compilers differ on what the index then holds
         for index in (each.counter.index for each in shared_loops(innermost) if each.counter):
@@ -127,12 +155,3 @@ def _may_be_read_later(region: Region, index: Variable) -> bool:
         return is_named or any(map(is_used, statement.children))
 
     return index not in region.function.variables or is_used(region.function.body)
-
-
-def _limits_threads(construct: Construct, clause: Clause) -> bool:
-    """Whether it is an `if` that may also keep the loop serial."""
-    return clause.name == "if" and construct.name != "target" and clause.modifiers != ("target",)
-
-
-def _can_stay(region: Region, construct: Construct, condition: Clause) -> bool:
-    return construct is region.chain[-1] and condition.modifiers != ("teams",)

@@ -9,6 +9,8 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.cost.body import is_reusable
 from s2s.analysis.effects import EffectAnalysis, Event
 from s2s.analysis.model import Function, Loop, Name, Opaque, Unknown, Variable
+from s2s.analysis.openmp.clauses import leaves_taking
+from s2s.analysis.openmp.requirements import may_have_default_mapper
 from s2s.analysis.program import Program
 from s2s.emit.device_choice import SHIMS
 from s2s.rewrites.offload_guard import rules
@@ -17,12 +19,6 @@ from s2s.rewrites.offload_guard.region import Region
 
 _DEVICE_CLAUSES = ("is_device_ptr", "has_device_addr", "uses_allocators")
 _TASK_CLAUSES = ("nowait", "depend", "in_reduction")
-_KNOWN_CLAUSES = {
-    "map", "device", "defaultmap", "if", "private", "firstprivate", "lastprivate", "shared",
-    "default", "reduction", "linear", "collapse", "num_teams", "thread_limit", "num_threads",
-    "schedule", "dist_schedule", "proc_bind", "bind", "order", "ordered", "safelen", "simdlen",
-    "aligned", "nontemporal", "allocate",
-}  # fmt: skip
 _PLAIN_MODIFIERS = ("to", "from", "tofrom", "alloc", "always", "close")
 _TELLS_WHERE: dict[Event, str] = {
     "unknown": "",
@@ -39,7 +35,6 @@ _SHIM_NAME = re.compile(
     r"\bs2s_(?:offload|min|max|trips|(?:object_)?size|(?:\w*on_(?:given_)?|default_)device)\b",
     re.IGNORECASE,
 )
-_MAPPER = re.compile(r"\bomp[\s&]+declare\s*mapper", re.IGNORECASE)
 _NO_HOST = re.compile(r"device_type\s*\(\s*nohost", re.IGNORECASE)
 
 
@@ -121,7 +116,7 @@ def _require_plain_clauses(region: Region) -> None:
         modifiers = clause.modifiers if clause.name == "map" else ()
         nodes = [node for item in clause.items for node in item.walk()]
         if (
-            clause.name not in _KNOWN_CLAUSES
+            not leaves_taking(region.construct, clause)
             or "ancestor" in clause.modifiers
             or any(each not in _PLAIN_MODIFIERS for each in modifiers)
             or (clause.name == "map" and any(isinstance(each, Unknown) for each in nodes))
@@ -163,10 +158,9 @@ def _require_one_version(region: Region) -> None:
 
 
 def _require_no_mapper(region: Region) -> None:
-    nodes = region.construct.all_nodes()
-    has_records = any(node.type.element.kind == "record" for node in nodes)
-    if has_records and (name := file_holding(_MAPPER, region, [region.function])):
-        raise region.refusal(rules.CLAUSE, f"a mapper in {name} may map its structures")
+    for node in region.construct.all_nodes():
+        if node.root and may_have_default_mapper(node.type, region.function, region.project):
+            raise region.refusal(rules.CLAUSE, f"a default mapper may map `{node.text}`")
 
 
 def file_holding(pattern: re.Pattern[str], region: Region, functions: Sequence[Function]) -> str:

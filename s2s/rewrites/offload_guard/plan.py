@@ -8,13 +8,15 @@ from s2s.analysis.cost import Uncountable, Work, count_work
 from s2s.analysis.cost.body import enclosed, links, operand
 from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value, extreme
 from s2s.analysis.model import Clause, Expr, Index, Range, Type
+from s2s.analysis.openmp.maps import MapItem
+from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
 from s2s.rewrites.offload_guard import legality, rules
 from s2s.rewrites.offload_guard.conditionals import conditionals_to_repeat
 from s2s.rewrites.offload_guard.host_copy import HostCopy, obstacle_to_copying, plan_copy
 from s2s.rewrites.offload_guard.probes import choose_probes
-from s2s.rewrites.offload_guard.region import Item, Region
+from s2s.rewrites.offload_guard.region import Region
 from s2s.rewrites.offload_guard.uses import Uses, find_uses
 from s2s.rewrites.offload_guard.witnesses import Probe
 
@@ -84,6 +86,8 @@ def _width(region: Region, work: Work) -> Formula:
 
 def _moved(region: Region, uses: Uses) -> Formula:
     total = ZERO
+    if {*SHARED_MEMORY} & {*requirements(region.function, region.project)}:
+        return total
     for item in region.items:
         total += _item_bytes(region, item) * (item.copied_in + item.copied_out)
     for place in uses.unmapped:
@@ -91,7 +95,7 @@ def _moved(region: Region, uses: Uses) -> Formula:
     return total
 
 
-def _item_bytes(region: Region, item: Item) -> Formula:
+def _item_bytes(region: Region, item: MapItem) -> Formula:
     node = item.expression
     sections = [
         (each, link.base.type)

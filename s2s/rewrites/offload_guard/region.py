@@ -3,44 +3,29 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from s2s.analysis.cost.body import Body, links, memory
+from s2s.analysis.cost.body import Body, memory
 from s2s.analysis.effects import EffectAnalysis, Effects
 from s2s.analysis.model import (
-    Block,
-    Clause,
     Construct,
     Expr,
     Function,
-    Index,
     Loop,
-    Range,
     Span,
-    Statement,
     Variable,
 )
+from s2s.analysis.openmp.clauses import COPIED_OUT, only_statement, shared_loops
+from s2s.analysis.openmp.maps import MapItem, map_items
+from s2s.analysis.openmp.sections import is_empty
+from s2s.analysis.openmp.sharing import Sharing, copied_by, sharing
 from s2s.analysis.places import Place
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
-from s2s.analysis.sizes import constant_of, is_descriptor
-from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.fortran import syntax
 from s2s.remarks import Rule
-
-COPIED_OUT = ("reduction", "lastprivate", "linear")
-
-
-@dataclass(frozen=True)
-class Item:
-    """An item that a clause maps."""
-
-    expression: Expr
-    place: Place
-    copied_in: bool
-    copied_out: bool
 
 
 @dataclass(frozen=True)
@@ -57,14 +42,18 @@ class Region:
     def chain(self) -> tuple[Construct, ...]:
         """The directive, and those that follow it with nothing between."""
         chain = [self.construct]
-        while isinstance(inner := _only_statement(chain[-1]), Construct) and inner.body:
+        while isinstance(inner := only_statement(chain[-1]), Construct) and inner.body:
             chain.append(inner)
         return tuple(chain)
+
+    @property
+    def words(self) -> list[str]:
+        return [word for each in self.chain for word in each.words]
 
     @cached_property
     def loop(self) -> Loop | None:
         """The loop under the chain, if that is all there is."""
-        inner = _only_statement(self.chain[-1])
+        inner = only_statement(self.chain[-1])
         return inner if isinstance(inner, Loop) else None
 
     @cached_property
@@ -79,18 +68,12 @@ class Region:
         return self.project.analysis(EffectAnalysis).of(self.body.root, self.function)
 
     @cached_property
-    def items(self) -> tuple[Item, ...]:
-        """Those of its map clauses, and the results that a combined construct maps `tofrom`."""
-        maps = self.construct.named("map")
-        named = [(item, _map_type(clause)) for clause in maps for item in clause.items]
-        named = [(item, direction) for item, direction in named if not _is_empty_section(item)]
-        mapped = {item.root for item, _ in named}
-        named += ((item, "tofrom") for item in self.results if item.root not in mapped)
-        return tuple(
-            Item(item, place, direction in ("to", "tofrom"), direction in ("from", "tofrom"))
-            for item, direction in named
-            for place in memory(item)
-        )
+    def items(self) -> list[MapItem]:
+        return [each for each in map_items(self.construct) if not is_empty(each.expression)]
+
+    @cached_property
+    def mapped(self) -> list[tuple[Place, MapItem]]:
+        return [(place, item) for item in self.items for place in memory(item.expression)]
 
     @property
     def results(self) -> list[Expr]:
@@ -104,34 +87,18 @@ class Region:
     def constructs(self) -> list[Construct]:
         return [each for each in self.construct.walk() if isinstance(each, Construct)]
 
-    @cached_property
-    def private_indices(self) -> set[Variable]:
-        """In C those of loop directives; in Fortran also all others within teams or threads."""
-        loops = list(self.shared_loops)
-        for each in self.constructs:
-            if self.is_fortran and {"parallel", "teams"} & {*each.words}:
-                loops += (inner for inner in each.walk() if isinstance(inner, Loop))
-        indices = {loop.counter.index for loop in loops if loop.counter}
-        return indices - listed([self.construct], *COPIED_OUT)
+    def sharing(self, variable: Variable) -> Sharing:
+        return sharing(variable, self.construct, self.function)
 
-    def sharing(self, variable: Variable) -> str:
-        """How the variable's own storage gets into the region, where no map clause says so:
-        "private", "firstprivate", "present" or a map type; "either" if compilers may differ."""
-        if variable in self.body.locals or variable in listed([self.construct], "private"):
-            return "private"
-        if variable in listed([self.construct], *COPIED_OUT):
-            return "tofrom"
-        if variable in listed([self.construct], "firstprivate"):
-            return "firstprivate"
-        category = _category(variable)
-        for clause in self.construct.named("defaultmap"):
-            behaviour, *only = (*clause.modifiers, *clause.words)
-            if behaviour not in ("default", "none") and only in ([], [category], ["all"]):
-                return behaviour
-        if category == "scalar":
-            is_plain = variable.type.kind != "character" and "target" not in variable.attributes
-            return "firstprivate" if is_plain or not self.is_fortran else "either"
-        return "firstprivate" if variable.type.kind == "pointer" else "tofrom"
+    @cached_property
+    def indices(self) -> set[Variable]:
+        """Those of its loops that teams, threads or lanes have copies of."""
+        loops = (each for each in self.construct.walk() if isinstance(each, Loop))
+        return {
+            loop.counter.index
+            for loop in loops
+            if loop.counter and copied_by(loop.counter.index, loop, self.function)
+        } - listed([self.construct], *COPIED_OUT, "firstprivate")
 
     @cached_property
     def fortran_file(self) -> syntax.FortranFile:
@@ -144,8 +111,8 @@ class Region:
         first = bisect_right(statements, span.start, key=lambda each: each.end)
         return statements[first : bisect_left(statements, span.end, key=lambda each: each.start)]
 
-    def refusal(self, rule: Rule, message: str) -> Refusal:
-        return refusal(rule, self.construct.pragma, message)
+    def refusal(self, rule: Rule, cause: str, cure: str = "") -> Refusal:
+        return refusal(rule, self.construct.pragma, cause, cure)
 
     def where(self, span: Span) -> str:
         is_here = span.path == self.construct.pragma.path
@@ -154,39 +121,3 @@ class Region:
 
 def listed(constructs: Iterable[Construct], *clauses: str) -> set[Variable]:
     return {variable for each in constructs for variable in each.listed(*clauses)}
-
-
-def shared_loops(construct: Construct) -> Iterator[Loop]:
-    """The loops whose iterations a loop directive hands out."""
-    depths = (constant_of(item) for item in construct.items("collapse"))
-    inner = _only_statement(construct)
-    is_shared = {"distribute", "for", "do", "loop", "simd"} & {*construct.words}
-    for _ in range(next(depths, 1) or 1):
-        if is_shared and isinstance(inner, Loop):
-            yield inner
-            inner = next((each for each in inner.body.walk() if isinstance(each, Loop)), None)
-
-
-def _only_statement(statement: Statement) -> Statement | None:
-    inner = statement.children
-    while len(inner) == 1 and isinstance(inner[0], Block):
-        inner = inner[0].children
-    return inner[0] if len(inner) == 1 else None
-
-
-def _map_type(clause: Clause) -> str:
-    return next((each for each in clause.modifiers if each in MAP_TYPES), "tofrom")
-
-
-def _is_empty_section(item: Expr) -> bool:
-    """`p[0:0]` maps nothing: it looks for data that is there already."""
-    sections = (each for at in links(item) if isinstance(at, Index) for each in at.subscripts)
-    lengths = (each.length for each in sections if isinstance(each, Range) and each.length)
-    return 0 in map(constant_of, lengths)
-
-
-def _category(variable: Variable) -> str:
-    if is_descriptor(variable):
-        return "pointer" if "pointer" in variable.attributes else "allocatable"
-    kinds = {"pointer": "pointer", "array": "aggregate", "record": "aggregate"}
-    return kinds.get(variable.type.kind, "scalar")

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from s2s.analysis.cost.body import enclosed
 from s2s.analysis.cost.formulas import Trips
-from s2s.analysis.model import Span
+from s2s.analysis.generated import stem_of
+from s2s.analysis.model import Expr, Span
 from s2s.emit.device_choice import DECISION, LARGEST, device_pays
 from s2s.emit.editor import Editor, shifted
 from s2s.emit.edits import Edit
@@ -54,7 +56,7 @@ def _names(plan: Plan) -> _Names:
     trips: dict[Trips, str] = {}
     weighs = plan.region.project.options.min_compute is None
     for each in plan.work.trips(*([plan.width] if weighs else [])):
-        trips[each] = fresh_name(source, "trips_" + each.index.removeprefix("s2s_"), trips.values())
+        trips[each] = fresh_name(source, "trips_" + stem_of(each.index), trips.values())
     decision, work = fresh_name(source, DECISION), fresh_name(source, "work")
     if not weighs:
         return _Names(decision, work, None, None, trips)
@@ -79,7 +81,11 @@ def _opening(plan: Plan, names: _Names, follows_directive: bool = False) -> str:
 
 def _closing(plan: Plan, names: _Names, loop: str) -> str:
     least = min(plan.region.project.options.min_parallel, LARGEST)
-    lines = _template(plan).closing(plan.copy, names, loop, least, verbatim)
+
+    def operand(expression: Expr) -> str:
+        return verbatim(enclosed(expression))
+
+    lines = _template(plan).closing(plan.copy, names, loop, least, verbatim, operand)
     return Template("offload_guard/common").under(plan.conditionals, lines, untouched)
 
 

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.cost.body import holds, memory, plain, roots
 from s2s.analysis.model import Name, Type, Variable
+from s2s.analysis.openmp.maps import MapItem
+from s2s.analysis.openmp.sharing import default_map
 from s2s.analysis.places import Place
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.sizes import is_descriptor
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.legality import is_constant
-from s2s.rewrites.offload_guard.region import Item, Region, listed
+from s2s.rewrites.offload_guard.region import Region, listed
 
 _LONGEST_PATH = 16  # steps; a linked list has no end
 _DEVICE_ADDRESS = re.compile(
@@ -65,11 +67,11 @@ def path_of(place: Place) -> list[Variable]:
     return path
 
 
-def covering(region: Region, place: Place) -> list[Item]:
+def _covering(region: Region, place: Place) -> list[tuple[Place, MapItem]]:
     """The items that map the place; of a structure and its member, the member."""
-    items = [item for item in region.items if holds(item.place, place)]
-    longest = max((len(item.place.steps) for item in items), default=0)
-    return [item for item in items if len(item.place.steps) == longest]
+    found = [(whole, item) for whole, item in region.mapped if holds(whole, place)]
+    longest = max((len(whole.steps) for whole, _ in found), default=0)
+    return [(whole, item) for whole, item in found if len(whole.steps) == longest]
 
 
 def _bare(type_: Type) -> Type:
@@ -116,29 +118,33 @@ def _is_copied(region: Region, place: Place) -> bool:
     assert place.root
     is_private = place.root in listed(region.constructs, "private", "firstprivate")
     return is_private or (
-        region.sharing(place.root) == "firstprivate" and not covering(region, place)
+        region.sharing(place.root) == "firstprivate" and not _covering(region, place)
     )
 
 
 def _is_own(region: Region, variable: Variable) -> bool:
     """Whether it is private or a constant."""
-    if region.sharing(variable) == "private" or is_constant(variable):
+    if (
+        variable in region.body.locals
+        or region.sharing(variable) == "private"
+        or is_constant(variable)
+    ):
         return True
-    return variable in region.private_indices and not covering(region, Place(variable))
+    return variable in region.indices and not _covering(region, Place(variable))
 
 
 def _is_discarded(region: Region, place: Place) -> bool:
     """Whether the write goes to a firstprivate copy. Raises Refusal if it goes to a mapped one
     that is not copied back."""
     assert place.root
-    items = covering(region, place)
-    parts = [item for item in region.items if holds(place, item.place)]
+    items = [item for _, item in _covering(region, place)]
+    parts = [item for part, item in region.mapped if holds(place, part)]
     if not items and "*" in place.steps:
         aliasing = region.project.analysis(Aliasing)
         parts += (
             item
-            for item in region.items
-            if aliasing.may_overlap(place, item.place, region.function, [region.construct])
+            for other, item in region.mapped
+            if aliasing.may_overlap(place, other, region.function, [region.construct])
         )
     copied_out = {item.expression.text for item in region.items if item.copied_out}
     for item in (*items, *parts):
@@ -150,10 +156,10 @@ def _is_discarded(region: Region, place: Place) -> bool:
     if items or ("*" in place.steps and not region.is_fortran):
         return False
     sharing = region.sharing(place.root)
-    if sharing in ("to", "alloc"):
+    if sharing == "mapped" and default_map(place.root, region.construct) in ("to", "alloc"):
         message = f"it writes `{spelt(place)}`, which `defaultmap` does not copy back"
         raise region.refusal(rules.DEVICE_WRITE, message)
-    return sharing in ("firstprivate", "either")
+    return sharing in ("firstprivate", "differs")
 
 
 def _written_associate_scalars(region: Region) -> Iterator[Variable]:
@@ -177,8 +183,8 @@ def _needs_a_test(region: Region, place: Place) -> bool:
     if "equivalence" in place.root.attributes:
         message = f"`{place.root.name}` shares its storage through `equivalence`"
         raise region.refusal(rules.UNKNOWN_RANGE, message)
-    if items := covering(region, place):
-        beyond = path_of(place)[len(path_of(items[0].place)) :]
+    if items := _covering(region, place):
+        beyond = path_of(place)[len(path_of(items[0][0])) :]
         return any(map(is_descriptor, beyond))  # allocated, and so mapped, apart from its parent
     return "*" in place.steps or region.sharing(place.root) != "firstprivate"
 

@@ -174,7 +174,8 @@ class _Filler:
 
     def _set(self, variable: Variable, text: str, value: Expr) -> None:
         is_narrower = (value.type.size or 4) < (variable.type.size or 4)
-        self._texts[variable] = self._template.widened(text) if is_narrower else text
+        is_unsigned = "unsigned" in variable.type.qualifiers
+        self._texts[variable] = self._template.widened(text, is_unsigned) if is_narrower else text
 
 
 def _header(counter: Counter) -> list[Expr]:
@@ -184,6 +185,8 @@ def _header(counter: Counter) -> list[Expr]:
 def _surely_runs(counter: Counter) -> bool:
     first, limit = counter.first.text, counter.limit.text
     is_plain = first.isdigit() and limit.isdigit() and not counter.step and not counter.down
+    if first == "0" and "unsigned" in counter.limit.type.qualifiers and not counter.down:
+        return counter.inclusive  # compilers warn about `0 <= n`
     return is_plain and int(first) < int(limit) + counter.inclusive
 
 
