@@ -297,11 +297,8 @@ class _Frame:
         is_alone = is_copy and variable and _has_one_name(variable) and point.is_copied(designator)
         if isinstance(designator, Name) and top.changes.of(designator.variable):
             raise top._changing(designator)
-        if point.is_estimate or is_alone:
-            is_changed = top.changes.writes_by_name(designator)
-        else:
-            is_changed = top.changes.may_write(designator)
-        if is_changed:
+        may_write = top.changes.writes_by_name if point.is_estimate else top.changes.may_write
+        if not is_alone and may_write(designator):
             raise top._changing(designator)
         return designator
 

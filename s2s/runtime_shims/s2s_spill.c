@@ -56,8 +56,8 @@ static int clamp(double value, int most) {
 /* Fill in what the program leaves open, so that the buffer stays within its budget. */
 static void choose_shape(s2s_spill_buffer *launch, long bytes, int least_threads) {
   const char *setting = getenv("S2S_SPILL_MIB");
-  double mib = setting && atof(setting) > 0 ? atof(setting) : DEFAULT_MIB;
-  double slots = mib * 1024 * 1024 / bytes;
+  double mib = setting && atof(setting) > 0 ? atof(setting) : (double)DEFAULT_MIB;
+  double slots = mib * 1024 * 1024 / (double)bytes;
   int teams = 1, threads = 1;
 #ifdef _OPENMP
   if (launch->device == S2S_SPILL_ANY) launch->device = omp_get_default_device();
@@ -92,10 +92,11 @@ static void allocate_memory(s2s_spill_buffer *buffer, const char *kernel, double
   buffer->capacity = (long)bytes;
 #ifdef _OPENMP
   if (!is_accelerator(buffer->device)) return;
-  char *memory = omp_target_alloc(buffer->capacity + ALIGNMENT, buffer->device);
+  char *memory = omp_target_alloc((size_t)buffer->capacity + ALIGNMENT, buffer->device);
   if (!memory) fail(kernel, bytes, buffer, "device");
   size_t padding = -(uintptr_t)memory % ALIGNMENT;
-  if (omp_target_associate_ptr(buffer->host, memory, buffer->capacity, padding, buffer->device))
+  if (omp_target_associate_ptr(buffer->host, memory, (size_t)buffer->capacity, padding,
+                               buffer->device))
     omp_target_free(memory, buffer->device); /* the device shares the host's memory */
   else
     buffer->device_memory = memory;
@@ -121,7 +122,7 @@ static s2s_spill_buffer *claim(int device) {
 }
 
 long s2s_spill_bytes(long elements, long element_size) {
-  double bytes = s2s_spill_max(1, (double)elements * element_size);
+  double bytes = s2s_spill_max(1, (double)elements * (double)element_size);
   return ((long)(bytes < TOO_LARGE ? bytes : TOO_LARGE) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
@@ -139,7 +140,7 @@ s2s_spill_buffer *s2s_spill_acquire(const char *kernel, long bytes, int teams, i
   buffer->teams = launch.teams;
   buffer->threads = launch.threads;
   buffer->slots = (long)launch.teams * launch.threads;
-  if (buffer->capacity < total) {
+  if ((double)buffer->capacity < total) {
     discard_memory(buffer);
     allocate_memory(buffer, kernel, total);
   }

@@ -2,10 +2,14 @@
 #ifndef S2S_SPILL_H
 #define S2S_SPILL_H
 
-/* No system header is included, so that this one may stand above feature-test macros. */
+/* In C it includes nothing, so that it may stand above feature-test macros. */
 #ifdef _OPENMP
+#ifdef __cplusplus
+#include <omp.h>
+#else
 int omp_get_team_num(void);
 int omp_get_thread_num(void);
+#endif
 #define s2s_spill_team() ((long)omp_get_team_num())
 #define s2s_spill_thread() ((long)omp_get_thread_num())
 #else
@@ -31,6 +35,10 @@ typedef struct s2s_spill_buffer {
   struct s2s_spill_buffer *older;
 } s2s_spill_buffer;
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The bytes that one copy of an array occupies, padded so that the next is aligned. */
 long s2s_spill_bytes(long elements, long element_size);
 
@@ -46,5 +54,9 @@ void s2s_spill_release(s2s_spill_buffer *buffer);
 
 /* The same, once the `nowait` kernel that has depend(out: buffer[0]) is done. */
 void s2s_spill_release_later(s2s_spill_buffer *buffer);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

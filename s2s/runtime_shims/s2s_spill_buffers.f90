@@ -3,19 +3,21 @@
 ! A buffer is host memory that stays mapped, so a kernel finds it through an ordinary map clause,
 ! on the device or after falling back to the host. Where the kernel runs on the device, the host's
 ! pages are never touched. Buffers are kept for later launches.
+!
+! The procedures are recursive so that each thread has its own locals under -fno-automatic.
 module s2s_spill_buffers
   use, intrinsic :: iso_c_binding, only: c_associated, c_int, c_int8_t, c_loc, c_null_ptr, &
     c_ptr, c_size_t, s2s_spill_point => c_f_pointer, s2s_spill_kind => c_int64_t, &
-    long => c_int64_t
+    long => c_int64_t, double => c_double
   use, intrinsic :: iso_fortran_env, only: compiler_version, error_unit
   !$ use omp_lib
   implicit none
   private
-  public :: s2s_spill_buffer, s2s_spill_acquire, s2s_spill_release, s2s_spill_point
-  public :: s2s_spill_kind, s2s_spill_slot, s2s_spill_team, s2s_spill_thread, s2s_spill_lane
+  public :: s2s_spill_buffer, s2s_spill_enter, s2s_spill_acquire, s2s_spill_release
+  public :: s2s_spill_point, s2s_spill_kind
+  public :: s2s_spill_slot, s2s_spill_team, s2s_spill_thread, s2s_spill_lane
 
   integer, parameter :: alignment = 128, default_mib = 1024, most_teams = 1024
-  integer, parameter :: double = kind(1d0)
   logical, parameter :: is_gcc = index(compiler_version(), 'GCC') == 1
   integer, parameter :: gpu_threads = merge(8, 128, is_gcc)  ! under GCC each is a warp
 
@@ -23,11 +25,17 @@ module s2s_spill_buffers
     integer :: teams = 0, threads = 0  ! the launch must stay within these
     integer(long) :: slots = 0, capacity = 0
     type(c_ptr), allocatable :: parts(:)  ! one for each array
-    integer :: device = 0
+    integer(c_int) :: device = 0
     logical :: in_use = .false.
     integer(c_int8_t), pointer, contiguous :: bytes(:) => null()
     type(c_ptr) :: device_memory = c_null_ptr
     type(s2s_spill_buffer), pointer :: older => null()
+  end type
+
+  type :: turn
+    type(c_ptr) :: variable = c_null_ptr
+    !$ integer(omp_lock_kind) :: lock
+    type(turn), pointer :: older => null()
   end type
 
   ! Iterations that run together under safelen(32) get different lanes.
@@ -36,43 +44,72 @@ module s2s_spill_buffers
   end interface
 
   type(s2s_spill_buffer), pointer :: newest => null()
+  type(turn), pointer :: newest_turn => null()
 
 contains
 
-  integer(long) function s2s_spill_team()
+  recursive integer(long) function s2s_spill_team()
     !$omp declare target
     s2s_spill_team = 0
     !$ s2s_spill_team = omp_get_team_num()
   end function
 
-  integer(long) function s2s_spill_thread()
+  recursive integer(long) function s2s_spill_thread()
     !$omp declare target
     s2s_spill_thread = 0
     !$ s2s_spill_thread = omp_get_thread_num()
   end function
 
-  integer(long) function s2s_spill_slot(threads)
+  recursive integer(long) function s2s_spill_slot(threads)
     !$omp declare target
     integer, value :: threads
     s2s_spill_slot = s2s_spill_team()*threads + s2s_spill_thread()
   end function
 
-  pure integer(long) function lane_of_long(iteration)
+  recursive pure integer(long) function lane_of_long(iteration)
     !$omp declare target
     integer(long), value :: iteration
     lane_of_long = iand(iteration, 31_long)
   end function
 
-  pure integer(long) function lane_of_int(iteration)
+  recursive pure integer(long) function lane_of_int(iteration)
     !$omp declare target
     integer(c_int), value :: iteration
     lane_of_int = iand(iteration, 31_c_int)
   end function
 
+  ! Under -fno-automatic, threads that make the same launch share its variables, of which `own` is
+  ! one. Then they take turns, until s2s_spill_release.
+  recursive subroutine s2s_spill_enter(own)
+    integer(long), target :: own
+    type(turn), pointer :: found
+    found => turn_of(c_loc(own))
+    !$ call omp_set_lock(found%lock)
+  end subroutine
+
+  recursive function turn_of(variable) result(found)
+    type(c_ptr), intent(in) :: variable
+    type(turn), pointer :: found
+    !$omp critical (s2s_spill_pool)
+    found => newest_turn
+    do while (associated(found))
+      if (c_associated(found%variable, variable)) exit
+      found => found%older
+    end do
+    if (.not. associated(found)) then
+      allocate (found)
+      found%variable = variable
+      !$ call omp_init_lock(found%lock)
+      found%older => newest_turn
+      newest_turn => found
+    end if
+    !$omp end critical (s2s_spill_pool)
+  end function
+
   ! A buffer on `device` that no other launch holds. For each thread it has `elements(i)` values
   ! of `bits(i)` bits. `least_threads` is the largest num_threads clause.
-  function s2s_spill_acquire(kernel, elements, bits, teams, threads, least_threads, device) &
-      result(buffer)
+  recursive function s2s_spill_acquire(kernel, elements, bits, teams, threads, least_threads, &
+      device) result(buffer)
     character(*), intent(in) :: kernel
     integer(long), intent(in) :: elements(:)
     integer, intent(in) :: bits(:)
@@ -84,8 +121,8 @@ contains
 
     chosen = 0
     !$ chosen = omp_get_default_device()
-    buffer => claim(or_else(device, chosen))
-    bytes = max(1d0, sum(real(elements, double)*(bits/8)))
+    buffer => claim(int(or_else(device, chosen), c_int))
+    bytes = max(1.0_double, sum(real(elements, double)*real(bits/8, double)))
     if (min(or_else(teams, 1), or_else(threads, 1)) < 1) then
       write (error_unit, '(3a)') 's2s: ', kernel, &
         ': the numbers of teams and threads must be positive'
@@ -95,8 +132,8 @@ contains
     buffer%threads = or_else(threads, 0)
     call choose_shape(buffer, bytes, or_else(least_threads, 1))
     buffer%slots = int(buffer%teams, long)*buffer%threads
-    bytes = bytes*buffer%slots + alignment*(size(elements) + 1)
-    if (buffer%capacity < bytes) call grow(buffer, kernel, bytes)
+    bytes = bytes*real(buffer%slots, double) + real(alignment*(size(elements) + 1), double)
+    if (real(buffer%capacity, double) < bytes) call grow(buffer, kernel, bytes)
     if (allocated(buffer%parts)) deallocate (buffer%parts)
     allocate (buffer%parts(size(elements)))
     offset = 0
@@ -106,22 +143,27 @@ contains
     end do
   end function
 
-  subroutine s2s_spill_release(buffer)
+  recursive subroutine s2s_spill_release(buffer, own)
     type(s2s_spill_buffer), intent(inout) :: buffer
+    integer(long), target, optional :: own  ! as given to s2s_spill_enter
+    type(turn), pointer :: found
     !$omp critical (s2s_spill_pool)
     buffer%in_use = .false.
     !$omp end critical (s2s_spill_pool)
+    if (.not. present(own)) return
+    found => turn_of(c_loc(own))
+    !$ call omp_unset_lock(found%lock)
   end subroutine
 
-  integer function or_else(given, otherwise)
+  recursive integer function or_else(given, otherwise)
     integer, intent(in), optional :: given
     integer, intent(in) :: otherwise
     or_else = otherwise
     if (present(given)) or_else = given
   end function
 
-  logical function is_accelerator(device)
-    integer, intent(in) :: device
+  recursive logical function is_accelerator(device)
+    integer(c_int), intent(in) :: device
     integer :: devices
     devices = 0
     !$ devices = omp_get_num_devices()
@@ -129,8 +171,8 @@ contains
   end function
 
   ! The device's largest idle buffer, or else a new one without memory.
-  function claim(device) result(best)
-    integer, intent(in) :: device
+  recursive function claim(device) result(best)
+    integer(c_int), intent(in) :: device
     type(s2s_spill_buffer), pointer :: best, each
     best => null()
     !$omp critical (s2s_spill_pool)
@@ -153,7 +195,7 @@ contains
   end function
 
   ! Fill in what the program leaves open, so that the buffer stays within its budget.
-  subroutine choose_shape(buffer, bytes, least_threads)
+  recursive subroutine choose_shape(buffer, bytes, least_threads)
     type(s2s_spill_buffer), intent(inout) :: buffer
     real(double), intent(in) :: bytes
     integer, intent(in) :: least_threads
@@ -171,12 +213,18 @@ contains
     !$ if (omp_get_max_teams() > 0) teams = omp_get_max_teams()
     !$ if (omp_get_teams_thread_limit() > 0) threads = omp_get_teams_thread_limit()
     if (buffer%threads < 1) then
-      buffer%threads = max(1, least_threads, int(min(slots/max(1, buffer%teams), 1d0*threads)))
+      buffer%threads = max(least_threads, share(slots, max(1, buffer%teams), threads))
     end if
-    if (buffer%teams < 1) buffer%teams = max(1, int(min(slots/buffer%threads, 1d0*teams)))
+    if (buffer%teams < 1) buffer%teams = share(slots, buffer%threads, teams)
   end subroutine
 
-  real(double) function budget()
+  recursive integer function share(slots, among, most)
+    real(double), intent(in) :: slots
+    integer, intent(in) :: among, most
+    share = max(1, int(min(slots/real(among, double), real(most, double))))
+  end function
+
+  recursive real(double) function budget()
     character(32) :: setting
     real(double) :: mib
     integer :: status
@@ -187,7 +235,7 @@ contains
     budget = mib*1024*1024
   end function
 
-  subroutine grow(buffer, kernel, bytes)
+  recursive subroutine grow(buffer, kernel, bytes)
     type(s2s_spill_buffer), intent(inout) :: buffer
     character(*), intent(in) :: kernel
     real(double), intent(in) :: bytes
@@ -198,7 +246,7 @@ contains
       deallocate (buffer%bytes)
     end if
     status = 1
-    if (bytes < 2d0**56) allocate (buffer%bytes(int(bytes, long)), stat=status)
+    if (bytes < 2.0_double**56) allocate (buffer%bytes(int(bytes, long)), stat=status)
     if (status /= 0) call fail(buffer, kernel, bytes, 'host')
     buffer%capacity = int(bytes, long)
     if (is_accelerator(buffer%device)) then
@@ -208,7 +256,7 @@ contains
 
   ! gfortran's `enter data` would also map a pointer on the stack, and leave it mapped. flang cannot
   ! link omp_target_alloc in a host-only build, so there the runtime reports a lack of memory.
-  logical function mapped(buffer)
+  recursive logical function mapped(buffer)
     type(s2s_spill_buffer), intent(inout) :: buffer
     mapped = .true.
     if (is_gcc) then
@@ -217,41 +265,41 @@ contains
       !$ if (mapped) mapped = 0 == omp_target_associate_ptr(c_loc(buffer%bytes), &
       !$   buffer%device_memory, int(buffer%capacity, c_size_t), 0_c_size_t, buffer%device)
     else
-      call enter_data(buffer%bytes, buffer%capacity, buffer%device)
+      !$ call enter_data(buffer%bytes, buffer%capacity, buffer%device)
     end if
   end function
 
-  subroutine unmap(buffer)
+  recursive subroutine unmap(buffer)
     type(s2s_spill_buffer), intent(inout) :: buffer
     if (is_gcc) then
       !$ if (omp_target_disassociate_ptr(c_loc(buffer%bytes), buffer%device) == 0) &
       !$   call omp_target_free(buffer%device_memory, buffer%device)
     else
-      call exit_data(buffer%bytes, buffer%capacity, buffer%device)
+      !$ call exit_data(buffer%bytes, buffer%capacity, buffer%device)
     end if
   end subroutine
 
   ! With an explicit shape, no descriptor on the stack is left mapped.
-  subroutine enter_data(memory, capacity, device)
-    integer(long), intent(in) :: capacity
-    integer(c_int8_t) :: memory(capacity)
-    integer, intent(in) :: device
+  !$ recursive subroutine enter_data(memory, capacity, device)
+  !$   integer(long), intent(in) :: capacity
+  !$   integer(c_int8_t) :: memory(capacity)
+  !$   integer(c_int), intent(in) :: device
     !$omp target enter data map(alloc: memory) device(device)
-  end subroutine
+  !$ end subroutine
 
-  subroutine exit_data(memory, capacity, device)
-    integer(long), intent(in) :: capacity
-    integer(c_int8_t) :: memory(capacity)
-    integer, intent(in) :: device
+  !$ recursive subroutine exit_data(memory, capacity, device)
+  !$   integer(long), intent(in) :: capacity
+  !$   integer(c_int8_t) :: memory(capacity)
+  !$   integer(c_int), intent(in) :: device
     !$omp target exit data map(delete: memory) device(device)
-  end subroutine
+  !$ end subroutine
 
-  subroutine fail(buffer, kernel, bytes, where)
+  recursive subroutine fail(buffer, kernel, bytes, where)
     type(s2s_spill_buffer), intent(in) :: buffer
     character(*), intent(in) :: kernel, where
     real(double), intent(in) :: bytes
     write (error_unit, '(3a,i0,3a,i0,a,i0,a)') 's2s: ', kernel, ': cannot allocate ', &
-      int(min(bytes, 2d0**62), long), ' bytes of ', where, ' memory for the private arrays of ', &
+      int(min(bytes, 2.0_double**62), long), ' bytes of ', where, ' memory for the private arrays of ', &
       buffer%teams, ' teams of ', buffer%threads, &
       ' threads; lower num_teams, thread_limit or S2S_SPILL_MIB'
     error stop 1

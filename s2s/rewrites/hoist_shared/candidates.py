@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from s2s.analysis import sizes
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Assign, Construct, Function, Opaque, Statement, Variable
-from s2s.rewrites.storage.forks import KERNEL
-from s2s.rewrites.storage.records import declaration_of
+from s2s.rewrites.call_chain.forks import KERNEL
+from s2s.rewrites.call_chain.route import declaration_of
 
 _TEAM_WORDS = ("omp_pteam_mem_alloc", "omp_cgroup_mem_alloc", "groupprivate")
 _PRIVATISING = ("private", "firstprivate", "lastprivate", "reduction", "linear")

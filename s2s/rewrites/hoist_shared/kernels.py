@@ -16,12 +16,12 @@ from s2s.emit.directives import require_written_out
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
+from s2s.rewrites.call_chain.c import spelling as c_spelling
+from s2s.rewrites.call_chain.c.headers import allocators_for
+from s2s.rewrites.call_chain.forks import fork_of
+from s2s.rewrites.call_chain.fortran.spelling import Speller
+from s2s.rewrites.call_chain.route import Array
 from s2s.rewrites.hoist_shared.splitting import Level, spell, split, team_construct
-from s2s.rewrites.storage import Array
-from s2s.rewrites.storage.c import spelling as c_spelling
-from s2s.rewrites.storage.c.headers import allocators_for
-from s2s.rewrites.storage.forks import fork_of
-from s2s.rewrites.storage.fortran.spelling import Speller
 
 
 @dataclass(frozen=True)

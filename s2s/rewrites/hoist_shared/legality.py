@@ -9,11 +9,11 @@ from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Expr, Function, FunctionName, Span, Variable
 from s2s.analysis.refusal import Refusal, refusal
 from s2s.remarks import Rule
+from s2s.rewrites.call_chain.c.arrays import is_all_zero
+from s2s.rewrites.call_chain.forks import hidden_threads
+from s2s.rewrites.call_chain.routing import holders_of
 from s2s.rewrites.hoist_shared import rules
 from s2s.rewrites.hoist_shared.candidates import Candidate, hidden_kernels
-from s2s.rewrites.storage.c.arrays import is_all_zero
-from s2s.rewrites.storage.forks import hidden_threads
-from s2s.rewrites.storage.routing import holders_of
 from s2s.rewrites.suppression import is_turned_off
 
 _CONCURRENT = {"parallel", "simd", "loop", "task", "taskloop"}

@@ -11,10 +11,10 @@ from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Function, Variable
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.rewrites.call_chain.route import declaration_of
 from s2s.rewrites.hoist_shared.candidates import Candidate, candidates, is_shared
 from s2s.rewrites.hoist_shared.legality import has_run_time_size, require_one_call_a_team
 from s2s.rewrites.hoist_shared.splitting import team_construct
-from s2s.rewrites.storage.records import declaration_of
 
 Member = tuple[Function, Variable]
 

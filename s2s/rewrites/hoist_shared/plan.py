@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Assign, Construct, Name
 from s2s.analysis.project import Project
-from s2s.rewrites import storage
+from s2s.rewrites.call_chain.route import Array, Names, Route
+from s2s.rewrites.call_chain.routing import find_route
 from s2s.rewrites.hoist_shared.candidates import Candidate
 from s2s.rewrites.hoist_shared.kernels import Slot
 from s2s.rewrites.hoist_shared.places import lay_out, team_memory
-from s2s.rewrites.storage import Array, Names, Route
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def make_plan(project: Project, chosen: Sequence[Candidate]) -> Plan:
         name = names.of(each.statement.span, each.variable.name)
         arrays[Array(each.owner, each.variable, name, each.alignment)] = each
     reaching = {kernel: None for each in chosen for kernel in graph.kernels_reaching(each.owner)}
-    route = storage.find_route(project, list(arrays), reaching, names)
+    route = find_route(project, list(arrays), reaching, names)
     return Plan(route, arrays, {each: list(_slots(route, arrays, each)) for each in route.kernels})
 
 

@@ -14,11 +14,11 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import split_top
-from s2s.rewrites import storage
+from s2s.rewrites.call_chain.forks import forked
+from s2s.rewrites.call_chain.passing import pass_down
 from s2s.rewrites.hoist_shared import kernels, rules
 from s2s.rewrites.hoist_shared.plan import Plan
 from s2s.rewrites.hoist_shared.splitting import spell
-from s2s.rewrites.storage.forks import forked
 
 
 def render_plan(plan: Plan) -> list[Edit]:
@@ -32,7 +32,7 @@ def render_plan(plan: Plan) -> list[Edit]:
             if obstacle.span and kernel.construct.span.contains(obstacle.span):
                 obstacle.rule = rules.NO_SCOPE
             raise
-    passing = storage.pass_down(plan.route, plan.argument, shared)
+    passing = pass_down(plan.route, plan.argument, shared)
     others = [*passing, *_without_requests(plan), *_fences(plan)]
     return Editor(project).merged(forked(own, others))
 

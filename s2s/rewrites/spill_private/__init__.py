@@ -101,7 +101,7 @@ def _remarks(memory: KernelMemory, plan: Plan | None) -> Iterator[Finding]:
         yield rules.OVER_LIMIT.on(memory.kernel.construct.pragma, message)
     if plan:
         message = f"moved {described([each.local for each in plan.spills])} to a device buffer"
-        if any(each.on_device for each in plan.spills):
+        if any(each.early.on_device for each in plan.spills):
             message += "; a small kernel first reads the size on the device"
         if plan.launch.is_deferred and memory.kernel.function.language == "fortran":
             message += "; the kernel no longer has `nowait`"

@@ -8,17 +8,20 @@ from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Local, Owner, constructs_around, function_of
 from s2s.analysis.model import Construct, Function, Statement, Variable
+from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.project import Project
-from s2s.analysis.refusal import Refusal, refusal
+from s2s.analysis.refusal import Refusal, refusal, refusing
 from s2s.emit.conditionals import is_balanced, is_optional
 from s2s.emit.directives import is_written_out
-from s2s.rewrites import storage
-from s2s.rewrites.spill_private import rules, shadows, threads
+from s2s.rewrites.call_chain import forks
+from s2s.rewrites.call_chain.c.arrays import relocate
+from s2s.rewrites.call_chain.passing import pass_down, spell_type
+from s2s.rewrites.call_chain.route import Array, Names
+from s2s.rewrites.call_chain.routing import find_route
+from s2s.rewrites.spill_private import private_copies, rules, threads
+from s2s.rewrites.spill_private.early_values import EarlyValues, chains
 from s2s.rewrites.spill_private.launch import Launch, require_repeatable
-from s2s.rewrites.spill_private.scope import LaunchScope, NotKnown
 from s2s.rewrites.spill_private.threads import Position
-from s2s.rewrites.spill_private.values import Values, chains
-from s2s.rewrites.storage import forks
 
 _BUFFER_ALIGNMENT = 128  # as in the shims
 _USUAL_BUFFER = 1 << 30  # likewise
@@ -33,38 +36,37 @@ class Spill:
 
     local: Local
     shapes: tuple[tuple[str, ...], ...]  # the extents for each way to it; the largest counts
-    lower_bounds: tuple[str, ...]  # of a shadowed Fortran array, unless all are 1
+    lower_bounds: tuple[str, ...]  # of a replaced Fortran array, unless all are 1
     element: str  # C: the size of an element. Fortran: its type.
-    uses: tuple[str, ...]
-    on_device: frozenset[Variable]  # the extents read these, so the device has to compute them
+    early: EarlyValues  # what those rely on
     positions: Positions  # of the calls that lead to it, or of its own statement in the kernel
 
 
 def spill_of(local: Local, launch: Launch, project: Project) -> Spill:
     """Raises Refusal."""
     kernel, graph = launch.kernel, project.analysis(CallGraph)
-    scope = LaunchScope(project, kernel)
+    early = EarlyValues(project, kernel)
     _require_plain_variable(local)
     _require_one_activation(local, graph)
     _require_room(local, launch)
     positions = _positions(local, launch, graph)
-    try:
+    with refusing(rules.IMMOVABLE):
         _require_movable(local, kernel, project)
-        shapes, element = _shapes(local, scope), _element(local, scope)
-        lower = _lower_bounds(local, scope) if shadows.is_shadowed(local) else ()
-    except Refusal as obstacle:
-        obstacle.rule = obstacle.rule or rules.IMMOVABLE
-        raise
-    except NotKnown as why:
-        message = f"its size is not known before the launch: {why}; declare it with an upper bound"
-        raise refusal(rules.UNKNOWN_SIZE, local.span, message) from None
-    if scope.frozen and (local.variable.configurable or any(s.uncertain for _, s in positions)):
+        element = _fortran_element(local, early) if local.function.language == "fortran" else ""
+    try:
+        shapes, element = _shapes(local, early), element or _c_element(local, early)
+        lower = _lower_bounds(local, early) if private_copies.is_replaced(local) else ()
+    except Refusal as why:
+        cause = f"its size is not known before the launch: {why.cause}"
+        raise refusal(
+            rules.UNKNOWN_SIZE, local.span, cause, "declare it with an upper bound"
+        ) from None
+    if early.frozen and (local.variable.configurable or any(s.uncertain for _, s in positions)):
         message = "its size hangs on a macro that the kernel does not see; settle it with -D or -p"
         raise refusal(rules.UNKNOWN_SIZE, local.span, message)
-    if scope.on_device:
-        _require_device_reading(local, kernel, project)
-    uses, on_device = tuple(scope.uses), frozenset(scope.on_device)
-    return Spill(local, shapes, lower, element, uses, on_device, positions)
+    if early.on_device:
+        _require_device_reading(local, early)
+    return Spill(local, shapes, lower, element, early, positions)
 
 
 def _require_plain_variable(local: Local) -> None:
@@ -80,7 +82,7 @@ def _require_plain_variable(local: Local) -> None:
         message = "a part of a buffer cannot be passed for a `volatile` array; drop the attribute"
     elif "result" in variable.attributes:
         message = "it is the function's result; return it through an argument"
-    elif is_copy and not shadows.is_private_copy(local):
+    elif is_copy and not private_copies.is_private_copy(local):
         message = "a clause initialises or combines its copies; only `private` ones are moved"
     elif is_copy and isinstance(local.owner, Function):
         message = "a clause outside the kernel copies it; declare it in a function below that"
@@ -165,67 +167,68 @@ def _suits_every_build(construct: Construct, owner: Owner) -> bool:
 def _require_movable(local: Local, kernel: Kernel, project: Project) -> None:
     """Try the rewrite, so that one array that cannot move does not hold back the others."""
     if isinstance(local.owner, Function):
-        names = storage.Names(project)
-        array = storage.Array(local.owner, local.variable, names.fresh(local.variable.name))
-        route = storage.find_route(project, [array], [kernel], names, clones=True)
-        storage.pass_down(route, lambda site, what: array.name)
-    elif shadows.is_shadowed(local):
-        shadows.require_shadowable(local)
-        shadows.whole_uses(local, project)
+        names = Names(project)
+        array = Array(local.owner, local.variable, names.fresh(local.variable.name))
+        route = find_route(project, [array], [kernel], names, clones=True)
+        pass_down(route, lambda site, what: array.name)
+    elif private_copies.is_replaced(local):
+        private_copies.require_replaceable(local)
+        private_copies.whole_uses(local, project)
     else:
-        storage.relocate(project, local.function, {local.variable: "0"})
+        relocate(project, local.function, {local.variable: "0"})
 
 
-def _shapes(local: Local, scope: LaunchScope) -> tuple[tuple[str, ...], ...]:
+def _shapes(local: Local, early: EarlyValues) -> tuple[tuple[str, ...], ...]:
     variable, is_copy = local.variable, isinstance(local.statement, Construct)
-    if local.function.language == "fortran":
-        for name in ("storage_size", "int", "max"):  # the template calls these
-            scope.intrinsic(name)
-    if is_copy and scope.is_made_in_kernel(variable):
-        raise NotKnown("the array that it copies is declared in the kernel")
+    if is_copy and is_declared_in(variable, early.kernel.construct):
+        raise Refusal("the array that it copies is declared in the kernel")
     if not variable.type.shape or (is_copy and local.function.language == "c"):
         return (("1",),)
     if is_copy:
         ranks = range(1, len(variable.type.shape) + 1)
-        return (tuple(f"{scope.intrinsic('size')}({variable.name}, {k})" for k in ranks),)
-    ways = chains(scope.project, scope.kernel, local.owner, any_one=not local.is_automatic_array)
-    shapes = (tuple(map(Values(scope, chain).extent, variable.type.shape)) for chain in ways)
+        return (tuple(early.inquiry("size", variable, k) for k in ranks),)
+    ways = chains(early.project, early.kernel, local.owner, any_one=not local.is_automatic_array)
+    shape, statement = variable.type.shape, local.statement
+    shapes = (tuple(early.extent(each, statement, chain) for each in shape) for chain in ways)
     return tuple(dict.fromkeys(shapes))
 
 
-def _lower_bounds(local: Local, scope: LaunchScope) -> tuple[str, ...]:
+def _lower_bounds(local: Local, early: EarlyValues) -> tuple[str, ...]:
     variable, shape = local.variable, local.variable.type.shape
     if local.function.language == "c":
         return ()
-    if scope.on_device:
-        raise NotKnown("its shape has to be known on the host, but reads a variable on the device")
+    if early.on_device:
+        raise Refusal("its shape has to be known on the host, but reads a variable on the device")
     if all(not each.lower or each.lower.text == "1" for each in shape):
         return ()
-    lbound = scope.intrinsic("lbound")
+    early.intrinsics.add("lbound")
     if isinstance(local.statement, Construct):
-        return tuple(f"{lbound}({variable.name}, {k + 1})" for k in range(len(shape)))
-    return tuple(Values(scope, ()).of(each.lower) if each.lower else "1" for each in shape)
+        return tuple(early.inquiry("lbound", variable, k + 1) for k in range(len(shape)))
+    return tuple(early.of(each.lower, local.statement) if each.lower else "1" for each in shape)
 
 
-def _element(local: Local, scope: LaunchScope) -> str:
+def _fortran_element(local: Local, early: EarlyValues) -> str:
+    variable = local.variable
+    if local.owner == early.kernel and not isinstance(local.statement, Construct):
+        return variable.type.element.spelling  # it has been checked to hold outside the block
+    array = Array(local.function, variable, variable.name)
+    spelling = spell_type(early.project, array, early.kernel.function)
+    early.uses += spelling.uses
+    return spelling.text
+
+
+def _c_element(local: Local, early: EarlyValues) -> str:
     variable, element = local.variable, local.variable.type.element
-    if local.function.language == "fortran":
-        if local.owner == scope.kernel and not isinstance(local.statement, Construct):
-            return element.spelling  # shadows.py has checked that it holds outside the block
-        array = storage.Array(local.function, variable, variable.name)
-        spelling = storage.spell_type(scope.project, array, scope.kernel.function)
-        scope.uses += spelling.uses
-        return spelling.text
     if isinstance(local.statement, Construct):
         return f"sizeof {variable.name}"
     if element.kind != "pointer":
         if _is_spelled_plainly(variable) and (
-            text := scope.spelled(f"sizeof({element.spelling})", local.function)
+            text := early.spelled(f"sizeof({element.spelling})", local.function)
         ):
             return text
-        scope.frozen = True
+        early.frozen = True
     if not (size := sizes.size_of(element)):
-        raise NotKnown(f"the size of `{element.spelling}` is not in sight")
+        raise Refusal(f"the size of `{element.spelling}` is not in sight")
     return str(size)
 
 
@@ -236,9 +239,11 @@ def _is_spelled_plainly(variable: Variable) -> bool:
     return bool(words) and set(words) <= set(written) and "{" not in "".join(written)
 
 
-def _require_device_reading(local: Local, kernel: Kernel, project: Project) -> None:
+def _require_device_reading(local: Local, early: EarlyValues) -> None:
+    kernel = early.kernel
     if kernel.construct.named("depend", "nowait"):
         message = "its size is read on the device, by a deferred kernel; pass it as a plain scalar"
         raise refusal(rules.UNKNOWN_SIZE, local.span, message)
     for clause in kernel.construct.named("if"):
-        require_repeatable(clause, kernel, project)
+        require_repeatable(clause, early.kernel, early.project)
+        early.variables.update(*(item.variables for item in clause.items))

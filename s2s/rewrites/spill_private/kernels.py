@@ -16,13 +16,23 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
 from s2s.emit.templating import Template
 from s2s.parsers.source import Span
+from s2s.rewrites.call_chain.c.arrays import type_name
 from s2s.rewrites.spill_private.arrays import Spill
-from s2s.rewrites.spill_private.parts import LaunchNames, Part, safe_lengths, slot
+from s2s.rewrites.spill_private.early_values import hidden_intrinsics
+from s2s.rewrites.spill_private.parts import (
+    LaunchNames,
+    Part,
+    clause,
+    limit_lanes,
+    safe_lengths,
+    slot,
+    spell_in,
+)
 from s2s.rewrites.spill_private.plan import Plan
-from s2s.rewrites.spill_private.shadows import Reach, is_shadowed, reach_of, whole_uses
-from s2s.rewrites.spill_private.text import clause, limit_lanes, spell_in
+from s2s.rewrites.spill_private.private_copies import Reach, is_replaced, reach_of, whole_uses
 from s2s.rewrites.spill_private.threads import words_of
-from s2s.rewrites.storage.c.arrays import type_name
+
+_CALLED_BY_TEMPLATE = ("int", "max", "storage_size")
 
 
 @dataclass(frozen=True)
@@ -42,25 +52,30 @@ class KernelRewrite:
 
     def edits(self) -> Iterator[Edit]:
         launch, editor, span = self.plan.launch, self.editor, self.kernel.construct.span
-        uses = dict.fromkeys([*launch.uses, *(use for each in self.parts for use in each.uses)])
-        parts, reading = list(self.parts.values()), self._reading_clauses()
-        follows_directive = editor.may_follow_directive(span)
+        early = [launch.early, *(each.early for each in self.parts)]
+        in_fortran = self.kernel.function.language == "fortran"
         before = self._spell.before(
-            launch, parts, self.names, reading, list(uses), follows_directive
+            launch=launch,
+            arrays=list(self.parts.values()),
+            names=self.names,
+            reading=self._reading_clauses(),
+            uses=list(dict.fromkeys(use for each in early for use in each.uses)),
+            hidden=hidden_intrinsics(early, _CALLED_BY_TEMPLATE) if in_fortran else [],
+            follows_directive=editor.may_follow_directive(span),
         )
         yield editor.above(span, before)
         for construct, change in self._changes().items():
             yield from editor.change_directive(construct, change)
         yield from self._undeclared()
-        yield from self._shadows()
-        yield editor.after(span, self._spell.after(launch, self.names))
+        yield from self._private_copies()
+        yield editor.after(span, self._spell.after(launch, [*self.parts.values()], self.names))
 
     def relocations(self) -> dict[Variable, str]:
         """The new addresses of the C arrays that the kernel itself declares."""
         return {
             spill.local.variable: self._spell.untyped(self._address(spill))
             for spill in self.parts
-            if spill.local.owner == self.kernel and not is_shadowed(spill.local)
+            if spill.local.owner == self.kernel and not is_replaced(spill.local)
         }
 
     def _address(self, spill: Spill) -> str:
@@ -114,7 +129,7 @@ class KernelRewrite:
                 changes[construct].added.append(clause("shared", *names))
 
     def _undeclared(self) -> Iterator[Edit]:
-        gone = {each.local.variable: each.local for each in self.parts if is_shadowed(each.local)}
+        gone = {each.local.variable: each.local for each in self.parts if is_replaced(each.local)}
         for statement in {each.statement: None for each in gone.values()}:
             if isinstance(statement, Declaration):
                 kept = [each for each in statement.variables if each not in gone]
@@ -124,23 +139,21 @@ class KernelRewrite:
                 text = common.declaration(verbatim(specifiers.text), entities)
                 yield self.editor.replace(statement.span, text if kept else "")
 
-    def _shadows(self) -> list[Edit]:
-        shadows: dict[Reach, list[tuple[Part, str, str | None]]] = defaultdict(list)
+    def _private_copies(self) -> list[Edit]:
+        copies: dict[Reach, list[tuple[Part, str, str | None]]] = defaultdict(list)
         editor, opening, uses, closing = self.editor, list[Edit](), list[Edit](), list[Edit]()
         for spill, part in self.parts.items():
-            if is_shadowed(local := spill.local):
+            if is_replaced(local := spill.local):
                 uses += (own := whole_uses(local, editor.project))
                 alias = type_name(local.function, local.variable) if own else None
-                shadows[reach_of(local)].append((part, self._address(spill), alias))
-        for reach in sorted(shadows, key=lambda each: each.start):
-            body, text = reach.body, self._spell.open_shadows(shadows[reach])
+                copies[reach_of(local)].append((part, self._address(spill), alias))
+        for reach in sorted(copies, key=lambda each: each.start):
+            body, text = reach.body, self._spell.open_copies(copies[reach])
             like = (body.statements[0] if body.statements else body).span
             if self.kernel.function.language == "fortran":
                 start, end = (Span(like.source, at, at) for at in (reach.start, reach.end))
                 opening.append(editor.after(start, text, like))
-                closing.insert(
-                    0, editor.before(end, self._spell.close_shadows(shadows[reach]), like)
-                )
+                closing.insert(0, editor.before(end, self._spell.close_copies(copies[reach]), like))
             elif body.delimited:
                 opening.append(editor.at_start(body, text))
             else:
@@ -151,7 +164,7 @@ class KernelRewrite:
     def _reading_clauses(self) -> str:
         """For a region that sees what the kernel will, of the variables that sizes depend on."""
         construct = self.kernel.construct
-        read = {variable for spill in self.parts for variable in spill.on_device}
+        read = {variable for spill in self.parts for variable in spill.early.on_device}
         found = [
             verbatim(each.text)
             for each in construct.named("device", "if")

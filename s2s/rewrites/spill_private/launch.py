@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.frames import Owner
 from s2s.analysis.model import Clause, Construct
-from s2s.analysis.program import Program
+from s2s.analysis.openmp.requirements import requirements
 from s2s.analysis.project import Project
-from s2s.analysis.refusal import refusal, refusing
+from s2s.analysis.refusal import Refusal, refusal, refusing
 from s2s.emit.directives import is_written_out, require_written_out
+from s2s.rewrites.call_chain.forks import fork_of
 from s2s.rewrites.spill_private import rules
-from s2s.rewrites.spill_private.scope import LaunchScope, NotKnown
+from s2s.rewrites.spill_private.early_values import EarlyValues, chains
 from s2s.rewrites.spill_private.threads import constructs_in, require_one_level, words_of
-from s2s.rewrites.spill_private.values import Values, chains
-from s2s.rewrites.storage.forks import fork_of
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Launch:
     limits: tuple[tuple[Construct, str], ...]  # the clauses that are to bound open threads
     device: str | None
     is_deferred: bool
-    uses: tuple[str, ...]
+    early: EarlyValues  # what the texts rely on
 
     @property
     def least_slots(self) -> int:
@@ -48,14 +46,14 @@ def launch_of(kernel: Kernel, project: Project) -> Launch:
     require_one_level(kernel, graph)
     _require_one_piece(kernel, project)
     _require_separate_memory(kernel, project)
-    scope = LaunchScope(project, kernel)
+    early = EarlyValues(project, kernel)
     constructs = list(constructs_in(kernel, graph))
     league = next((each for _, each in constructs if "teams" in each.words), None)
-    teams = _values(scope, kernel, league, "num_teams") if league else ("1",)
-    limit = _values(scope, kernel, league, "thread_limit") if league else ()
-    limit = limit or _values(scope, kernel, construct, "thread_limit")
+    teams = _values(early, kernel, league, "num_teams") if league else ("1",)
+    limit = _values(early, kernel, league, "thread_limit") if league else ()
+    limit = limit or _values(early, kernel, construct, "thread_limit")
     parallel = [each for each in constructs if "parallel" in words_of(each[1], graph, each[0])]
-    asked = [() if limit else _values(scope, *each, "num_threads") for each in parallel]
+    asked = [() if limit else _values(early, *each, "num_threads") for each in parallel]
     least = tuple(dict.fromkeys(text for each in asked for text in each))
     threads = (least or ("1",)) if all(asked) else limit or None
     return Launch(
@@ -65,9 +63,9 @@ def launch_of(kernel: Kernel, project: Project) -> Launch:
         least_threads=() if threads else least,
         teams_construct=league,
         limits=() if threads else _limits(kernel, league, parallel),
-        device=next(iter(_values(scope, kernel, construct, "device")), None),
+        device=next(iter(_values(early, kernel, construct, "device")), None),
         is_deferred=bool(construct.named("nowait")),
-        uses=tuple(scope.uses),
+        early=early,
     )
 
 
@@ -89,26 +87,27 @@ def require_repeatable(clause: Clause, kernel: Kernel, project: Project) -> None
             raise refusal(rules.UNBOUNDED, kernel.construct.pragma, message)
 
 
-def _values(scope: LaunchScope, owner: Owner, construct: Construct, name: str) -> tuple[str, ...]:
+def _values(early: EarlyValues, owner: Owner, construct: Construct, name: str) -> tuple[str, ...]:
     """What a clause may ask for; nothing if it is absent."""
     clause = next(iter(construct.named(name)), None)
     if not clause:
         return ()
+    if construct is early.kernel.construct and clause.items and "ancestor" not in clause.modifiers:
+        require_repeatable(clause, early.kernel, early.project)
+        early.variables |= clause.items[-1].variables
+        return (clause.items[-1].text,)
     try:
         if not clause.items or "ancestor" in clause.modifiers:
-            raise NotKnown("it is not understood")
-        if construct is scope.kernel.construct:
-            require_repeatable(clause, scope.kernel, scope.project)
-            return (clause.items[-1].text,)
-        ways = chains(scope.project, scope.kernel, owner)
-        found = tuple(Values(scope, chain).of(clause.items[-1]) for chain in ways)
-        if scope.on_device:
-            raise NotKnown("it reads the device's copy of a variable")
-        return found
-    except NotKnown as why:
-        message = f"`{clause.text}` is not known before the launch: {why}; "
+            raise Refusal("it is not understood")
+        ways = chains(early.project, early.kernel, owner)
+        found = tuple(early.of(clause.items[-1], construct, chain) for chain in ways)
+        if early.on_device:
+            raise Refusal("it reads the device's copy of a variable")
+    except Refusal as why:
+        cause = f"`{clause.text}` is not known before the launch: {why.cause}"
         cure = "put num_teams and thread_limit on a combined `target teams`"
-        raise refusal(rules.UNBOUNDED, construct.pragma, message + cure) from None
+        raise refusal(rules.UNBOUNDED, construct.pragma, cause, cure) from None
+    return found
 
 
 def _require_one_piece(kernel: Kernel, project: Project) -> None:
@@ -122,8 +121,7 @@ def _require_one_piece(kernel: Kernel, project: Project) -> None:
 
 def _require_separate_memory(kernel: Kernel, project: Project) -> None:
     """Each file with device code must repeat such a `requires`, and the Fortran shim cannot."""
-    source = project.analysis(Program).unit_of(kernel.function).source
-    pattern = r"(?i)\$omp\s+requires\b.*\b(unified_\w+|reverse_offload)"
-    if source.language == "fortran" and (found := re.search(pattern, source.text)):
-        message = f"the buffers' module does not have `requires {found[1]}`; pass work arrays down"
-        raise refusal(rules.UNBOUNDED, kernel.construct.pragma, message)
+    required = requirements(kernel.function, project)
+    if required and kernel.function.language == "fortran":
+        cause = f"the buffers' module does not have `requires {required[0]}`"
+        raise refusal(rules.UNBOUNDED, kernel.construct.pragma, cause, "pass work arrays down")

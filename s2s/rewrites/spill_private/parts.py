@@ -6,16 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from s2s.analysis import sizes
 from s2s.analysis.frames import Local
 from s2s.analysis.model import Construct, Function
+from s2s.emit.directives import ClauseChanges
 from s2s.emit.layout import verbatim
+from s2s.emit.templating import Template
+from s2s.parsers.brackets import parenthesised
+from s2s.rewrites.call_chain.route import Names
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.plan import Plan
-from s2s.rewrites.spill_private.shadows import is_shadowed
-from s2s.rewrites.spill_private.text import spell, spell_in
+from s2s.rewrites.spill_private.private_copies import is_replaced
 from s2s.rewrites.spill_private.threads import LANES, Position, safe_length
-from s2s.rewrites.spill_private.values import enclosed
-from s2s.rewrites.storage import Names
+
+spell = Template("spill_private/common")
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,23 @@ class Part:
     is_scalar: bool
     lanes: int
     is_divided_later: bool  # among the threads or lanes that a function starts
-    shape: tuple[str, ...]  # of a shadowed Fortran array; the others are passed flat
+    shape: tuple[str, ...]  # of a replaced Fortran array; the others are passed flat
     lower_bounds: tuple[str, ...]  # of that, unless all are 1
+
+
+def spell_in(language: str) -> Template:
+    return Template(f"spill_private/{language}")
+
+
+def clause(name: str, *items: object, modifiers: tuple[str, ...] = ()) -> str:
+    return spell.clause(name, items, modifiers)
+
+
+def limit_lanes(changes: ClauseChanges, simd: Construct, length: int) -> None:
+    changes.added.append(clause("safelen", length))
+    wishes = (sizes.constant_of(each.items[0]) for each in simd.named("simdlen"))
+    if any(each is None or each > length for each in wishes):
+        changes.dropped.add("simdlen")
 
 
 def parts_of(plans: Sequence[Plan], names: Names) -> dict[Spill, Part]:
@@ -68,9 +87,11 @@ def safe_lengths(positions: Iterable[Position]) -> dict[Construct, int]:
 
 
 def _count(extents: Sequence[str], language: str) -> str:
-    first, *others = extents
-    first = enclosed(first) if others and language == "c" else first  # Fortran converts it
-    return spell_in(language).count([verbatim(each) for each in (first, *map(enclosed, others))])
+    """As a product of 64 bits."""
+    factors = [parenthesised(each, language) for each in extents]
+    if language == "fortran" or len(factors) == 1:  # it is converted, or stands alone
+        factors[0] = extents[0]
+    return spell_in(language).count([*map(verbatim, factors)])
 
 
 def _part(spill: Spill, alike: list[Spill], name: str, size: str) -> Part:
@@ -82,14 +103,14 @@ def _part(spill: Spill, alike: list[Spill], name: str, size: str) -> Part:
     )
     # A function that divides a part needs the same layout from every kernel.
     positions = everywhere if is_divided_later else spill.positions.items()
-    shape = local.variable.type.shape if language == "fortran" and is_shadowed(local) else ()
+    shape = local.variable.type.shape if language == "fortran" and is_replaced(local) else ()
     return Part(
         variable=local.variable.name,
         name=name,
         size=size,
         element=verbatim(spill.element),
         counts=[_count(each, language) for each in spill.shapes],
-        on_device=bool(spill.on_device),
+        on_device=bool(spill.early.on_device),
         is_scalar=not local.variable.type.shape,
         lanes=LANES if any(position.lane for _, position in positions) else 1,
         is_divided_later=is_divided_later,

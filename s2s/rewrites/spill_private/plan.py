@@ -14,7 +14,7 @@ from s2s.analysis.sizes import is_descriptor
 from s2s.remarks import Finding
 from s2s.rewrites.spill_private.arrays import Spill, spill_of
 from s2s.rewrites.spill_private.launch import Launch, launch_of
-from s2s.rewrites.spill_private.shadows import is_private_copy
+from s2s.rewrites.spill_private.private_copies import is_private_copy
 from s2s.rewrites.spill_private.survey import KernelMemory, team_variables
 
 

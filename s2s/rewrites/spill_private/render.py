@@ -14,15 +14,25 @@ from s2s.emit.directives import ClauseChanges
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.undeclared import missing_declarations
-from s2s.rewrites import storage
+from s2s.rewrites.call_chain.c.arrays import relocate
+from s2s.rewrites.call_chain.forks import forked
+from s2s.rewrites.call_chain.passing import pass_down
+from s2s.rewrites.call_chain.route import Array, Names
+from s2s.rewrites.call_chain.routing import find_route
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.kernels import KernelRewrite
-from s2s.rewrites.spill_private.parts import LaunchNames, Part, parts_of, safe_lengths, slot
+from s2s.rewrites.spill_private.parts import (
+    LaunchNames,
+    Part,
+    limit_lanes,
+    parts_of,
+    safe_lengths,
+    slot,
+    spell_in,
+)
 from s2s.rewrites.spill_private.plan import Plan
-from s2s.rewrites.spill_private.text import limit_lanes, spell_in
 from s2s.rewrites.spill_private.threads import Position
-from s2s.rewrites.storage.forks import forked
 
 _HEADER = "s2s_spill.h"
 _SHIMS = {"c": {_HEADER, "s2s_spill.c"}, "fortran": {"s2s_spill_buffers.f90"}}
@@ -31,7 +41,7 @@ _SHIMS = {"c": {_HEADER, "s2s_spill.c"}, "fortran": {"s2s_spill_buffers.f90"}}
 class Renderer:
     def __init__(self, project: Project) -> None:
         self._project, self._editor = project, Editor(project)
-        self._names = storage.Names(project)
+        self._names = Names(project)
         self._included: set[Path] = set()
 
     @cached_property
@@ -52,7 +62,7 @@ class Renderer:
             launches[plan.launch.kernel] = list(rewrite.edits())
             relocations[function] |= rewrite.relocations()
         for function, addresses in relocations.items():
-            edits += storage.relocate(self._project, function, addresses) if addresses else []
+            edits += relocate(self._project, function, addresses) if addresses else []
             if function.language == "fortran":
                 kernels = [p.launch.kernel for p in plans if p.launch.kernel.function is function]
                 edits[:0] = missing_declarations(self._project, kernels)
@@ -75,11 +85,11 @@ class Renderer:
             yield from self._editor.change_directive(simd, change)
 
     def _passed_down(self, plans: Sequence[Plan], parts: dict[Spill, Part]) -> list[Edit]:
-        passed: dict[storage.Array, dict[Kernel, Spill]] = defaultdict(dict)
+        passed: dict[Array, dict[Kernel, Spill]] = defaultdict(dict)
         for plan in plans:
             for spill in plan.spills:
                 if isinstance(owner := spill.local.owner, Function):
-                    array = storage.Array(owner, spill.local.variable, parts[spill].name)
+                    array = Array(owner, spill.local.variable, parts[spill].name)
                     passed[array][plan.launch.kernel] = spill
         if not passed:
             return []
@@ -90,11 +100,11 @@ class Renderer:
             if parts[spill].is_divided_later
         }
         kernels = [each.launch.kernel for each in plans]
-        route = storage.find_route(
+        route = find_route(
             self._project, list(passed), kernels, self._names, list(strides), clones=True
         )
 
-        def argument(site: CallSite, what: storage.Array | str) -> str:
+        def argument(site: CallSite, what: Array | str) -> str:
             language, key = site.caller.language, (site.kernel or site.caller, site.statement)
             if isinstance(what, str):
                 is_declared = not site.kernel or site.kernel in strides[what]
@@ -107,7 +117,7 @@ class Renderer:
             name = route.local_name(site.caller, what)
             return spell_in(language).in_function(part, name, number)
 
-        return storage.pass_down(route, argument)
+        return pass_down(route, argument)
 
 
 def _dividers(plans: Sequence[Plan]) -> dict[Function, list[Position]]:

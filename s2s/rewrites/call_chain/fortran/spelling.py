@@ -19,10 +19,10 @@ from s2s.emit.fortran import resolving, scope_of
 from s2s.emit.layout import fresh_name, verbatim
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Expr, Name
-from s2s.rewrites.storage.fortran import spell
-from s2s.rewrites.storage.fortran.local_types import hidden_type, local_type
-from s2s.rewrites.storage.fortran.modules import lies_in, module_of
-from s2s.rewrites.storage.records import Array, Spelling
+from s2s.rewrites.call_chain.fortran import spell
+from s2s.rewrites.call_chain.fortran.local_types import hidden_type, local_type
+from s2s.rewrites.call_chain.fortran.modules import lies_in, module_of
+from s2s.rewrites.call_chain.route import Array, Spelling
 
 _KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
 

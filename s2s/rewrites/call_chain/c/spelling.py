@@ -14,8 +14,8 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.storage.c.headers import Definition, definitions, files_of
-from s2s.rewrites.storage.records import Array
+from s2s.rewrites.call_chain.c.headers import Definition, definitions, files_of
+from s2s.rewrites.call_chain.route import Array
 
 _KEYWORDS = {
     "char", "short", "int", "long", "float", "double", "signed", "unsigned", "void", "_Bool",

@@ -17,11 +17,11 @@ from s2s.emit.fortran import resolving, scope_of, span_of, statement_at
 from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.rewrites.storage.fortran import spell
-from s2s.rewrites.storage.fortran.modules import export, lies_in, module_of
-from s2s.rewrites.storage.fortran.procedures import interface
-from s2s.rewrites.storage.fortran.spelling import Speller
-from s2s.rewrites.storage.records import Argument, Route, actual_arguments
+from s2s.rewrites.call_chain.fortran import spell
+from s2s.rewrites.call_chain.fortran.modules import export, lies_in, module_of
+from s2s.rewrites.call_chain.fortran.procedures import interface
+from s2s.rewrites.call_chain.fortran.spelling import Speller
+from s2s.rewrites.call_chain.route import Argument, Route, actual_arguments
 
 
 def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterator[Edit]:

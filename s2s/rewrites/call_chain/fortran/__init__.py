@@ -2,4 +2,4 @@
 
 from s2s.emit.templating import Template
 
-spell = Template("storage/fortran")
+spell = Template("call_chain/fortran")

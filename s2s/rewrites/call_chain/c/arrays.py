@@ -21,10 +21,10 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token
-from s2s.rewrites.storage.c import spell
-from s2s.rewrites.storage.c.headers import Definition, definitions
-from s2s.rewrites.storage.c.spelling import Parts, is_variable_length, parts_of, pieces_of
-from s2s.rewrites.storage.records import declaration_of
+from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c.headers import Definition, definitions
+from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
+from s2s.rewrites.call_chain.route import declaration_of
 
 _SEES_WHOLE = {
     "&", "sizeof", "_Alignof", "alignof", "__alignof", "__alignof__", "typeof", "__typeof",

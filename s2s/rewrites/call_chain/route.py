@@ -14,7 +14,7 @@ from s2s.analysis.model import Declaration, Function, Span, Variable
 from s2s.analysis.project import Project
 from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.storage.c import spell
+from s2s.rewrites.call_chain.c import spell
 
 
 @dataclass(frozen=True)

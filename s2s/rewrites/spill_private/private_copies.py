@@ -27,9 +27,9 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.conditionals import is_balanced
 from s2s.emit.edits import Edit
+from s2s.rewrites.call_chain.c import arrays as c_arrays
+from s2s.rewrites.call_chain.route import has_default_values
 from s2s.rewrites.spill_private.threads import associated_loops
-from s2s.rewrites.storage.c import arrays as c_arrays
-from s2s.rewrites.storage.records import has_default_values
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Reach:
     end: int  # Fortran: within the statement that closes them
 
 
-def is_shadowed(local: Local) -> bool:
+def is_replaced(local: Local) -> bool:
     in_fortran_block = local.function.language == "fortran" and local.owner is not local.function
     return isinstance(local.statement, Construct) or in_fortran_block
 
@@ -76,7 +76,7 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
     return c_arrays.whole_uses(project, local.function, local.variable, body.span)
 
 
-def require_shadowable(local: Local) -> None:
+def require_replaceable(local: Local) -> None:
     """Raises Refusal."""
     body, statement = reach_of(local).body, local.statement
     cause = _body_cause(local, body) or _type_cause(local.variable, local.function, body)

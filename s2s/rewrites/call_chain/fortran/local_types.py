@@ -15,8 +15,8 @@ from s2s.emit.fortran import span_of
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.storage.fortran import spell
-from s2s.rewrites.storage.fortran.modules import export, module_of
+from s2s.rewrites.call_chain.fortran import spell
+from s2s.rewrites.call_chain.fortran.modules import export, module_of
 
 
 def local_type(symbol: Symbol) -> Unit | None:

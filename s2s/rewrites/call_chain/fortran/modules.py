@@ -7,7 +7,7 @@ from s2s.analysis.project import Project
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.storage.fortran import spell
+from s2s.rewrites.call_chain.fortran import spell
 
 
 def module_of(unit: Unit) -> Unit | None:

@@ -12,20 +12,3 @@ Each function on the way gets extra leading parameters. If all its callers are o
 it keeps its name. Otherwise it becomes a *variant* with a new name, and an *entry* with the old
 name and signature serves the rest. What the kernel passes is up to the pass that asks.
 """
-
-from s2s.rewrites.storage.c.arrays import relocate
-from s2s.rewrites.storage.passing import pass_down, spell_constant, spell_type
-from s2s.rewrites.storage.records import Array, Names, Route, Spelling
-from s2s.rewrites.storage.routing import find_route
-
-__all__ = [
-    "Array",
-    "Names",
-    "Route",
-    "Spelling",
-    "find_route",
-    "pass_down",
-    "relocate",
-    "spell_constant",
-    "spell_type",
-]

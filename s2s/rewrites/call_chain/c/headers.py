@@ -12,7 +12,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.storage.c import spell
+from s2s.rewrites.call_chain.c import spell
 
 
 class Definition(NamedTuple):

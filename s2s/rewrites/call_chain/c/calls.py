@@ -16,10 +16,10 @@ from s2s.emit.c import code_in, joined
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import is_name, scan
-from s2s.rewrites.storage.c import spell
-from s2s.rewrites.storage.c.functions import can_follow, entry_prototype, variant_prototype
-from s2s.rewrites.storage.c.headers import definitions, files_of
-from s2s.rewrites.storage.records import Argument, Route, actual_arguments
+from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c.functions import can_follow, entry_prototype, variant_prototype
+from s2s.rewrites.call_chain.c.headers import definitions, files_of
+from s2s.rewrites.call_chain.route import Argument, Route, actual_arguments
 
 
 def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterator[Edit]:

@@ -17,12 +17,17 @@ from s2s.emit.edits import Edit
 from s2s.emit.fortran import inner_style, resolving, scope_of, span_of
 from s2s.emit.layout import FortranStyle, untouched, verbatim
 from s2s.parsers.fortran.units import Unit
-from s2s.rewrites.storage.fortran import spell
-from s2s.rewrites.storage.fortran.local_types import hidden_type, lifted, local_type, statements_of
-from s2s.rewrites.storage.fortran.modules import export, lies_in, module_of
-from s2s.rewrites.storage.fortran.specification import interface_part, unsaved
-from s2s.rewrites.storage.fortran.spelling import Speller
-from s2s.rewrites.storage.records import Array, Route, Spelling, has_default_values
+from s2s.rewrites.call_chain.fortran import spell
+from s2s.rewrites.call_chain.fortran.local_types import (
+    hidden_type,
+    lifted,
+    local_type,
+    statements_of,
+)
+from s2s.rewrites.call_chain.fortran.modules import export, lies_in, module_of
+from s2s.rewrites.call_chain.fortran.specification import interface_part, unsaved
+from s2s.rewrites.call_chain.fortran.spelling import Speller
+from s2s.rewrites.call_chain.route import Array, Route, Spelling, has_default_values
 
 _PURITY = re.compile(r"\b(?:pure|impure|elemental)\s+", re.IGNORECASE)
 _BINDING = re.compile(r"\s*\bbind\s*\([^)]*\)", re.IGNORECASE)

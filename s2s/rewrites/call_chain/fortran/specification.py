@@ -16,7 +16,7 @@ from s2s.emit.fortran import dressed, end_of_specification, span_of
 from s2s.emit.layout import FortranStyle, verbatim
 from s2s.parsers.brackets import split_top
 from s2s.parsers.fortran.syntax import Statement
-from s2s.rewrites.storage.fortran import spell
+from s2s.rewrites.call_chain.fortran import spell
 
 _SAVE = re.compile(r",\s*save\b", re.IGNORECASE)
 # Statements that only concern local variables or the execution part, and statement functions.

@@ -14,11 +14,11 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.layout import untouched
 from s2s.parsers.source import split_lines
-from s2s.rewrites.storage.c import spell
-from s2s.rewrites.storage.c.arrays import relocate
-from s2s.rewrites.storage.c.headers import allocators_for
-from s2s.rewrites.storage.c.spelling import storage
-from s2s.rewrites.storage.records import Array, Route
+from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c.arrays import relocate
+from s2s.rewrites.call_chain.c.headers import allocators_for
+from s2s.rewrites.call_chain.c.spelling import storage
+from s2s.rewrites.call_chain.route import Array, Route
 
 # These count parameters, promise that no memory is written, or tie something to the name.
 _BINDING_WORDS = {

@@ -15,7 +15,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.conditionals import is_balanced
 from s2s.parsers.source import SourceError
-from s2s.rewrites.storage.records import Array, Names, Route
+from s2s.rewrites.call_chain.route import Array, Names, Route
 
 _COPY_BY_DEFAULT = {"task", "taskloop", "target"}
 

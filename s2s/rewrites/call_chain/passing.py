@@ -13,13 +13,13 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.rewrites.storage.c import calls as c_calls
-from s2s.rewrites.storage.c import functions as c_functions
-from s2s.rewrites.storage.c import spelling as c_spelling
-from s2s.rewrites.storage.fortran import calls as fortran_calls
-from s2s.rewrites.storage.fortran import procedures as fortran_procedures
-from s2s.rewrites.storage.fortran import spelling as fortran_spelling
-from s2s.rewrites.storage.records import Argument, Array, Route, Spelling
+from s2s.rewrites.call_chain.c import calls as c_calls
+from s2s.rewrites.call_chain.c import functions as c_functions
+from s2s.rewrites.call_chain.c import spelling as c_spelling
+from s2s.rewrites.call_chain.fortran import calls as fortran_calls
+from s2s.rewrites.call_chain.fortran import procedures as fortran_procedures
+from s2s.rewrites.call_chain.fortran import spelling as fortran_spelling
+from s2s.rewrites.call_chain.route import Argument, Array, Route, Spelling
 
 
 def pass_down(
