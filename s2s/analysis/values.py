@@ -192,7 +192,10 @@ class _Frame:
                 found = self.value(base) if base.type.kind == "pointer" else self.address(base)
                 if isinstance(base, Name) and not _indexes_alike(base, found):
                     raise Refusal(f"`{node.text}` is an element of an argument")
-                return self._rebuilt(node, found, *map(self.value, node.subscripts))
+                try:
+                    return self._rebuilt(node, found, *map(self.value, node.subscripts))
+                except Refusal as why:
+                    raise Refusal(f"in `{node.text}`, {why.cause}") from None
         raise Refusal(f"`{node.text}` cannot be named before the kernel")
 
     def extent(self, array: Expr, k: int) -> Expr:
