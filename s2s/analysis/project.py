@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
-from s2s.options import Options
+from s2s.options import Form, Options
+from s2s.parsers.search_path import SearchPath
 from s2s.parsers.source import SourceFile
 
 T = TypeVar("T")
@@ -15,14 +17,41 @@ T = TypeVar("T")
 SIZE_LIMIT = 64 << 20  # bytes in one file
 
 
+class Limit(NamedTuple):
+    """Something in a compile command that limits new code; driver/limits.py says how."""
+
+    topic: str
+    version: int
+    flag: str  # as the command spells it
+
+
 @dataclass(frozen=True)
 class CompileFlags:
-    """How one file is preprocessed."""
+    """How one file is compiled, in all of its builds."""
 
-    include_dirs: tuple[Path, ...] = ()
+    include_dirs: tuple[Path, ...] = ()  # of any build
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: tuple[str, ...] = ()
     complete: bool = False  # from compile_commands.json: a macro that is not named is not defined
+    searches: tuple[SearchPath, ...] = ()  # each build's order; without any, `include_dirs`
+    form: Form | None = None
+    line_lengths: Mapping[Form, int] = field(default_factory=dict)
+    preprocessed: bool | None = None  # None: as the suffix says
+    limits: frozenset[Limit] = frozenset()
+
+    @property
+    def search_paths(self) -> tuple[SearchPath, ...]:
+        return self.searches or (SearchPath(self.include_dirs),)
+
+    def find_include(self, name: str, beside: tuple[Path, ...]) -> list[Path]:
+        """The file that each build finds, each once."""
+        found = {}
+        for search in self.search_paths:
+            for folder in (*search.before_system(beside), *search.after_system):
+                if os.path.isfile(path := os.path.join(folder, name)):
+                    found[os.path.realpath(path)] = Path(os.path.normpath(path))
+                    break
+        return list(found.values())
 
 
 class Project:
@@ -76,9 +105,13 @@ class Project:
         )
 
     def flags(self, path: Path) -> CompileFlags:
-        options = self.options
+        options, length = self.options, self.options.line_length
         return self._flags.get(path) or CompileFlags(
-            options.include_dirs, options.defines, options.undefines
+            options.include_dirs,
+            options.defines,
+            options.undefines,
+            form=options.form,
+            line_lengths={"free": length, "fixed": length} if length else {},
         )
 
     def analysis(self, make: Callable[[Project], T]) -> T:

@@ -49,11 +49,6 @@ def inclusions_in(source: SourceFile) -> Iterator[Inclusion]:
     return (each for each in _possible_inclusions(source) if each.is_plain)
 
 
-def find_include(name: str, folders: tuple[Path, ...]) -> Path | None:
-    found = (folder / name for folder in folders if os.path.isfile(os.path.join(folder, name)))
-    return next(found, None)
-
-
 def is_surely_main(file: SourceFile) -> bool:
     """Whether C text defines `main` whatever the macros are."""
     if file.language != "c" or not (main := _C_MAIN.search(file.text)):
@@ -92,7 +87,12 @@ class SourceIndex:
         if name in self._modules:
             found = _nearest(self._modules[name], near)
             return [each for each in found if each not in self._project.excluded] or found
-        for folder in self._project.flags(near).include_dirs:
+        searches = self._project.flags(near).search_paths
+        found = [path for each in searches for path in self._first_module(name, each.folders)]
+        return list(dict.fromkeys(found))
+
+    def _first_module(self, name: str, folders: Iterable[Path]) -> list[Path]:
+        for folder in folders:
             if folder not in self._folders:
                 self._folders[folder] = self._by_name(_fortran_files(folder), _modules_in)
             if name in self._folders[folder]:
@@ -124,21 +124,21 @@ class SourceIndex:
 
         def leads_here(line: Inclusion) -> bool:
             includer = line.includer.path
-            folders = (includer.parent, *self._project.flags(includer).include_dirs)
-            found = find_include(line.name, folders)
-            if found is None:
+            found = self._project.flags(includer).find_include(line.name, (includer.parent,))
+            if not found:
                 return os.path.basename(line.name) == path.name
-            return os.path.realpath(found) == os.path.realpath(path)
+            return os.path.realpath(path) in map(os.path.realpath, found)
 
         lines = self._inclusions.get(path.name.lower(), ())
         return [line for line in lines if line.is_plain and leads_here(line)]
 
     def included(self, name: str, includer: Path, root: Path) -> Path | None:
-        """Looks where compilers do, then for the one nearest file of that name in the tree."""
-        project = self._project
-        folders = (includer.parent, root.parent, *project.flags(root).include_dirs)
-        if path := find_include(name, folders):
-            return Path(os.path.normpath(path))
+        """Looks where compilers do, then for the one nearest file of that name in the tree.
+
+        None also where the builds of `root` find different files.
+        """
+        if found := self._project.flags(root).find_include(name, (includer.parent, root.parent)):
+            return None if found[1:] else found[0]
         alike = self._namesakes.get(Path(name).name, ())
         found = _nearest([path for path in alike if str(path).endswith(f"/{name}")], root)
         return found[0] if len({source.text for source in self._read(found)}) == 1 else None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
+from s2s.driver.limits import run_within_limits
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceError, SourceFile
@@ -31,7 +32,7 @@ def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outc
     """The outcome's edits are sure to apply. A failure blames the likeliest source."""
     path = sources[0].path
     try:
-        outcome = step.run(sources, project)
+        outcome = run_within_limits(step, sources, project)
         _check_edits(outcome, project, project.sources if step.whole_program else [path])
     except SourceError as error:
         if any(error.path == source.path for source in sources):

@@ -15,11 +15,10 @@ from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
 from s2s.analysis.source_index import inclusions_in
-from s2s.driver.compile_commands import Command, flags_of, read_commands
+from s2s.driver.compile_commands import Command, enables_openmp, flags_of, read_commands
 from s2s.driver.depfile import depfile
 from s2s.driver.inputs import Inputs, absolute, checked_options
-from s2s.driver.markers import with_line_markers
-from s2s.driver.openmp_flags import enables_openmp
+from s2s.driver.markers import is_preprocessed, with_line_markers
 from s2s.driver.output import write_file
 from s2s.driver.pipeline import Result, process
 from s2s.driver.revision import Revision
@@ -131,7 +130,9 @@ def _copy_of(original: Path, result: Result) -> bytes:
     if source is None:
         return original.read_bytes()
     revision = result.changes.get(original) or Revision.of(source)
-    return with_line_markers(revision).encode("latin-1")
+    return with_line_markers(revision, is_preprocessed(source, result.inputs.project)).encode(
+        "latin-1"
+    )
 
 
 def _with_best_form(inputs: TargetInputs) -> Options:

@@ -1,46 +1,98 @@
-"""Read each file's preprocessor flags from a build's compile_commands.json."""
+"""What a build's compile commands say about each file. docs/builds.md lists what is understood."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.analysis.project import CompileFlags
+from s2s.analysis.project import CompileFlags, Limit
 from s2s.driver.tree import real
 from s2s.errors import UsageError
-from s2s.options import Options
+from s2s.options import Form, Options
+from s2s.parsers.fortran.forms import FIXED_LIMIT, FREE_LIMIT
+from s2s.parsers.search_path import SearchPath
+from s2s.parsers.source import language_of
 
-_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-D", "-U")
+_OPENMP = re.compile(r"-(?:f|q|fi)(no-)?openmp(?:=.*)?|-mp(?:=.*)?|-homp|-qsmp=omp")
+_ABOUT_OPENMP = re.compile(rf"{_OPENMP.pattern}|-(?:f|q)openmp-.*|-foffload.*|--offload-arch=.*")
+
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
+_COMPILER = re.compile(
+    r"(?:.*-)?(?:g?cc|c[89]9|gfortran|f77|f95|(?:amd|arm)?[cf]lang(?:-new)?|ic[cx]|ifort|ifx|nvc"
+    r"|nvfortran|pgcc|pgf\w+|xl[cf]\w*|(?:cray)?ftn|craycc|nagfor|mpi\w+)(?:-mp)?(?:-[\d.]+)?"
+)
+_LONG_NAMES = {
+    "--define-macro": "-D",
+    "--undefine-macro": "-U",
+    "--include-directory": "-I",
+    "--include-directory-after": "-idirafter",
+    "--include": "-include",
+    "--imacros": "-imacros",
+    "--std": "-std=",
+}
+_FOR_PREPROCESSOR = ("-Xpreprocessor", "-Xclang")
+# Each takes a value, joined to it or as the next word. The longer of two alike comes first.
+_WITH_VALUE = re.compile(
+    r"(-[DUIJLl]|-i(?:system|quote|dirafter|nclude(?!-)|macros)|-M[FTQ]|-module-dir"
+    r"|-(?:o|x|module|Xlinker|Xassembler|mllvm|-param|fintrinsic-modules-path)$)(.*)",
+    re.DOTALL,
+)
+# These define no macro, or only names that are reserved to the compiler and so never settled.
+_HARMLESS = re.compile(
+    r"-(?:c|S|w|v|pipe|pg?|pthread|ansi|(?:no-?)?(?:cpp|fpp|pie)|shared|static.*|rdynamic"
+    r"|save-temps.*|-?pedantic.*|-coverage|-param=.*|std.*|[Og][-\w=]*|o.*\.o(?:bj)?"
+    r"|W(?![pF0],)[-\w+=,./$@]*|M(?:M?D|P)|Wp,-MM?D,[^,]*"
+    r"|M(?:free|fixed|extend|preprocess|save|info|bounds).*"
+    r"|f(?!plugin|modules|pp-name|(?:un|no-)signed-char|short-|freestanding).*"
+    r"|m(?!(?:x?32|16|abi=.*|altivec|vsx|zvector|long-double.*)$).*"
+    r"|a?x[A-Z].*|qopt.*|extend[-_]source|72|80|132|[ir]\d+|traceback|gpu=.*|tp=.*|K(?:ieee|PIC))"
+    rf"|{_ABOUT_OPENMP.pattern}"
+)
+_MACRO_CHANGE = re.compile(r"(?m)^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)")
+_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)')
+
+_FORMS: dict[Form, str] = {
+    "free": r"-ffree-form|-free|-FR|-Mfree(?:form)?|-qfree.*",
+    "fixed": r"-ffixed-form|-fixed|-FI|-Mfixed|-qfixed.*",
+}
+_FIXED_LENGTH = r"-ffixed-line-length[-=](\w+)|-qfixed=(\d+)|-?(72|80|132)|-Mextend|-extend.source"
+_STATIC_LOCALS = r"-fno-automatic|-fautomatic|-fmax-stack-var-size=0|-save|-Msave|-qsave"
 
 
 class Command(NamedTuple):
     folder: Path
-    words: list[str]  # with response files expanded
+    words: list[str]  # a response file that could not be read is still `@name`
+
+
+def enables_openmp(words: Iterable[str]) -> bool:
+    switch = _last(_OPENMP.pattern, words)
+    return switch is not None and not switch[1]
+
+
+def without_openmp(words: Iterable[str]) -> list[str]:
+    return [word for word in words if not _ABOUT_OPENMP.fullmatch(word)]
 
 
 def read_flags(build: Path, options: Options) -> dict[Path, CompileFlags]:
     return {path: flags_of(commands, options) for path, commands in read_commands(build).items()}
 
 
-def flags_of(commands: Sequence[Command], options: Options) -> CompileFlags:
-    """Of a file that these commands compile. The flags in `options` are added to theirs."""
-    return _common([_flags(each.words, each.folder, options) for each in commands])
-
-
-def read_commands(build: Path) -> dict[Path, list[Command]]:
+def read_commands(build: Path, wanted: Collection[Path] | None = None) -> dict[Path, list[Command]]:
     """By each file's real path."""
     database = build / "compile_commands.json" if build.is_dir() else build
     commands: dict[Path, list[Command]] = {}
     try:
         for entry in json.loads(database.read_bytes()):
             folder = database.absolute().parent / entry["directory"]
-            words = entry.get("arguments") or shlex.split(entry["command"])
-            command = Command(folder, list(_expanded(words, folder)))
-            commands.setdefault(real(folder / entry["file"]), []).append(command)
+            path = real(folder / entry["file"])
+            if wanted is None or path in wanted:
+                words = entry.get("arguments") or shlex.split(entry["command"])
+                commands.setdefault(path, []).append(Command(folder, [*_expanded(words, folder)]))
     except OSError as error:
         raise UsageError(
             f"cannot read {error.filename}: {error.strerror}; "
@@ -52,50 +104,231 @@ def read_commands(build: Path) -> dict[Path, list[Command]]:
     return commands
 
 
-def _expanded(words: Sequence[str], folder: Path) -> Iterator[str]:
+def _expanded(words: Sequence[str], folder: Path, within: tuple[str, ...] = ()) -> Iterator[str]:
     for word in words:
-        if word.startswith("@"):
-            yield from shlex.split(os.fsdecode((folder / word[1:]).read_bytes()))
-        else:
+        if not word.startswith("@") or word in within:
             yield word
-
-
-def _flags(words: Sequence[str], folder: Path, options: Options) -> CompileFlags:
-    include_dirs: list[Path] = []
-    macros: dict[str, str | None] = {}  # None: undefined
-    remaining = iter(words)
-    for word in remaining:
-        flag = next((each for each in _FLAGS if word.startswith(each)), None)
-        if flag is None:
             continue
-        value = word.removeprefix(flag) or next(remaining, "")
+        try:
+            inner = shlex.split(os.fsdecode((folder / word[1:]).read_bytes()))
+        except (OSError, ValueError):  # the build may write it later
+            yield word
+        else:
+            yield from _expanded(inner, folder, (*within, word))
+
+
+def flags_of(commands: Sequence[Command], options: Options) -> CompileFlags:
+    """A file that is built several ways must stay right for each: keep what all agree on.
+
+    The flags in `options` are added to those of the commands.
+    """
+    builds = [_Build(each, options) for each in commands]
+    first = builds[0]
+    macros = {
+        name: body
+        for name, body in first.macros.items()
+        if all(name in each.macros and each.macros[name] == body for each in builds)
+    }
+    defines = {name: body for name, body in macros.items() if body is not None}
+    searches = tuple(dict.fromkeys(each.search for each in builds))
+    folders = (
+        folder
+        for each in searches
+        for folder in (*each.for_quotes, *each.folders, *each.after_system)
+    )
+    forms, preprocessing = {each.form for each in builds}, {each.preprocessed for each in builds}
+    return CompileFlags(
+        tuple(dict.fromkeys(folders)),
+        defines,
+        tuple(name for name in macros if name not in defines),
+        complete=len(searches) == 1
+        and all(each.complete and each.defined == defines.keys() for each in builds),
+        searches=searches,
+        form=options.form or (first.form if len(forms) == 1 else None),
+        line_lengths=_line_lengths(builds, options),
+        preprocessed=first.preprocessed if len(preprocessing) == 1 else None,
+        limits=frozenset(limit for each in builds for limit in _limits(each.words)),
+    )
+
+
+class _Build:
+    """One command, read."""
+
+    def __init__(self, command: Command, options: Options) -> None:
+        self.folder = command.folder
+        compiler, *words = _without_launchers(command.words) or [""]
+        self.words = _plainly_spelled(words)
+        self.macros: dict[str, str | None] = {}  # None: undefined
+        self.complete = _COMPILER.fullmatch(os.path.basename(compiler)) is not None
+        self._values: dict[str, list[str]] = {}
+        self._doubted: set[str] = set()
+        self._read()
+
+        system = self._folders("-isystem")
+        # GCC and clang ignore -I for a folder that is also a system one.
+        plain = (each for each in self._folders("-I") if each not in system)
+        self.search = SearchPath(
+            tuple(dict.fromkeys((*plain, *system, *options.include_dirs))),
+            self._folders("-iquote"),
+            self._folders("-idirafter"),
+        )
+        self.forced = self._forced_includes()
+        self.macros = {
+            name: body
+            for name, body in self.macros.items()
+            if name.partition("(")[0] not in self._doubted
+        }
+        self.macros |= options.defines | dict.fromkeys(options.undefines)
+
+    @property
+    def defined(self) -> set[str]:
+        return {name for name, body in self.macros.items() if body is not None}
+
+    @property
+    def form(self) -> Form | None:
+        flag = _last("|".join(_FORMS.values()), self.words)
+        return flag and ("free" if re.fullmatch(_FORMS["free"], flag[0]) else "fixed")
+
+    @property
+    def preprocessed(self) -> bool | None:
+        flag = _last(r"-(no)?[cf]pp|-Mpreprocess|f\d\d-cpp-input", self.words)
+        return flag and not flag[1]
+
+    def _read(self) -> None:
+        remaining = iter(self.words)
+        for word in remaining:
+            if flag := _WITH_VALUE.fullmatch(word):
+                self._take(flag[1], flag[2] or next(remaining, ""))
+            elif word.startswith("@"):
+                self.complete = False
+                self.macros.clear()  # it may overrule them
+            elif not (_HARMLESS.fullmatch(word) or _is_input(word)):
+                self.complete = False
+                self._doubted.update(re.findall(r"\w+", word), re.findall(r"[DU](\w+)", word))
+
+    def _take(self, flag: str, value: str) -> None:
         if flag == "-D":
             name, equals, body = value.partition("=")
-            macros[name] = body if equals else "1"
+            self.macros[name] = body if equals else "1"
         elif flag == "-U":
-            macros[value] = None
+            self.macros[value] = None
         else:
-            include_dirs.append(Path(os.path.abspath(folder / value)))
-    macros |= options.defines | dict.fromkeys(options.undefines)
-    return CompileFlags(
-        (*include_dirs, *options.include_dirs),
-        {name: body for name, body in macros.items() if body is not None},
-        tuple(name for name, body in macros.items() if body is None),
-        # A forced include may define any macro.
-        complete=not any(word.startswith(("-include", "-imacros")) for word in words),
-    )
+            self._values.setdefault(flag, []).append(value)
+            self.complete &= (flag, value) != ("-I", "-")
+
+    def _folders(self, flag: str) -> tuple[Path, ...]:
+        return tuple(_path(self.folder, each) for each in self._values.get(flag, ()))
+
+    def _forced_includes(self) -> set[Path]:
+        """With all that they may include. They may define any macro, or overrule a flag."""
+        names = (*self._values.get("-include", ()), *self._values.get("-imacros", ()))
+        pending = [(self.folder, name) for name in names]
+        self.complete &= not pending
+        found: set[Path] = set()
+        while pending:
+            beside, name = pending.pop()
+            for folder in (*self.search.before_system((beside,)), *self.search.after_system):
+                path = _path(folder, name)
+                if path not in found and os.path.isfile(path) and os.access(path, os.R_OK):
+                    found.add(path)
+                    text = path.read_text("latin-1")
+                    self._doubted.update(_MACRO_CHANGE.findall(text))
+                    pending += [(path.parent, each) for each in _INCLUDE.findall(text)]
+        return found
 
 
-def _common(builds: Sequence[CompileFlags]) -> CompileFlags:
-    """A file that is built several ways must stay right for each: keep what all agree on."""
-    first = builds[0]
-    return CompileFlags(
-        tuple(dict.fromkeys(folder for each in builds for folder in each.include_dirs)),
-        {
-            name: body
-            for name, body in first.defines.items()
-            if all(each.defines.get(name) == body for each in builds)
-        },
-        tuple(name for name in first.undefines if all(name in each.undefines for each in builds)),
-        complete=all(each.complete and each.defines == first.defines for each in builds),
-    )
+def forced_includes(command: Command) -> set[Path]:
+    """The files that may be read before the source's first line."""
+    return _Build(command, Options()).forced
+
+
+def _path(folder: Path, name: str) -> Path:
+    return Path(os.path.abspath(folder / name))
+
+
+def _is_input(word: str) -> bool:
+    return not word.startswith("-") and bool(language_of(Path(word)) or word.endswith((".o", ".a")))
+
+
+def _without_launchers(words: list[str]) -> list[str]:
+    return words[1:] if words and os.path.basename(words[0]) in _LAUNCHERS else words
+
+
+def _plainly_spelled(words: Sequence[str]) -> list[str]:
+    """Compilers put what is handed to the preprocessor after all other flags."""
+    plain: list[str] = []
+    handed_on: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        name, equals, value = word.partition("=")
+        if word.startswith("-Wp,") and not word.startswith("-Wp,-M"):  # clang drops what follows -M
+            handed_on += word.split(",")[1:]
+        elif word in _FOR_PREPROCESSOR:
+            handed_on.append(next(remaining, ""))
+        elif name in _LONG_NAMES:
+            plain.append(_LONG_NAMES[name] + (value if equals else next(remaining, "")))
+        else:
+            plain.append(word)
+    return plain + handed_on
+
+
+def _last(pattern: str, words: Iterable[str]) -> re.Match[str] | None:
+    matches = list(filter(None, map(re.compile(pattern).fullmatch, words)))
+    return matches[-1] if matches else None
+
+
+def _line_lengths(builds: Sequence[_Build], options: Options) -> dict[Form, int]:
+    """Where fixed form has no one width, it is left to be detected."""
+    free = [_free_length(each.words) for each in builds]
+    lengths: dict[Form, int] = {
+        "free": min(filter(None, (*free, options.line_length or FREE_LIMIT)))
+    }
+    fixed = {options.line_length or _fixed_length(each) for each in builds}
+    if len(fixed) == 1 and (width := fixed.pop()):
+        lengths["fixed"] = width
+    return lengths
+
+
+def _free_length(words: Sequence[str]) -> int | None:
+    flag = _last(r"-ffree-line-length-(?:(\d+)|none)", words)
+    return int(flag[1] or 0) or None if flag else None
+
+
+def _fixed_length(build: _Build) -> int | None:
+    flag = _last(_FIXED_LENGTH, build.words)
+    if flag is None:
+        return FIXED_LIMIT if build.complete else None
+    width = flag[1] or flag[2] or flag[3] or str(FREE_LIMIT)
+    return int(width) if width.isdigit() else None
+
+
+def _limits(words: Sequence[str]) -> Iterator[Limit]:
+    if (flag := _last(r"-std=(?:f(\d+)(?:ts)?|.*)", words)) and flag[1]:
+        yield Limit("Fortran", _year(flag[1]), flag[0])
+    if (flag := _last(_STATIC_LOCALS, words)) and flag[0] != "-fautomatic":
+        yield Limit("static locals", 0, flag[0])
+    if flag := _last(r"-fopenmp-version=(\d+)", words):
+        yield Limit("OpenMP", int(flag[1]), flag[0])
+    if length := _free_length(words):
+        yield Limit("line length", length, f"-ffree-line-length-{length}")
+    if fatal := _fatal_warning("declaration-after-statement", words):
+        yield Limit("declarations first", 0, fatal)
+    flag = _last(r"-ansi|-std=(?:(?:c|gnu|iso9899:)(\d\d(?:\d\d)?)\d*|.*)", words)
+    if flag and (flag[1] or flag[0] == "-ansi"):
+        year = _year(flag[1] or "90")
+        yield Limit("GNU C" if "gnu" in flag[0] else "C", year, flag[0])
+        if fatal := _fatal_warning("pedantic", words):
+            yield Limit("pedantic C", year, f"{flag[0]} {fatal}")
+
+
+def _year(digits: str) -> int:
+    number = int(digits)
+    return number if number > 99 else number + (1900 if number > 60 else 2000)
+
+
+def _fatal_warning(name: str, words: Sequence[str]) -> str | None:
+    """The flags that make a warning an error, if there are any."""
+    if flag := _last(rf"-Werror={name}|--?{name}-errors", words):
+        return flag[0]
+    flag = _last(rf"-W{name}|--?{name}", words)
+    return f"{flag[0]} -Werror" if flag and "-Werror" in words else None

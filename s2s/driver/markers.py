@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex
 from s2s.driver.revision import Alignment, Block, Revision
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.source import BYTE_ORDER_MARK, SourceFile
@@ -20,7 +22,18 @@ _WORTH_MATCHING = 20_000  # pairs of lines
 Place = tuple[str, int]  # a file name as a marker spells it, and a line
 
 
-def with_line_markers(revision: Revision) -> str:
+def is_preprocessed(source: SourceFile, project: Project) -> bool:
+    if source.language in ("c", "c++"):
+        return True
+    if (stated := project.flags(source.path).preprocessed) is not None:
+        return stated
+    if source.language is None:
+        lines = project.analysis(SourceIndex).inclusions_of(source.path)
+        return all(each.prefix == "#" for each in lines)
+    return source.path.suffix.startswith(".F") or source.path.suffix == ".fpp"
+
+
+def with_line_markers(revision: Revision, preprocessed: bool) -> str:
     """The present text. A generated line stands for the original line that it most resembles."""
     source = revision.original
     unchanged_header = source.language is None and revision.present.text == source.text
@@ -30,12 +43,14 @@ def with_line_markers(revision: Revision) -> str:
     places = list(_places(source, alignment.old))
     origins = (old for block in alignment.blocks for old in _origins(block, alignment))
     fixed = source.language in ("fortran", None) and detect_form(source) == "fixed"
+    # gfortran takes only the short form without its preprocessor, and only #line with -pedantic.
+    keyword = "#line" if preprocessed else "#"
     lines: list[str] = []
     assumed: Place | None = None  # where the compiler takes the next line to be
     for line, origin in zip(alignment.new, origins, strict=True):
         place = places[origin]
         if assumed != place and (not lines or _may_part(lines[-1], line, fixed)):
-            lines.append(_marker(place, source))
+            lines.append(f'{keyword} {place[1]} "{place[0]}"{source.newline}')
             assumed = place
         # gfortran only knows a byte-order mark at the very start.
         lines.append(line if len(lines) > 1 else line.removeprefix(BYTE_ORDER_MARK))
@@ -79,9 +94,3 @@ def _origins(block: Block, alignment: Alignment) -> Iterator[int]:
 def _may_part(before: str, line: str, fixed: bool) -> bool:
     """Whether a marker may stand between two lines: not within a continued statement."""
     return not (_GOES_ON.search(before[-300:]) or (fixed and _FIXED_CONTINUATION.match(line)))
-
-
-def _marker(place: Place, source: SourceFile) -> str:
-    # gfortran takes only the short form without its preprocessor, and only #line with -pedantic.
-    preprocessed = source.language in ("c", "c++") or source.path.suffix.startswith(".F")
-    return f'#{"line" if preprocessed else ""} {place[1]} "{place[0]}"{source.newline}'

@@ -145,7 +145,9 @@ def _jobs(
             revision = result.changes.get(path) or Revision.of(inputs.sources[path])
             yield (
                 path,
-                partial(mirror.write, _final_text(revision, markers).encode("latin-1"), path),
+                partial(
+                    mirror.write, _final_text(revision, inputs, markers).encode("latin-1"), path
+                ),
             )
         elif path not in shims:
             yield path, partial(mirror.copy, path)
@@ -155,11 +157,11 @@ def _jobs(
         yield path, partial(mirror.write, data, None)
 
 
-def _final_text(revision: Revision, markers: bool) -> str:
+def _final_text(revision: Revision, inputs: Inputs, markers: bool) -> str:
     if markers:
-        from s2s.driver.markers import with_line_markers
+        from s2s.driver.markers import is_preprocessed, with_line_markers
 
-        return with_line_markers(revision)
+        return with_line_markers(revision, is_preprocessed(revision.original, inputs.project))
     return revision.present.text
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from s2s.analysis.project import Project
-from s2s.analysis.source_index import find_include, inclusions_in
+from s2s.analysis.source_index import inclusions_in
 from s2s.driver import rules
 from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file
-from s2s.driver.inputs import Inputs, absolute
+from s2s.driver.inputs import Inputs
 from s2s.driver.revision import Revision
 from s2s.driver.tree import is_source
 from s2s.parsers.source import SourceFile, readable
@@ -251,9 +251,9 @@ def _includes_beyond(inputs: Inputs) -> Iterator[tuple[SourceFile, Path]]:
         for line in inclusions_in(source):
             if (name := line.name.rpartition("/")[2]) not in seen:
                 seen.add(name)
-                folders = (source.path.parent, *inputs.project.flags(source.path).include_dirs)
-                path = find_include(line.name, folders)
-                if path and (included := inputs.project.read(absolute(path))):
+                flags = inputs.project.flags(source.path)
+                found = flags.find_include(line.name, (source.path.parent,))
+                for included in filter(None, map(inputs.project.read, found)):
                     yield included, source.path
 
 

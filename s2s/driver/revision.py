@@ -37,6 +37,9 @@ class Revision(NamedTuple):
         piece = self.pieces[self._piece_at(offset)]
         return piece.origin if piece.generated else piece.origin + offset - piece.start
 
+    def is_generated(self, offset: int) -> bool:
+        return self.pieces[self._piece_at(offset)].generated
+
     def original_line(self, line: int) -> int:
         starts = self.present.line_starts
         return self.original.line_of(self.origin(starts[min(line, len(starts)) - 1]))

@@ -34,6 +34,15 @@ KEPT_ASIDE = _rule(
     "your changes into the sources, or delete it.",
     "s2s rewrite src -o out   # after an edit of out/solver.f90, which becomes solver.f90.~1~",
 )
+BEYOND_FLAGS = _rule(
+    "IO202",
+    "missed",
+    "The file's compile flags rule out the new code",
+    "With -p, or under CMake, s2s reads the language standard, the line length and the OpenMP "
+    "version from each file's compile command. The new code for this construct would not build "
+    "with them, or would be wrong, as with -fno-automatic. Raise or drop the flag for this file.",
+    "gfortran -std=f95 -fopenmp -c solver.f90   # in compile_commands.json",
+)
 CPLUSPLUS = _rule(
     "IO401",
     "note",

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
 
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.source import SourceFile
@@ -16,10 +20,23 @@ _COMMENT_LINE = {
     "fixed": re.compile(r"(?:[ \t]*!|[Cc*])(?!\$)"),
     "c": re.compile(r"[ \t]*(?://|/\*|\*[\s/])"),
 }
+_declined: ContextVar[Collection[tuple[Path, int]]] = ContextVar("declined", default=())
+
+
+@contextmanager
+def turning_off(lines: Collection[tuple[Path, int]]) -> Iterator[None]:
+    """Meanwhile, these lines of these files count as having the comment."""
+    token = _declined.set(lines)
+    try:
+        yield
+    finally:
+        _declined.reset(token)
 
 
 def is_turned_off(source: SourceFile, offset: int, pass_name: str) -> bool:
     """Whether the directive at `offset` has the comment on its line or in those just above."""
+    if (source.path, source.line_of(offset)) in _declined.get():
+        return True
     return any(_covers(match[1] or "", pass_name) for match in _comments(source, offset))
 
 

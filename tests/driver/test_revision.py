@@ -42,7 +42,7 @@ def test_untouched_text_maps_back_through_any_edits(revision):
         if block.same:
             assert [alignment.old[i] for i in block.old] == [alignment.new[i] for i in block.new]
 
-    marked = with_line_markers(revision).split("\n")
+    marked = with_line_markers(revision, False).split("\n")
     assert "\n".join(line for line in marked if not line.startswith("#")) == new
 
 

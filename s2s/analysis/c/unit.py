@@ -33,7 +33,7 @@ from s2s.parsers.source import SourceFile
 def build_unit(source: SourceFile, project: Project) -> Unit:
     flags = project.flags(source.path)
     read = partial(_read_header, project)
-    settings = Settings(read, flags.include_dirs, flags.defines, flags.undefines, flags.complete)
+    settings = Settings(read, flags.search_paths, flags.defines, flags.undefines, flags.complete)
     stream = preprocess(source, settings)
     scope = FileScope(Text(stream))
     functions = []

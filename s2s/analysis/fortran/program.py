@@ -15,6 +15,7 @@ from s2s.analysis.fortran.translation import Translation
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.options import Form
+from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import MODULES, PROCEDURES, Place, Unit
@@ -37,9 +38,9 @@ class FortranProgram:
     def file(self, source: SourceFile, form: Form | None = None) -> FortranFile:
         """The scanned file; a header has the form of its includer. May raise SourceError."""
         if (source, form) not in self._files:
-            options = self.project.options
-            chosen = form or options.form or self._includers_form(source)
-            file = scan(source, chosen, options.line_length)
+            flags = self.project.flags(source.path)
+            chosen = form or flags.form or self._includers_form(source) or detect_form(source)
+            file = scan(source, chosen, flags.line_lengths.get(chosen))
             self._files[source, form] = self._files.setdefault((source, file.form), file)
         return self._files[source, form]
 

@@ -83,7 +83,9 @@ class Translation:
         source = path and program.project.read(path)
         included = f"`{name}`, included at {place.where},"
         if not source:
-            self.missing[place] = Unresolved(f"{included} was not found", "add its folder with -I")
+            self.missing[place] = Unresolved(
+                f"{included} was not found, or differs between builds", "add its folder with -I"
+            )
         elif source.path in chain:
             if not line.branches:  # else an include guard ends the cycle
                 self.missing[place] = Unresolved(f"{included} includes itself", "break the cycle")

@@ -17,8 +17,8 @@ from pathlib import Path
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.program import Program
 from s2s.analysis.source_index import SourceIndex
+from s2s.driver.compile_commands import enables_openmp, without_openmp
 from s2s.driver.inputs import Inputs
-from s2s.driver.openmp_flags import enables_openmp, without_openmp
 from s2s.driver.tree import RUNTIME_FOLDER
 from s2s.errors import UsageError
 from s2s.parsers.source import SourceError, SourceFile, language_of

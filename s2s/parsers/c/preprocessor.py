@@ -23,6 +23,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from s2s.parsers.c.scanner import TOKEN, Line, Scanned, scan
+from s2s.parsers.search_path import SearchPath
 from s2s.parsers.source import SourceError, SourceFile, readable
 
 MARKER = "__s2s_marker_"  # followed by a kind, a file's number and two token numbers
@@ -46,7 +47,7 @@ _FALLBACK = {
 @dataclass(frozen=True)
 class Settings:
     read: Callable[[Path], SourceFile | None]
-    include_dirs: Sequence[Path] = ()
+    searches: Sequence[SearchPath] = (SearchPath(),)  # one for each build
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     complete: bool = False  # a macro that is not named is not defined
@@ -81,6 +82,7 @@ class Preprocessor:
         self.files: list[File] = []
         self.macros: dict[str, list[Macro]] = {}  # every definition, under any setting
         self._headers: dict[tuple[File, Line], File] = {}
+        self._unknown: set[tuple[File, Line]] = set()  # includes that lead to no one file
         self._offsets: dict[int, list[int]] = {}  # for each file, of each line given
         self._collect(source)
 
@@ -102,21 +104,31 @@ class Preprocessor:
                 if line.keyword == "define" and line.words:
                     macro = definition(line, file.scanned)
                     self.macros.setdefault(line.words[0], []).append(macro)
-                elif line.keyword == "include" and (header := self._find(file, line)):
-                    if header.path not in known:
-                        known[header.path] = File(len(self.files), header, scan(header.text))
-                        self.files.append(known[header.path])
-                    self._headers[file, line] = known[header.path]
+                elif line.keyword == "include_next":  # the reduced file lies in no include folder
+                    self._unknown.add((file, line))
+                elif line.keyword == "include":
+                    found = [self._find(file, line, each) for each in self.settings.searches]
+                    if len({each and os.path.realpath(each.path) for each in found}) > 1:
+                        self._unknown.add((file, line))
+                    elif (header := found[0]) and not _is_system(header.path):
+                        if header.path not in known:
+                            known[header.path] = File(len(self.files), header, scan(header.text))
+                            self.files.append(known[header.path])
+                        self._headers[file, line] = known[header.path]
 
-    def _find(self, file: File, line: Line) -> SourceFile | None:
+    def _find(self, file: File, line: Line, search: SearchPath) -> SourceFile | None:
+        """None where the compiler goes on to its own folders."""
         name = "".join(line.words)
-        if len(name) < 3 or name[0] + name[-1] not in ('""', "<>") or "\0" in name:
+        if not line.words or "\0" in name:
             return None
-        beside = [file.source.path.parent] if name[0] == '"' else []
-        for folder in (*beside, *self.settings.include_dirs):
+        if len(name) < 3 or name[0] + name[-1] not in ('""', "<>"):  # a macro gives the name
+            if len(self.settings.searches) > 1:
+                self._unknown.add((file, line))
+            return None
+        for folder in search.before_system((file.source.path.parent,) if name[0] == '"' else ()):
             path = Path(os.path.normpath(folder / os.fsdecode(name[1:-1].encode("latin-1"))))
-            is_system = any(path.is_relative_to(each) for each in _SYSTEM_FOLDERS)
-            if not is_system and (header := self.settings.read(path)):
+            # Compilers ignore -I for their own folders.
+            if folder not in _SYSTEM_FOLDERS and (header := self.settings.read(path)):
                 return header
         return None
 
@@ -137,10 +149,13 @@ class Preprocessor:
             self._offsets[file.number] = [file.scanned.tokens[at].start for at, _ in pieces]
             (folder / f"s2s-{file.number}.h").write_bytes(text.encode("latin-1"))
         settings, source = self.settings, self.files[0].source
+        search = settings.searches[0]
         command = [
             *(*_compiler(source), "-E", mode, "-w", "-x", "c", "-Xpreprocessor", "-fopenmp"),
             *("-iquote", str(source.path.parent), f"-I{folder / 'preferred'}"),
-            *(f"-I{each}" for each in settings.include_dirs),
+            *(f"-iquote{each}" for each in search.for_quotes),
+            *(f"-I{each}" for each in search.folders),
+            *(f"-idirafter{each}" for each in search.after_system),
             *("-idirafter", str(folder / "fallback"), "-idirafter", str(_SHIMS)),
             *(f"-D{name}={value}" for name, value in settings.defines.items()),
             *(f"-U{name}" for name in settings.undefines),
@@ -192,11 +207,13 @@ class Preprocessor:
         text = file.scanned.text(line.first, line.last - 1)
         if line.keyword in ("include", "include_next"):
             yield _marker("include", file, line.first, line.last)
-            if header := self._headers.get((file, line)):
+            if (file, line) in self._unknown:
+                yield _marker("missing", file, line.first, line.last)
+            elif header := self._headers.get((file, line)):
                 yield f'#include "s2s-{header.number}.h"'
             else:
                 name = file.scanned.text(line.first + 2, line.last - 1) if line.words else ""
-                yield from (f"#if __has_{line.keyword}({name})", text, "#else")
+                yield from (f"#if __has_include({name})", text, "#else")
                 yield from (_marker("missing", file, line.first, line.last), "#endif")
         elif line.keyword == "error":
             yield _marker("missing", file, line.first, line.last)
@@ -238,6 +255,10 @@ class Preprocessor:
             or (each.body and self._takes_arguments(each.body[-1], seen | {name}))
             for each in self.macros.get(name, ())
         )
+
+
+def _is_system(path: Path) -> bool:
+    return any(path.is_relative_to(each) for each in _SYSTEM_FOLDERS)
 
 
 def _marker(kind: str, file: File, first: int, last: int) -> str:

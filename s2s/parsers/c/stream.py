@@ -209,7 +209,9 @@ class _Reader:
     def _note_missing(self, origin: Origin) -> None:
         line = origin.file.scanned.lines[origin.first]
         text = readable(origin.file.scanned.text(line.first, line.last - 1))
-        outcome = "is reached" if line.keyword == "error" else "finds no file"
+        outcome = (
+            "is reached" if line.keyword == "error" else "finds no file, or one for each build"
+        )
         self.stream.missing.append(Hidden(origin, f"`{text}`, which {outcome}"))
         self._settling.complete = False
 

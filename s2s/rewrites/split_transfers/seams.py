@@ -7,9 +7,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Construct, Declaration, Span, Statement
 from s2s.analysis.project import Project
-from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.syntax import Statement as FortranStatement
 from s2s.parsers.source import SourceFile
@@ -44,9 +44,9 @@ class Seams:
 
     @classmethod
     def of(cls, source: SourceFile, project: Project) -> Seams:
-        options, fortran = project.options, None
+        fortran = None
         if source.language == "fortran":
-            fortran = scan(source, options.form, options.line_length)
+            fortran = project.analysis(FortranProgram).file(source)
         return cls(source, fortran, Conditionals(source, fortran))
 
     def foreign(self, start: int, end: int) -> int | None:
