@@ -100,8 +100,9 @@ def _attempt_included(step: Pass, file: SourceFile, project: Project) -> Outcome
         return _agreed(step, file, project)
     except _DisagreementError as cause:
         message = f"left as it is, since {cause}"
-        places = [each for each in triggers.directives(file.text) if each.opens(step.trigger)]
-        return Outcome(findings=[rules.INCLUDED.at(file.path, at, message) for at, _ in places])
+        written = (each for each in triggers.directives(file.text) if each.role == "written")
+        places = [each.offset for each in written if each.opens(step.trigger)]
+        return Outcome(findings=[rules.INCLUDED.at(file.path, at, message) for at in places])
 
 
 def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure:

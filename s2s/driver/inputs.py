@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from s2s.analysis.project import SIZE_LIMIT, CompileFlags, Project
+from s2s.analysis.source_index import inclusions_in
 from s2s.driver import rules, triggers
 from s2s.driver.tree import RUNTIME_FOLDER, Tree, changed_since, is_source, real, sources_in
 from s2s.errors import UsageError, unknown
@@ -105,11 +106,15 @@ class Inputs:
 
     def directives(self, source: SourceFile) -> list[triggers.Sighting]:
         if source not in self._directives:
-            self._directives[source] = triggers.directives(source.text)
+            self._directives[source] = sorted(
+                [*triggers.directives(source.text), *self._macros.uses(source.text)]
+            )
         return self._directives[source]
 
     def holds(self, source: SourceFile, words: Sequence[str]) -> bool:
-        return any(each.holds(words) for each in self.directives(source))
+        """Passes see what macros make in C, and in no other file."""
+        roles = ("written", "expanded") if source.language == "c" else ("written",)
+        return any(each.role in roles and each.holds(words) for each in self.directives(source))
 
     def candidates(self, words: Sequence[str]) -> list[SourceFile]:
         """The C and Fortran sources with one of the words in an OpenMP directive."""
@@ -136,6 +141,31 @@ class Inputs:
             flags=flags,
             loaded=self.sources,
         )
+
+    @cached_property
+    def included(self) -> dict[SourceFile, Path]:
+        """What the sources include, at any depth, each with a source that does."""
+        found: dict[SourceFile, Path] = {}
+        asked = set()
+        for root, source in self.sources.items():
+            pending = [source]
+            for includer in pending:
+                for line in inclusions_in(includer):
+                    flags, folder = self.project.flags(root), includer.path.parent
+                    if (question := (line.name, folder, flags.search_paths)) not in asked:
+                        asked.add(question)
+                        paths = flags.find_include(line.name, (folder,))
+                        for file in filter(None, map(self.project.read, paths)):
+                            found.setdefault(file, root)
+                            pending.append(file)
+        return found
+
+    @cached_property
+    def _macros(self) -> triggers.Macros:
+        defines = (self.project.flags(path).defines for path in self.sources)
+        given = {f"#define {name} {body}" for each in defines for name, body in each.items()}
+        files = dict.fromkeys((*self.sources.values(), *self.included))
+        return triggers.Macros([*sorted(given), *(file.text for file in files)])
 
     def _context(self) -> list[Path]:
         """Sources of the same program that are only read, each once."""

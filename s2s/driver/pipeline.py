@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from s2s.analysis.project import Project
-from s2s.analysis.source_index import inclusions_in
 from s2s.driver import rules
 from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file
 from s2s.driver.inputs import Inputs
 from s2s.driver.revision import Revision
-from s2s.driver.tree import is_source
+from s2s.driver.tree import is_source, real
 from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Finding, Remark, Rule
 from s2s.rewrites.outcome import Outcome
@@ -229,32 +228,31 @@ def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
             message = f"kernels in an included file are beyond {names}; move them to a source file"
             for offset in _openings(inputs, source, whole, but=_NO_KERNEL)[:1]:
                 yield rules.NOT_REACHED.at(source.path, offset, message)
-    for source, includer in _includes_beyond(inputs):
-        message = f"{includer.name} includes this file; to have it rewritten, name it too"
-        for offset in _openings(inputs, source, steps)[:1]:
-            yield rules.NOT_REACHED.at(source.path, offset, message)
+        elif source.language == "fortran":
+            message = "a macro makes this directive; to have it rewritten, write it out"
+            for offset in _openings(inputs, source, steps, roles=("expanded",))[:1]:
+                yield rules.FROM_MACRO.at(source.path, offset, message)
+    first = {each: _openings(inputs, each, steps)[:1] for each in inputs.included}
+    beyond = [each for each in first if first[each] and each.path not in inputs.sources]
+    # A file in the tree may have any suffix, and is then not among the sources.
+    named = {real(path) for path in inputs.tree.files if is_source(path)} if beyond else ()
+    for source in beyond:
+        if real(source.path) not in named:
+            includer = inputs.included[source].name
+            message = f"{includer} includes this file; to have it rewritten, name it too"
+            yield rules.NOT_REACHED.at(source.path, first[source][0], message)
 
 
 def _openings(
-    inputs: Inputs, source: SourceFile, steps: Sequence[Pass], but: Sequence[str] = ()
+    inputs: Inputs,
+    source: SourceFile,
+    steps: Sequence[Pass],
+    but: Sequence[str] = (),
+    roles: Sequence[str] = ("written", "expanded"),
 ) -> list[int]:
     words = [word for step in steps for word in step.trigger]
-    directives = inputs.directives(source)
+    directives = (each for each in inputs.directives(source) if each.role in roles)
     return [each.offset for each in directives if each.opens(words) and not each.opens(but)]
-
-
-def _includes_beyond(inputs: Inputs) -> Iterator[tuple[SourceFile, Path]]:
-    """Files outside the run that its sources include, each with its first includer."""
-    # A file in the tree may have any suffix, and is then not among the sources.
-    seen = {path.name for path in inputs.tree.files if is_source(path)}
-    for source in inputs.sources.values():
-        for line in inclusions_in(source):
-            if (name := line.name.rpartition("/")[2]) not in seen:
-                seen.add(name)
-                flags = inputs.project.flags(source.path)
-                found = flags.find_include(line.name, (source.path.parent,))
-                for included in filter(None, map(inputs.project.read, found)):
-                    yield included, source.path
 
 
 def _ordered_map(

@@ -67,6 +67,14 @@ NOT_REACHED = _rule(
     "file is only rewritten if it is named, or lies in a folder that is named.",
     "s2s rewrite src/solver.f90   # solver.f90 includes zero.inc, which holds a workshare",
 )
+FROM_MACRO = _rule(
+    "IO404",
+    "note",
+    "A macro makes a directive in Fortran",
+    "s2s reads Fortran directives as they are written. This note points at a file's first "
+    "candidate that a macro makes. Write the directive out, or run s2s on preprocessed source.",
+    "#define OMP(words) !$omp words\nOMP(workshare)",
+)
 UNREADABLE = _rule(
     "IO501",
     "error",

@@ -6,8 +6,10 @@ It may see a directive where there is none, but must never overlook one.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from s2s.rewrites.registry import PASSES
 
@@ -18,11 +20,14 @@ _SENTINEL = r"\$omp([^\n]*)"
 _BEFORE_SENTINEL = r"(?:\xef\xbb\xbf)?(?:\s*!|[c*]|\s*[#$@].*!)"
 _PRAGMA = r"(?s)omp\b((?:\\\r?\n|/\*.{0,2000}?\*/|[^\n])*)"
 _BEFORE_PRAGMA = r'(?:pragma(?:\s|\\|/\*.*?\*/)+|\([\s\\]*"?\s*)\Z'
+_DEFINE = r"#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|[^\n])*)"
+_NO_USE = r"[ \t]*(?:#[ \t]*(?!pragma|[ \t])|//|!.)"  # a test of the macro, or a comment
 
 
 class Sighting(NamedTuple):
     offset: int
     text: str  # after `omp`; lower case, continuations joined, without blanks; a line a reading
+    role: Literal["written", "defined", "expanded"] = "written"  # the last two: in a macro
 
     def holds(self, words: Sequence[str]) -> bool:
         return any(word in self.text for word in words)
@@ -40,7 +45,75 @@ def directives(text: str) -> list[Sighting]:
     found = list(_fortran_directives(lower)) if _may_hold_fortran_trigger(lower) else []
     if "pragma" in lower or "(omp " in lower or '"omp ' in lower:
         found += _c_directives(lower)
-    return found
+    defines = _defines(lower) if found else []
+    return [
+        each._replace(role="defined") if _lies_in(each.offset, defines) else each for each in found
+    ]
+
+
+class Macros:
+    """The macros that may make a directive or its name, wherever they are defined."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._directives: dict[str, str] = {}  # by name: what follows `omp`
+        self._names: dict[str, str] = {}  # those that start with a word of interest
+        words = tuple(word for step in PASSES for word in step.trigger)
+        bodies = [define.groups() for text in texts for define in _defines(text)]
+        for name, body in bodies:
+            lower = body.lower()
+            if "omp" in lower and (directive := re.search(r"(?s)(?<![\w.])omp\b(.*)", lower)):
+                self._add(name, _squeezed(directive[1]))
+            elif lower.lstrip().startswith(words):
+                self._names[name] = _squeezed(lower)
+        if self._directives:
+            self._add_users(bodies)
+
+    def uses(self, text: str) -> Iterator[Sighting]:
+        if not (self._directives or self._names):
+            return
+        defines = _defines(text)
+        for word in re.finditer(rf"\b(?:{'|'.join({*self._directives, *self._names})})\b", text):
+            start, name = word.start(), word[0]
+            before = text[text.rfind("\n", 0, start) + 1 : start].lower()
+            if _lies_in(start, defines):
+                continue
+            if name in self._names and re.search(r"\bomp\s+\Z", before):
+                yield Sighting(start, self._names[name], "expanded")
+            elif name in self._directives and not re.match(_NO_USE, before):
+                arguments = _arguments(text[word.end() : word.end() + _LOOK_BACK])
+                yield Sighting(start, f"{self._directives[name]}\n{arguments}", "expanded")
+
+    def _add(self, name: str, readings: str) -> None:
+        known = self._directives.get(name)
+        self._directives[name] = readings if known is None else f"{known}\n{readings}"
+
+    def _add_users(self, bodies: Sequence[tuple[str, ...]]) -> None:
+        users = defaultdict(list)
+        for name, body in bodies:
+            for word in re.finditer(r"\w+", body):
+                users[word[0]].append((name, body[word.end() :]))
+        pending = list(self._directives)
+        for used in pending:
+            for name, rest in users[used]:
+                if name not in self._directives:
+                    pending.append(name)
+                lines = {*self._directives[used].split("\n"), _arguments(rest)}
+                self._add(name, "\n".join(sorted(lines)))
+
+
+def _arguments(after_name: str) -> str:
+    """They may hold the directive's name, as in OMP(target)."""
+    call = re.match(r"\s*\(([^;{)]*)", after_name)
+    return _squeezed(call[1].lower()) if call else ""
+
+
+def _defines(text: str) -> list[re.Match[str]]:
+    return list(re.finditer(_DEFINE, text))
+
+
+def _lies_in(offset: int, spans: Sequence[re.Match[str]]) -> bool:
+    after = bisect_right(spans, offset, key=lambda span: span.start())
+    return after > 0 and offset < spans[after - 1].end()
 
 
 def _may_hold_fortran_trigger(lower: str) -> bool:
