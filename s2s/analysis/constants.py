@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 
 from s2s.analysis.model import (
@@ -16,48 +15,9 @@ from s2s.analysis.model import (
     Type,
     Variable,
 )
+from s2s.parsers.arithmetic import BINARY, INTRINSICS, UNARY
 
 Measure = Callable[[SizeOf], int | None]
-
-
-def _quotient(left: int, right: int) -> int:
-    """Both languages round towards zero."""
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-
-
-def _small(count: int) -> int:
-    if not 0 <= count < 128:
-        raise ValueError(count)
-    return count
-
-
-_UNARY: dict[str, Callable[[int], int]] = {
-    "+": operator.pos,
-    "-": operator.neg,
-    "~": operator.invert,
-    "!": operator.not_,
-    "cast": int,
-}
-_BINARY: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient,
-    "&": operator.and_, "|": operator.or_, "^": operator.xor,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne,
-    "%": lambda left, right: left - right * _quotient(left, right),
-    "<<": lambda left, right: left << _small(right),
-    ">>": lambda left, right: left >> _small(right),
-    "**": lambda left, right: int(left ** _small(right)),
-    "&&": lambda left, right: bool(left and right),
-    "||": lambda left, right: bool(left or right),
-}  # fmt: skip
-_INTRINSICS: dict[str, Callable[..., int]] = {
-    "max": max,
-    "min": min,
-    "abs": abs,
-    "mod": _BINARY["%"],
-    "modulo": operator.mod,
-    "int": lambda value, kind=None: value,
-}
 
 
 def integer_value(expression: Expr, measure: Measure | None = None) -> int | None:
@@ -96,16 +56,18 @@ def _fold(node: Expr, measure: Measure) -> int:
             return size
         case Operation(operator="?:", operands=(test, chosen, other)):
             return _fold(chosen if _fold(test, measure) else other, measure)
-        case Operation(operator=sign, operands=(operand,)) if sign in _UNARY:
-            return _wrapped(_UNARY[sign](_fold(operand, measure)), node.type)
-        case Operation(operator=sign, operands=(left, right)) if sign in _BINARY:
+        case Operation(operator="cast", operands=(operand,)):
+            return _wrapped(_fold(operand, measure), node.type)
+        case Operation(operator=sign, operands=(operand,)) if sign in UNARY:
+            return _wrapped(UNARY[sign](_fold(operand, measure)), node.type)
+        case Operation(operator=sign, operands=(left, right)) if sign in BINARY:
             values = _fold(left, measure), _fold(right, measure)
             unsigned = "unsigned" in left.type.qualifiers | right.type.qualifiers
             if unsigned and min(values) < 0 and sign not in ("+", "-", "*"):
                 raise ValueError(node)  # C would convert the negative one first
-            return _wrapped(_BINARY[sign](*values), node.type)
-        case Call(callee=FunctionName(key="", name=name)) if name in _INTRINSICS:
-            return _INTRINSICS[name](*(_fold(each, measure) for each in node.arguments))
+            return _wrapped(BINARY[sign](*values), node.type)
+        case Call(callee=FunctionName(key="", name=name)) if name in INTRINSICS:
+            return INTRINSICS[name](*(_fold(each, measure) for each in node.arguments))
     raise ValueError(node)
 
 

@@ -14,6 +14,7 @@ from s2s.analysis.library import Routine, routine
 from s2s.analysis.model import Call, Function, FunctionName, Prototype, Span, Unit
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex, is_surely_main
+from s2s.parsers.conditionals import imply
 from s2s.parsers.source import SourceError, SourceFile
 
 _VARIANT = re.compile(r"omp\s+(?:begin\s+)?declare[\s_]*variant", re.IGNORECASE)
@@ -82,7 +83,7 @@ class Program:
 
     def doubt(self, callee: Function, caller: Function) -> str | None:
         """Why a call may run something other than this definition, as a relative clause."""
-        same_arm = callee.span.path == caller.span.path and set(callee.arms) <= set(caller.arms)
+        same_arm = imply(caller.arms, callee.arms)
         unit = self.unit_of(callee)
         if callee.arms and not same_arm and any(_mentions(callee, (s.span for s in unit.skipped))):
             return "whose definition depends on `#if`"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -15,6 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import Project
+from s2s.parsers.c.scanner import scan
+from s2s.parsers.conditionals import conditionals
 from s2s.parsers.source import SourceFile, language_of
 
 _GAP = r"(?:[ \t]|&[ \t]*(?:!.*)?\r?\n\s*&?|\r?\n {5}\S)*"  # blanks and continuations
@@ -31,7 +34,6 @@ _INCLUDE = re.compile(r"""include[ \t]*["'<]([^"'>\n\0]+)["'>]""")
 _BEFORE_INCLUDE = re.compile(r"[ \t]*(#:?|[!c*]\$)?[ \t]*")
 _OFFLOADS = re.compile(r"omp[\s\\&]+(?:begin\s+)?(?:declare[\s_]*)?target|_Pragma", re.IGNORECASE)
 _C_MAIN = re.compile(r"^(?:int\s+)?main\s*\([^()]*\)\s*\{", re.MULTILINE)
-_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
 
 
 class Inclusion(NamedTuple):
@@ -53,11 +55,10 @@ def is_surely_main(file: SourceFile) -> bool:
     """Whether C text defines `main` whatever the macros are."""
     if file.language != "c" or not (main := _C_MAIN.search(file.text)):
         return False
-    before = file.text[: main.start()]
-    keywords = _CONDITIONAL.findall(before)
-    in_comment = before.rfind("/*") > before.rfind("*/")
-    is_renamed = re.search(r"define\s+main\b", before)
-    return keywords.count("if") == keywords.count("endif") and not (in_comment or is_renamed)
+    tree, tokens = conditionals(file), scan(file.text).tokens
+    at = bisect_left(tokens, main.start(), key=lambda token: token.start)
+    is_code = at < len(tokens) and tokens[at].start == main.start()
+    return is_code and not tree.at(main.start()) and all(e.macro != "main" for e in tree.lines)
 
 
 class SourceIndex:

@@ -12,6 +12,7 @@ from typing import Literal
 Language = Literal["fortran", "c", "c++"]
 
 BYTE_ORDER_MARK = "\xef\xbb\xbf"
+BLANKS = " \t\r\f\x1a"  # str.strip() alone would also eat bytes of UTF-8 characters
 
 _SUFFIXES: dict[Language, str] = {
     "fortran": ".f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .f18 .fypp",
@@ -19,6 +20,7 @@ _SUFFIXES: dict[Language, str] = {
     "c++": ".cc .cpp .cxx .c++ .cu .hpp .hxx .hh",
 }
 _LANGUAGES = {suffix: name for name, all_ in _SUFFIXES.items() for suffix in all_.split()}
+_REST_OF_LINE = re.compile(r"(?://[^\n]*|/\*[\s\S]*?\*/|[^\n])*+\n?")
 
 
 def language_of(path: Path) -> Language | None:
@@ -121,3 +123,41 @@ class Span:
 
     def __repr__(self) -> str:
         return f"{self.path.name}:{self.line}"
+
+
+@dataclass(frozen=True)
+class PreprocessorLine:
+    """A line for cpp or fypp, with those that continue it."""
+
+    span: Span  # from `#` to its last word
+    keyword: str  # "line" also for a bare marker; fypp's `$:`, `@:` and `#!` stand for themselves
+    rest: str  # on one line, without comments
+    is_fypp: bool = False
+
+    @property
+    def text(self) -> str:
+        """In one spelling."""
+        if self.keyword in ("$:", "@:"):
+            return self.keyword + self.rest
+        return f"#{':' * self.is_fypp}{self.keyword} {self.rest}".rstrip(BLANKS)
+
+    @cached_property
+    def whole(self) -> Span:
+        """With its indentation, comments and line end."""
+        source, start = self.span.source, self.span.start
+        if not source.text[source.line_start(start) : start].strip():
+            start = source.line_start(start)
+        rest = _REST_OF_LINE.match(source.text, self.span.end)
+        return Span(source, start, rest.end() if rest else self.span.end)
+
+    @property
+    def changes_macros(self) -> bool:
+        if self.is_fypp:
+            return self.keyword not in ("if", "elif", "else", "endif", "#!")
+        is_stacking = self.keyword == "pragma" and self.rest.startswith("pop_macro")
+        return is_stacking or self.keyword in ("define", "undef", "include", "include_next")
+
+    @property
+    def macro(self) -> str | None:
+        """The one that it defines or undefines."""
+        return re.split(r"\W", self.rest)[0] if self.keyword in ("define", "undef") else None

@@ -344,7 +344,7 @@ def test_a_statement_sees_the_arms_that_go_with_its_own(probe):
 
 
 def test_an_if_within_one_declaration_is_not_guessed_at(probe):
-    with pytest.raises(Unresolved, match="not understood"):
+    with pytest.raises(Unresolved, match="decides the rank"):
         probe(routine("real :: x &\n#ifdef A\n (2) &\n#endif\n , y"))["x"]
 
 

@@ -112,10 +112,10 @@ def test_encodings_and_line_ends_do_not_matter():
 def test_branches():
     source = "#ifdef A\na\n#elif B > 1\n#:if c\nb\n#:endif\n#else\nc\n#endif\nd\n#endif\n"
     code = [each for each in scanned(source).statements if each.kind == "code"]
-    assert [[branch.tests for branch in each.branches] for each in code] == [
-        [("defined(A)",)],
-        [("defined(A)", "B > 1"), ("c",)],
-        [("defined(A)", "B > 1", "1")],
+    assert [[arm.opening for arm in each.branches] for each in code] == [
+        [("#ifdef A",)],
+        [("#ifdef A", "#elif B > 1"), ("#:if c",)],
+        [("#ifdef A", "#elif B > 1", "#else")],
         [],
     ]
 
@@ -123,7 +123,7 @@ def test_branches():
 def test_preprocessor_lines_within_a_statement():
     source = "call f(a, &\n#ifdef A\n b)\n#else\n c)\n#endif\nx = 1 &\n!$ + 2 &\n + 3\ny = 1\n"
     code = [each for each in scanned(source).statements if each.kind == "code"]
-    assert [each.interrupted for each in code] == [True, True, True, False]
+    assert [each.interrupted for each in code] == [True, True, False]
 
 
 def test_kinds():

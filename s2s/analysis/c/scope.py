@@ -5,7 +5,7 @@ from __future__ import annotations
 from s2s.analysis.c import declarations
 from s2s.analysis.c.text import Text
 from s2s.analysis.model import FunctionName, Type, Variable
-from s2s.parsers.c.settling import Arms
+from s2s.parsers.conditionals import Arms
 
 Entity = Variable | FunctionName | Type  # a Type is a typedef
 

@@ -29,8 +29,8 @@ from s2s.analysis.model import (
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.scanner import is_name
-from s2s.parsers.c.settling import Arms
 from s2s.parsers.c.stream import PRAGMA
+from s2s.parsers.conditionals import Arms
 
 _Read = tuple[Statement, int]  # and the index after it
 _LOOP_HINTS = ("unroll", "nounroll", "ivdep", "simd", "vector", "novector", "GCC", "clang", "loop")

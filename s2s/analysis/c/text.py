@@ -8,8 +8,9 @@ from typing import TypedDict
 from s2s.analysis.model import Span
 from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.scanner import is_name
-from s2s.parsers.c.settling import Arms, Variation
+from s2s.parsers.c.settling import Variation
 from s2s.parsers.c.stream import Origin, Stream
+from s2s.parsers.conditionals import Arms, imply
 
 
 class Wording(TypedDict):
@@ -118,5 +119,5 @@ class Text:
         return frozenset(word for each in hidden for word in each.origin.words if is_name(word))
 
     def has_rival(self, name: str, declared_under: Arms, use: int) -> bool:
-        elsewhere = self.arms(use)[: len(declared_under)] != declared_under
+        elsewhere = not imply(self.arms(use), declared_under)
         return elsewhere and name in self.hidden_names

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping
 from math import prod
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from s2s.analysis.fortran import typing
 from s2s.analysis.fortran.meanings import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.parsers.arithmetic import BINARY, INTRINSICS
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
@@ -28,24 +28,6 @@ if TYPE_CHECKING:
 
 _REALS = {4: (6, 37, 24), 8: (15, 307, 53), 10: (18, 4931, 64), 16: (33, 4931, 113)}
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
-
-
-def _quotient(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-def _power(a: int, b: int) -> int:
-    if not 0 <= b < 128:
-        raise OverflowError
-    return int(a**b)
-
-
-_ARITHMETIC: dict[str, Callable[..., int]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient, "**": _power,
-    "max": max, "min": min, "abs": abs, "modulo": operator.mod, "iand": operator.and_,
-    "ior": operator.or_, "ieor": operator.xor, "mod": lambda a, p: a - p * _quotient(a, p),
-    "shiftl": lambda i, shift: i * _power(2, shift),
-}  # fmt: skip
 
 
 class _NotConstant(ArithmeticError):
@@ -130,7 +112,7 @@ def _operation(expr: Operation, scope: Scope) -> int:
         if typing.defined_operation(node, scope):
             raise _NotConstant
         right = [_value(each, scope) for each in node.operands[1:]]
-        value = _ARITHMETIC[node.operator](*([value, *right] if right else [0, value]))
+        value = BINARY[node.operator](*((value, right[0]) if right else (0, value)))
         if value.bit_length() > 128:
             raise OverflowError
     return value
@@ -140,10 +122,8 @@ def _intrinsic(name: str, arguments: Mapping[str, Expr], scope: Scope) -> int:
     def given(dummy: str) -> int:
         return _value(arguments[dummy], scope) if dummy in arguments else 0
 
-    if name in _ARITHMETIC:
-        return _ARITHMETIC[name](*(given(each) for each in sorted(arguments)))
-    if name == "int":
-        return given("a")
+    if name in INTRINSICS:
+        return INTRINSICS[name](*(given(each) for each in sorted(arguments)))
     if name == "selected_int_kind":
         return next((k for k, digits in _INTEGER_RANGES.items() if digits >= given("r")), -1)
     if name == "selected_real_kind":

@@ -1,67 +1,55 @@
 """Answers that hold for every setting of the macros.
 
-A question is asked in a `Setting`, which decides an open #if test only when the question meets
-it. `explore` repeats the question until each combination that matters has been tried.
+`explore` asks a question in each `Setting` that matters to it.
 """
 
 from __future__ import annotations
 
-import ast
-import operator
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.project import CompileFlags
-from s2s.parsers.fortran.outline import outline, split, squeezed, without_strings
-from s2s.parsers.fortran.units import Arm, Place
+from s2s.parsers.conditions import (
+    IDENTIFIER,
+    MAX_SETTINGS,
+    Condition,
+    Setting,
+    defined,
+    is_the_compilers,
+    negation,
+    parse_condition,
+    settings,
+)
+from s2s.parsers.fortran.outline import outline, split, without_strings
+from s2s.parsers.fortran.scanner import reading
+from s2s.parsers.fortran.syntax import Statement, Stretch
+from s2s.parsers.fortran.units import ArmAt, Place
+from s2s.parsers.source import Span
 
 T = TypeVar("T")
 
-MAX_SETTINGS = 512
 MAX_EXPANSION = 100_000  # characters
 SETTLE = "settle the macros with -D and -U or with -p BUILD_DIR, or run s2s on preprocessed source"
 
-IDENTIFIER = re.compile(r"(?<!\w)[A-Za-z_]\w*")
-_DIRECTIVE = re.compile(r"#?\s*(define|undef)\s+(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-_DEFINED = re.compile(r"defined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))")
-# Compilers define these themselves, so a complete command line says nothing about them.
-_PREDEFINED = re.compile(r"__\w+__$|_OPEN|_CRAY|_WIN|_AIX|_LP64|_CUDA|__(INTEL|PGI|NV|flang|linux)")
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.USub: operator.neg,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge,
-}  # fmt: skip
+_DIRECTIVE = re.compile(r"#(define|undef) (\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
+_DEFINED = re.compile(r"\bdefined\b[\s(]*\w+")
 
 
 class Impossible(Unresolved):
     """No compiler accepts the program with this setting, so the setting does not count."""
 
 
-class Setting:
-    def __init__(self, decided: dict[str, bool], untried: list[dict[str, bool]]) -> None:
-        self.decided = decided
-        self.memo: dict[object, Any] = {}
-        self._untried = untried
-
-    def decide(self, test: str) -> bool:
-        if test not in self.decided:
-            self._untried.append({**self.decided, test: False})
-            self.decided[test] = True
-        return self.decided[test]
-
-
 def explore(question: Callable[[Setting], T], possible: Callable[[Setting], bool]) -> list[T]:
     """The answer in each setting that is possible. Unresolved in one is Unresolved in all."""
-    untried: list[dict[str, bool]] = [{}]
     answers, impossible = [], Unresolved("the preprocessor never keeps this code", SETTLE)
-    for _ in range(MAX_SETTINGS):
-        setting = Setting(untried.pop(), untried)
+    for setting in islice(settings(), MAX_SETTINGS):
         try:
             answer = question(setting)
         except Impossible as error:
@@ -72,11 +60,26 @@ def explore(question: Callable[[Setting], T], possible: Callable[[Setting], bool
         else:
             if not setting.decided or possible(setting):
                 answers.append(answer)
-        if not untried:
+        if not setting.untried:
             if not answers:
                 raise impossible
             return answers
     raise Unresolved(f"more than {MAX_SETTINGS} settings of the macros matter here", SETTLE)
+
+
+def agreed_answer(question: Callable[[Setting], T]) -> T | None:
+    """The answer, if it is the same in all settings."""
+    answers = set[T]()
+    for setting in islice(settings(), MAX_SETTINGS):
+        try:
+            answers.add(question(setting))
+        except Unresolved:
+            break
+        if len(answers) > 1:
+            break
+        if not setting.untried:
+            return answers.pop()
+    return None
 
 
 @dataclass(frozen=True)
@@ -88,26 +91,25 @@ class Macro:
 class Preprocessor:
     """The macros and conditionals of one file with its includes."""
 
-    def __init__(self, path: Path, flags: CompileFlags, places: list[Place]) -> None:
+    def __init__(self, path: Path, flags: CompileFlags) -> None:
         self._path, self._flags = path, flags
         self._changes: dict[str, list[tuple[Place, Macro | None]]] = defaultdict(list)
         self._orders: list[int] = []
         self._guards: set[str] = set()
-        for place in places:
-            if place.statement.kind == "cpp" and (match := _DIRECTIVE.match(place.statement.text)):
-                self._record(place, match)
-        self.names = frozenset({*self._changes, *flags.defines})
+        self.names = set(flags.defines)
+        self.unseen: list[Place] = []  # includes that were not found, and may define anything
 
-    def _record(self, place: Place, match: re.Match[str]) -> None:
-        name, body = match[2], re.sub(r"/\*.*?\*/", " ", match[4]).strip()
-        parameters = None if match[3] is None else tuple(split(match[3]))
-        self._changes[name].append(
-            (place, Macro(body, parameters) if match[1] == "define" else None)
-        )
+    def record(self, place: Place) -> None:
+        """To be given each cpp line, in order."""
+        if not (match := _DIRECTIVE.match(place.statement.text)):
+            return
+        name, parameters = match[2], None if match[3] is None else tuple(split(match[3]))
+        macro = Macro(match[4].strip(), parameters) if match[1] == "define" else None
+        self._changes[name].append((place, macro))
         self._orders.append(place.order)
-        test = squeezed(place.branches[-1].tests[-1]) if place.branches else ""
-        included = place.file.source.path != self._path
-        if included and place.statement.index <= 1 and test == f"!defined({name})":
+        self.names.add(name)
+        is_guarded = place.arms and place.arms[-1].test == negation(defined(name))
+        if is_guarded and place.file.source.path != self._path and place.statement.index <= 1:
             self._guards.add(name)
 
     def epoch(self, order: int) -> int:
@@ -129,50 +131,67 @@ class Preprocessor:
             return None
         if name in flags.defines:
             return Macro(flags.defines[name])
-        return None if flags.complete and not _PREDEFINED.match(name) else Macro(None)
+        is_open = (
+            not flags.complete
+            or is_the_compilers(name)
+            or any(
+                each.order < order and self.holds(each.branches, setting) for each in self.unseen
+            )
+        )
+        return Macro(None) if is_open else None
 
-    def holds(self, branches: tuple[Arm, ...], setting: Setting) -> bool:
-        for arm in branches:
-            if (self, arm) not in setting.memo:
-                *earlier, own = arm.tests
-                setting.memo[self, arm] = not any(
-                    self._test(test, arm, setting) for test in earlier
-                ) and self._test(own, arm, setting)
-            if not setting.memo[self, arm]:
+    def holds(self, branches: tuple[ArmAt, ...], setting: Setting) -> bool:
+        for branch in branches:
+            if (self, branch) not in setting.memo:
+                passing = (
+                    e for e in branch.arm.chain if self._passes(ArmAt(branch.order, e), setting)
+                )
+                setting.memo[self, branch] = next(passing, None) == branch.arm
+            if not setting.memo[self, branch]:
                 return False
         return True
 
-    def _test(self, test: str, arm: Arm, setting: Setting) -> bool:
-        test = re.sub(r"/\*.*?\*/|//.*", " ", test).strip()
-        if arm.fypp:
-            return test == "1" or setting.decide(f"{self._path}: {test}")
-        if "?" not in test:
-            for separator, combine in (("||", any), ("&&", all)):
-                if len(parts := split(test, separator)) > 1:
-                    return combine(self._test(part, arm, setting) for part in parts)
-        if re.fullmatch(r"\(\x00*\)", outline(test)):
-            return self._test(test[1:-1], arm, setting)
-        if re.fullmatch(r"![!\w\s]*(\(\x00*\))?", outline(test)):
-            return not self._test(test[1:], arm, setting)
-        return self._compare(test, arm, setting)
+    def keeps(self, place: Place, stretch: Stretch, setting: Setting) -> bool:
+        return self.holds(tuple(ArmAt(place.order, each) for each in stretch.arms), setting)
 
-    def _compare(self, test: str, arm: Arm, setting: Setting) -> bool:
-        def is_defined(name: str) -> bool:
-            macro = self.macro(name, arm.order, setting)
-            return bool(macro and (macro.body is not None or setting.decide(f"defined {name}")))
+    def reading(self, place: Place, setting: Setting) -> Statement:
+        """Of a statement that has stretches."""
+        kept = [each for each in place.statement.stretches if self.keeps(place, each, setting)]
+        return reading(place.statement, kept, place.file.form)
 
-        test = _DEFINED.sub(lambda match: str(int(is_defined(match[1] or match[2]))), test)
-        test = self.expand(test, arm.order, setting)
-        test = IDENTIFIER.sub(lambda match: match[0] if is_defined(match[0]) else "0", test)
-        value = _arithmetic(test)
-        return setting.decide(squeezed(test)) if value is None else bool(value)
+    def settled(self, place: Place) -> Statement:
+        """The one reading that all settings give the statement, or else the statement."""
+        statement = place.statement
+        kept = agreed_answer(
+            lambda setting: tuple(e for e in statement.stretches if self.keeps(place, e, setting))
+        )
+        span = Span(place.file.source, statement.start, statement.end)
+        has_fypp = any(each.is_fypp for each in place.file.conditionals.lines_in(span))
+        return reading(statement, kept, place.file.form) if kept and not has_fypp else statement
+
+    def _passes(self, branch: ArmAt, setting: Setting) -> bool:
+        def known(leaf: Condition) -> int | None:
+            if leaf.operator == "unread":
+                return None
+            macro = self.macro(leaf.word, order, setting)
+            if macro and macro.body is None:
+                return None
+            return int(bool(macro) and leaf.operator == "defined")  # a name that is left counts 0
+
+        order, line, test = branch.order, branch.arm.line, branch.arm.test
+        if line.is_fypp:  # its variables belong to the file
+            return setting.holds(test, lambda leaf: setting.decide((self._path, leaf)))
+        if line.keyword in ("if", "elif") and not self.names.isdisjoint(test.names):
+            test = parse_condition(self.expand(line.rest, order, setting))
+        return setting.holds(test, known)
 
     def expand(
         self, text: str, order: int, setting: Setting, kept: frozenset[str] = frozenset()
     ) -> str:
         """The text with macros replaced, but for those in `kept`."""
         pieces, position = [], 0
-        for match in IDENTIFIER.finditer(without_strings(text)):
+        hidden = _DEFINED.sub(lambda match: " " * len(match[0]), without_strings(text))
+        for match in IDENTIFIER.finditer(hidden):
             name, end = match[0], match.end()
             if match.start() < position or name not in self.names or name in kept:
                 continue
@@ -199,24 +218,3 @@ def _substitute(macro: Macro, arguments: list[str]) -> str:
     values = dict(zip(macro.parameters or (), arguments, strict=False))
     body = IDENTIFIER.sub(lambda match: values.get(match[0], match[0]), macro.body or "")
     return re.sub(r"\s*##\s*", "", body)
-
-
-def _arithmetic(text: str) -> int | None:
-    """The value of sums, products and one comparison of decimal numbers."""
-
-    def value(node: ast.expr) -> int:
-        match node:
-            case ast.Constant(int(number)):
-                return number
-            case ast.UnaryOp(op, operand):
-                return int(_OPERATORS[type(op)](value(operand)))
-            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
-                return int(_OPERATORS[type(op)](value(left), value(right)))
-        raise KeyError(node)
-
-    if not re.fullmatch(r"[-+*<>=!()\d\s]{1,200}", text):
-        return None
-    try:
-        return value(ast.parse(text.strip(), mode="eval").body)
-    except (SyntaxError, KeyError):
-        return None

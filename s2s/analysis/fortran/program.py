@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from s2s.analysis.fortran import library
-from s2s.analysis.fortran.preprocessor import Setting, explore
+from s2s.analysis.fortran.preprocessor import agreed_answer
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import FIND_MODULE, Unresolved
@@ -193,11 +193,4 @@ class FortranProgram:
 
 
 def _is_kept(translation: Translation, place: Place) -> bool | None:
-    def holds(setting: Setting) -> bool:
-        return translation.preprocessor.holds(place.branches, setting)
-
-    try:
-        answers = set(explore(holds, lambda _: True))
-    except Unresolved:
-        return None
-    return answers.pop() if len(answers) == 1 else None
+    return agreed_answer(lambda setting: translation.preprocessor.holds(place.branches, setting))

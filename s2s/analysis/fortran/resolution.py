@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.constructs import construct_names, construct_symbol
 from s2s.analysis.fortran.declaring import Declarer
-from s2s.analysis.fortran.preprocessor import Impossible, Setting
+from s2s.analysis.fortran.preprocessor import Impossible
 from s2s.analysis.fortran.symbols import FIND_MODULE, RUN_FYPP, Symbol, Unresolved
+from s2s.parsers.conditions import Setting
 from s2s.parsers.fortran.declarations import TypeSpec, Use
 from s2s.parsers.fortran.outline import squeezed
 from s2s.parsers.fortran.units import MODULES, PROCEDURES, SUBPROGRAMS, Unit

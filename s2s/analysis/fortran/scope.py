@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from s2s.analysis.fortran.agreement import agreed
-from s2s.analysis.fortran.preprocessor import Macro, Setting, explore
+from s2s.analysis.fortran.preprocessor import Macro, explore
 from s2s.analysis.fortran.resolution import Resolver
 from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
-from s2s.parsers.fortran.units import PROCEDURES, Arm, Unit
+from s2s.parsers.conditions import Setting, defined
+from s2s.parsers.fortran.units import PROCEDURES, ArmAt, Unit
 
 if TYPE_CHECKING:
     from s2s.analysis.fortran.procedures import Procedure
@@ -28,7 +29,7 @@ class Scope:
     question raises Unresolved. Names are given in lower case.
     """
 
-    def __init__(self, table: Table, branches: tuple[Arm, ...], order: int) -> None:
+    def __init__(self, table: Table, branches: tuple[ArmAt, ...], order: int) -> None:
         self.table, self.unit, self.program = table, table.unit, table.program
         self.branches, self.order = branches, order
         self._answers: dict[object, Any] = {}
@@ -80,7 +81,7 @@ class Scope:
     def is_intrinsic(self, name: str) -> bool:
         """Whether `name(...)` written here would call the intrinsic of that name."""
         macros = self.table.translation.preprocessor.names
-        return not (macros & {name, name.upper(), name.title()} or self.hides(name))
+        return macros.isdisjoint((name, name.upper(), name.title())) and not self.hides(name)
 
     def hides(self, name: str) -> bool:
         """Whether the program may have given an intrinsic's name to something of its own."""
@@ -103,8 +104,8 @@ class Scope:
 
         def definition(resolver: Resolver) -> Macro | None:
             macro = preprocessor.macro(spelling, self.order, resolver.setting)
-            defined = resolver.setting.decided.get(f"defined {spelling}")
-            return macro if macro and (macro.body is not None or defined) else None
+            is_defined = resolver.setting.decided.get(defined(spelling))
+            return macro if macro and (macro.body is not None or is_defined) else None
 
         found = self.remember(("macro", spelling), lambda: self._explore(definition))
         return found if any(found) else []

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.derived import DerivedType
-from s2s.analysis.fortran.preprocessor import IDENTIFIER, SETTLE, Setting
+from s2s.analysis.fortran.preprocessor import SETTLE
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import RUN_FYPP, Declared, Symbol, Unresolved
+from s2s.parsers.conditions import IDENTIFIER, Setting
 from s2s.parsers.fortran.declarations import Declaration, Implicit, Record, Use
 from s2s.parsers.fortran.declarations_reader import (
     read_directive_list,
@@ -24,7 +25,7 @@ from s2s.parsers.fortran.declarations_reader import (
 )
 from s2s.parsers.fortran.outline import NAME, outline, split, squeezed, without_strings, words
 from s2s.parsers.fortran.syntax import FortranSyntaxError
-from s2s.parsers.fortran.units import PROCEDURES, Arm, Place, Unit
+from s2s.parsers.fortran.units import PROCEDURES, ArmAt, Place, Unit
 
 if TYPE_CHECKING:
     from s2s.analysis.fortran.program import FortranProgram
@@ -44,7 +45,7 @@ class Table:
         self.gaps: list[tuple[Place, Unresolved]] = []  # unseen text that may declare anything
         self.statement_functions: dict[str, list[Place]] = defaultdict(list)  # or assignments
         self._specification: list[Place] = []
-        self._scopes: dict[tuple[tuple[Arm, ...], int], Scope] = {}
+        self._scopes: dict[tuple[tuple[ArmAt, ...], int], Scope] = {}
         self._sort_statements()
 
     def _sort_statements(self) -> None:
@@ -82,7 +83,7 @@ class Table:
         return True
 
     @cached_property
-    def branches(self) -> tuple[Arm, ...]:
+    def branches(self) -> tuple[ArmAt, ...]:
         """The conditionals around the whole unit."""
         edges = [place.branches for place in (*self.unit.headers, self.unit.end) if place]
         return tuple(arm for arm in edges[0] if all(arm in each for each in edges)) if edges else ()
@@ -99,7 +100,7 @@ class Table:
         """This unit, seen from the same statement as a scope within it."""
         return self._scope(inner.branches, inner.order)
 
-    def _scope(self, branches: tuple[Arm, ...], order: int) -> Scope:
+    def _scope(self, branches: tuple[ArmAt, ...], order: int) -> Scope:
         key = branches, self.translation.preprocessor.epoch(order)
         if key not in self._scopes:
             self._scopes[key] = Scope(self, *key)
@@ -274,10 +275,12 @@ class Table:
             return [Use(self.translation.libraries[place], False, (), intrinsic=True)]
         if place.statement.kind == "omp":
             return list(filter(None, [read_directive_list(text)]))
-        if place.statement.interrupted and not _only_its_list_varies(place):
+        if place.statement.varies and not place.statement.stretches:
             raise FortranSyntaxError(text)
-        expanded = self._expanded(place, setting)
-        if expanded == text:
+        if not _only_its_list_varies(place):
+            text = self.translation.preprocessor.reading(place, setting).text
+        expanded = self._expanded(text, place, setting)
+        if expanded == place.statement.text:
             if place.role == "unknown":
                 raise FortranSyntaxError(text)
             return [read_specification(text)]
@@ -289,14 +292,12 @@ class Table:
 
     def _is_listed(self, place: Place, name: str, setting: Setting) -> bool:
         """An item under an #if within the statement is there in some settings only."""
-        if not place.statement.interrupted:
-            return True
-        always = " ".join(text for text, conditional in _stretches(place) if not conditional)
-        return name in words(always) or setting.decide(f"{place.where} lists {name}")
+        listing = [each for each in place.statement.stretches if name in words(outline(each.text))]
+        keeps = self.translation.preprocessor.keeps
+        return not listing or any(keeps(place, each, setting) for each in listing)
 
-    def _expanded(self, place: Place, setting: Setting) -> str:
+    def _expanded(self, text: str, place: Place, setting: Setting) -> str:
         """A macro for a bound or a kind is left as it is: its value is not the statement's form."""
-        text = place.statement.text
         if not (macros := self._macros_in(text)):
             return text
         outer = words(re.sub(r"=[^,]*", "", outline(text)))
@@ -323,28 +324,13 @@ def _glued_names(text: str) -> set[str]:
     return {first[start:] for start in range(len(first))}
 
 
-def _stretches(place: Place) -> list[tuple[str, bool]]:
-    """A statement's code between preprocessor lines, and whether an #if is open there."""
-    source = place.file.source.text[place.statement.start : place.statement.end]
-    pieces = re.split(r"^[ \t]*#:?\s*(\w*).*", source, flags=re.MULTILINE)
-    stretches, depth = [], 0
-    for keyword, text in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        depth += keyword.startswith("if") - (keyword == "endif")
-        if code := re.sub(
-            r"!\$|!.*|&|^ {5}\S(?= )", " ", without_strings(text), flags=re.M
-        ).strip():
-            stretches.append((code, depth != 0))
-        elif keyword == "include":
-            stretches.append(("(", True))
-    return stretches
-
-
 def _only_its_list_varies(place: Place) -> bool:
     """An interrupted statement has the text of all arms, which is harmless between list items."""
-    texts = [text for text, _ in _stretches(place)]
+    texts = [each.text for each in place.statement.stretches if each.text]
     return all(
         (before[-1] in ",:" or after[0] == ",")
         and "::" not in after
+        and role_of(after, place.file.form) != "specification"
         and before.count("(") == before.count(")")
         for before, after in pairwise(texts)
     )

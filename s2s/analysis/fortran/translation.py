@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.preprocessor import Preprocessor
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.parsers.conditionals import Conditional
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import Arm, Place, UnitScanner
+from s2s.parsers.fortran.units import ArmAt, Place, UnitScanner
 from s2s.parsers.source import SourceError, readable
 
 if TYPE_CHECKING:
@@ -35,8 +37,8 @@ class Translation:
         self._program = program
         self._places: list[Place] = []
         self._includes = 0
+        self.preprocessor = Preprocessor(self.path, program.project.flags(self.path))
         self._follow(file, (), (self.path,))
-        self.preprocessor = Preprocessor(self.path, program.project.flags(self.path), self._places)
         scanner = UnitScanner(self._places)
         self.units, self.owners = tuple(scanner.units), scanner.owners
 
@@ -50,8 +52,10 @@ class Translation:
             places[place.file.source.path, place.statement.start].append(place)
         return places
 
-    def _follow(self, file: FortranFile, around: tuple[Arm, ...], chain: tuple[Path, ...]) -> None:
-        orders: dict[int, int] = {}
+    def _follow(
+        self, file: FortranFile, around: tuple[ArmAt, ...], chain: tuple[Path, ...]
+    ) -> None:
+        orders: dict[Conditional, int] = {}
         definitions = 0
         for statement in file.statements:
             if statement.kind == "fypp" and (match := _FYPP_DEFINITION.match(statement.text)):
@@ -59,10 +63,13 @@ class Translation:
             if definitions:  # a fypp macro's text belongs where it is called
                 continue
             order, branches = len(self._places), around
-            for branch in statement.branches:
-                opened = orders.setdefault(branch.group, order)
-                branches += (Arm(opened, branch.tests, branch.fypp),)
+            for arm in statement.branches:
+                branches += (ArmAt(orders.setdefault(arm.conditional, order), arm),)
             place = Place(file, statement, branches, order)
+            if statement.stretches:
+                place = replace(place, statement=self.preprocessor.settled(place))
+            elif statement.kind == "cpp":
+                self.preprocessor.record(place)
             match = _INCLUDE.match(statement.text)
             if match and statement.kind in ("code", "cpp", "fypp"):
                 self._include(place, readable(match[1] or match[2] or ""), chain)
@@ -86,6 +93,7 @@ class Translation:
             self.missing[place] = Unresolved(
                 f"{included} was not found, or differs between builds", "add its folder with -I"
             )
+            self.preprocessor.unseen += [place] * (statement.kind == "cpp")
         elif source.path in chain:
             if not line.branches:  # else an include guard ends the cycle
                 self.missing[place] = Unresolved(f"{included} includes itself", "break the cycle")

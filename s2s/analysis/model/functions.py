@@ -10,6 +10,7 @@ from pathlib import Path
 from s2s.analysis.model.data import Type, Variable
 from s2s.analysis.model.expressions import Call
 from s2s.analysis.model.statements import Block, Construct, Declaration, Statement
+from s2s.parsers.conditionals import Arms
 from s2s.parsers.source import Language, SourceFile, Span
 
 
@@ -46,7 +47,7 @@ class Function:
     attributes: frozenset[str] = frozenset()
     host: Function | None = None  # of an internal procedure
     module: str | None = None
-    arms: tuple[int, ...] = ()  # see Statement.arms
+    arms: Arms = ()  # see Statement.arms
     may_offload: bool = True  # false if its text shows that it holds no `target` directive
 
     @cached_property

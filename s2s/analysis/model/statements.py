@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from s2s.analysis.model.data import Variable
 from s2s.analysis.model.expressions import Expr
+from s2s.parsers.conditionals import Arms
 from s2s.parsers.source import Span
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ class Statement:
     # It starts or ends inside a macro's expansion or an included file, and `span` covers that
     # whole macro call or include line: no text may be put before, after or in place of it.
     from_macro: bool = field(default=False, kw_only=True)
-    # The arms of the unsettled #if groups around it, by offset, outermost first. Statements with
-    # equal `arms` are always compiled together. The text of a C arm not taken is an `Opaque`.
-    arms: tuple[int, ...] = field(default=(), kw_only=True)
+    # Its condition: the unsettled arms around it. `conditionals.imply` tells whether one statement
+    # is compiled whenever another is. The text of a C arm not taken is an `Opaque`.
+    arms: Arms = field(default=(), kw_only=True)
     # Under other macro settings its own text, children aside, may do something else.
     uncertain: bool = field(default=False, kw_only=True)
     # It starts and ends in different arms of `#if`, settled or not, so it cannot be enclosed.

@@ -18,13 +18,16 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from s2s.parsers.c.scanner import TOKEN, Line, Scanned, scan
+from s2s.parsers.conditionals import Conditionals, conditionals
 from s2s.parsers.search_path import SearchPath
-from s2s.parsers.source import SourceError, SourceFile, readable
+from s2s.parsers.source import PreprocessorLine, SourceError, SourceFile, readable
 
 MARKER = "__s2s_marker_"  # followed by a kind, a file's number and two token numbers
 
@@ -60,6 +63,14 @@ class File:
     number: int
     source: SourceFile
     scanned: Scanned
+
+    @cached_property
+    def conditionals(self) -> Conditionals:
+        return conditionals(self.source, "c")
+
+    def tokens_of(self, line: PreprocessorLine) -> Line:
+        tokens = self.scanned.tokens
+        return self.scanned.lines[bisect_left(tokens, line.span.start, key=lambda each: each.start)]
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
-from s2s.parsers.source import BYTE_ORDER_MARK
+from s2s.parsers.source import BYTE_ORDER_MARK, PreprocessorLine, SourceFile, Span
 
 # "hash" and "eol" open and close a preprocessor line; "eol" is empty, at the line's last token.
 Kind = Literal["name", "number", "string", "character", "punctuator", "hash", "eol"]
@@ -47,19 +48,10 @@ class Line:
     words: tuple[str, ...]  # the tokens after the keyword
 
 
-@dataclass(eq=False)
-class Group:
-    """From `#if` to `#endif`."""
-
-    arms: list[Line]
-    end: Line | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Scanned:
     tokens: list[Token]
     lines: dict[int, Line] = field(default_factory=dict)  # by `first`
-    groups: dict[Line, Group] = field(default_factory=dict)  # for each of their lines
 
     def text(self, first: int, last: int) -> str:
         """Those tokens on one line, without comments."""
@@ -78,23 +70,21 @@ def is_name(text: str) -> bool:
 def scan(text: str) -> Scanned:
     scanned = Scanned(_tokens(text))
     tokens, first = scanned.tokens, 0
-    open_groups: list[Group] = []
     for index, token in enumerate(tokens):
         if token.kind == "hash":
             first = index
         elif token.kind == "eol":
             keyword, *words = [each.text for each in tokens[first + 1 : index]] or [""]
-            line = scanned.lines[first] = Line(first, index, keyword, tuple(words))
-            if keyword in ("if", "ifdef", "ifndef"):
-                open_groups.append(Group([]))
-            elif not open_groups or not keyword.startswith(("elif", "else", "endif")):
-                continue
-            group = scanned.groups[line] = open_groups[-1]
-            if keyword == "endif":
-                open_groups.pop().end = line
-            else:
-                group.arms.append(line)
+            scanned.lines[first] = Line(first, index, keyword, tuple(words))
     return scanned
+
+
+def preprocessor_lines(source: SourceFile) -> Iterator[PreprocessorLine]:
+    scanned = scan(source.text)
+    for line in scanned.lines.values():
+        span = Span(source, scanned.tokens[line.first].start, scanned.tokens[line.last].end)
+        rest = scanned.text(line.first + 2, line.last - 1) if line.words else ""
+        yield PreprocessorLine(span, "line" if line.keyword.isdigit() else line.keyword, rest)
 
 
 def _tokens(text: str) -> list[Token]:

@@ -6,13 +6,20 @@ import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 
-from s2s.parsers.c.preprocessor import Macro, Settings
-from s2s.parsers.c.scanner import Group, Line, Scanned, is_name
-
-Arms = tuple[int, ...]
+from s2s.parsers.c.preprocessor import File, Macro, Settings
+from s2s.parsers.c.scanner import Line
+from s2s.parsers.conditionals import Arm, Arms, Conditional, imply
+from s2s.parsers.conditions import (
+    Condition,
+    Evaluator,
+    defined,
+    is_the_compilers,
+    negation,
+    parse_condition,
+)
 
 _ALWAYS_KNOWN = {"defined", "__cplusplus", "__STDC__", "__STDC_HOSTED__", "true", "false"}
-_OPENMP_IS_ON = re.compile(r"defined (?:\( _OPENMP \)|_OPENMP)|^(?:! )?_OPENMP$")
+_OPENMP = parse_condition("_OPENMP")
 _HARMLESS = re.compile(
     r"""[\d.].*|["'].*|[-+*/%()~?:]|<<|>>|[<>=!]=?(?<!^=)|sizeof|_Complex|complex|u?int\d+_t|size_t"""
     r"|(?:un)?signed|char|short|int|long|float|double|const|static|(?:__)?(?:inline|restrict)_*"
@@ -34,33 +41,53 @@ class Settling:
         self._given = {name.partition("(")[0] for name in (*settings.defines, *settings.undefines)}
         self.complete = settings.complete
         self._set_under: dict[str, list[Arms]] = {}
+        self._latest: dict[str, str | None] = {  # None: undefined
+            **{name.partition("(")[0]: body for name, body in settings.defines.items()},
+            **dict.fromkeys(settings.undefines),
+        }
 
     def record(self, line: Line, arms: Arms) -> None:
         if line.keyword in ("define", "undef") and line.words:
             earlier = self._set_under.get(line.words[0], [])
             overruled = [each for each in earlier if each[: len(arms)] != arms]
             self._set_under[line.words[0]] = [*overruled, arms]
+            is_defined = line.keyword == "define"
+            self._latest[line.words[0]] = " ".join(line.words[1:]) if is_defined else None
 
-    def is_settled(self, arm: Line, group: Group, scanned: Scanned, arms: Arms) -> bool:
+    def is_settled(self, arm: Arm, file: File, arms: Arms) -> bool:
         """Whether the test of an arm has the same outcome in every build."""
-        if arm.keyword == "else" or _is_include_guard(group, scanned):
+        if arm.test in (_OPENMP, negation(_OPENMP)) or _is_include_guard(arm.conditional, file):
             return True
-        words = _OPENMP_IS_ON.sub("1", " ".join(arm.words)).split()
-        return all(self._is_known(word, arms, set()) for word in words if is_name(word))
+        leaves = set(arm.test.leaves()) - {defined("_OPENMP")}
+        if all(self._is_known(name, arms, set()) for leaf in leaves for name in leaf.names):
+            return True
+        return Evaluator(lambda leaf: self._value(leaf, arms)).truth(arm.test) is not None
+
+    def _value(self, leaf: Condition, arms: Arms) -> int | None:
+        """That of a known macro, where it is plain to see. It may decide a test on its own."""
+        name, body = leaf.word, self._latest.get(leaf.word)
+        if leaf == defined("_OPENMP"):
+            return 1
+        if leaf.operator == "unread" or not self._is_known(name, arms, set()):
+            return None
+        if leaf.operator == "defined" or body is None:
+            return None if name in ("true", "false") else int(body is not None)
+        return int(body) if re.fullmatch(r"0|[1-9]\d{0,17}", body) else None
 
     def _is_known(self, name: str, arms: Arms, seen: set[str]) -> bool:
         if name in _ALWAYS_KNOWN or name in seen:
             return True
         seen.add(name)
-        if name not in self._set_under:  # a reserved name depends on the compiler
-            return name in self._given or (self.complete and not name.startswith("_"))
+        if name not in self._set_under:  # the system's depend on the compiler and its flags
+            is_the_systems = name.startswith("_") or name in self._macros or is_the_compilers(name)
+            return name in self._given or (self.complete and not is_the_systems)
         words = (word for each in self._macros.get(name, ()) for word in each.body)
         return not self._differs(name, arms) and all(
             self._is_known(word, arms, seen) for word in words if word in self._macros
         )
 
     def _differs(self, name: str, arms: Arms) -> bool:
-        return any(arms[: len(each)] != each for each in self._set_under.get(name, ()))
+        return not all(imply(arms, each) for each in self._set_under.get(name, ()))
 
     def variation(self, words: Iterable[str], arms: Arms) -> Variation:
         """How much the expansion of some text may differ between builds."""
@@ -85,15 +112,15 @@ class Settling:
         return found
 
 
-def _is_include_guard(group: Group, scanned: Scanned) -> bool:
-    opening = group.arms[0]
-    define = scanned.lines.get(opening.last + 1)
-    if len(group.arms) > 1 or not group.end or not define or define.keyword != "define":
+def _is_include_guard(conditional: Conditional, file: File) -> bool:
+    if len(conditional.arms) > 1 or not conditional.is_closed:
         return False
-    test = [word for word in (opening.keyword, *opening.words) if word not in "()"]
-    name = list(define.words[:1])
+    opening, end = map(file.tokens_of, conditional.lines)
+    define = file.scanned.lines.get(opening.last + 1)
+    if not define or define.keyword != "define" or not define.words:
+        return False
     return (
-        test in (["ifndef", *name], ["if", "!", "defined", *name])
-        and define.last + 1 < group.end.first
+        conditional.arms[0].test == negation(defined(define.words[0]))
+        and define.last + 1 < end.first
         and (len(define.words) == 1 or (opening.first == 0 and define.words[1:] == ("1",)))
     )

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from s2s.parsers.c.preprocessor import MARKER, File, Preprocessor, Settings
-from s2s.parsers.c.scanner import TOKEN, Group, Line
-from s2s.parsers.c.settling import Arms, Settling, Variation
+from s2s.parsers.c.scanner import TOKEN, Line
+from s2s.parsers.c.settling import Settling, Variation
+from s2s.parsers.conditionals import Arm, Arms, Conditional
 from s2s.parsers.source import SourceError, SourceFile, readable
 
 PRAGMA, END_PRAGMA = "#pragma", "#end"  # stand around a pragma's tokens, like brackets
@@ -29,8 +30,8 @@ _STANDARD = {
 
 @dataclass(frozen=True)
 class Context:
-    arms: Arms = ()  # of unsettled groups
-    nesting: tuple[Line, ...] = ()  # the open arms of all groups
+    arms: Arms = ()  # of unsettled conditionals
+    nesting: Arms = ()  # of all conditionals
     include: Origin | None = None  # the line that brought this file in
 
 
@@ -126,7 +127,7 @@ class _Reader:
         self._files = preprocessor.files
         self._settling = Settling(preprocessor.settings, preprocessor.macros)
         self._contexts = [Context()]
-        self._taken: list[tuple[Group, list[Hidden]]] = []  # with the arms that follow
+        self._taken: list[tuple[Conditional, list[Hidden]]] = []  # with the arms that follow
         self._current: Origin | None = None  # of tokens that are not markers
         self._expansion_start = 0
         self._vanished: Origin | None = None  # macro calls just before, which gave no tokens
@@ -217,53 +218,53 @@ class _Reader:
 
     def _pass_line(self, file: File, line: Line) -> None:
         self._flush_vanished()
-        group = file.scanned.groups.get(line)
+        start = file.scanned.tokens[line.first].start
+        conditional = file.conditionals.of_line(start)
         if line.keyword in ("include", "include_next"):
             self._contexts.pop()
             self._current = None
-        elif not group:
+        elif not conditional:
             self._settling.record(line, self._contexts[-1].arms)
-        elif line is not group.end:
-            self._enter(file, group, line)
-        elif self._taken and self._taken[-1][0] is group:
+        elif line.keyword != "endif":
+            self._enter(file, file.conditionals.at(start + 1)[-1])
+        elif self._taken and self._taken[-1][0] is conditional:
             self._contexts.pop()
             self._hide(self._taken.pop()[1])
-        elif passed_over := self._possible_arms(file, group, None):
-            whole = Origin("plain", file, group.arms[0].first, line.last, self._contexts[-1])
+        elif passed_over := self._possible_arms(file, conditional, None):
+            first = file.tokens_of(conditional.lines[0]).first
+            whole = Origin("plain", file, first, line.last, self._contexts[-1])
             leads_on = any(each.leads_on for each in passed_over)
             self._hide([Hidden(whole, passed_over[0].reason, leads_on)])
 
-    def _enter(self, file: File, group: Group, arm: Line) -> None:
-        outer = self._contexts[-1]
-        tests = group.arms[: group.arms.index(arm) + 1]
+    def _enter(self, file: File, arm: Arm) -> None:
+        outer, start = self._contexts[-1], arm.line.span.start
         arms = outer.arms
-        if not all(self._settling.is_settled(each, group, file.scanned, arms) for each in tests):
-            arms = (*arms, file.scanned.tokens[arm.first].start)
-        others = self._possible_arms(file, group, arm)
-        self._hide([each for each in others if each.origin.first < arm.first])
-        self._taken.append((group, [each for each in others if each.origin.first > arm.first]))
+        if not all(self._settling.is_settled(each, file, arms) for each in arm.chain):
+            arms = (*arms, arm)
+        others = self._possible_arms(file, arm.conditional, arm)
+        self._hide([each for each in others if each.origin.start < start])
+        self._taken.append((arm.conditional, [e for e in others if e.origin.start > start]))
         self._contexts.append(Context(arms, (*outer.nesting, arm), outer.include))
 
-    def _possible_arms(self, file: File, group: Group, taken: Line | None) -> list[Hidden]:
+    def _possible_arms(
+        self, file: File, conditional: Conditional, taken: Arm | None
+    ) -> list[Hidden]:
         """The arms with code that another build may take. Their macros are recorded."""
-        scanned, outer, found = file.scanned, self._contexts[-1], []
-        settled = [self._settling.is_settled(arm, group, scanned, outer.arms) for arm in group.arms]
-        passed_taken = False
+        outer, found, passed_taken = self._contexts[-1], [], False
+        settled = [self._settling.is_settled(arm, file, outer.arms) for arm in conditional.arms]
         for arm, is_settled, following in zip(
-            group.arms, settled, [*group.arms[1:], group.end], strict=True
+            conditional.arms, settled, conditional.lines[1:], strict=False
         ):
-            if not following or (arm is taken and is_settled):
+            if arm == taken and is_settled:
                 break
-            passed_taken |= arm is taken
-            if arm is taken or (is_settled and not passed_taken):
+            passed_taken |= arm == taken
+            if arm == taken or (is_settled and not passed_taken):
                 continue
-            context = replace(outer, arms=(*outer.arms, scanned.tokens[arm.first].start))
-            if ending := self._pass_over(file, arm.last + 1, following.first, context.arms):
-                test = group.arms[0] if arm.keyword == "else" else arm
-                where = "in the `#else` of" if arm.keyword == "else" else "under"
-                reason = f"code {where} `{readable(scanned.text(test.first, test.last - 1))}`"
-                origin = Origin("plain", file, arm.last + 1, following.first - 1, context)
-                found.append(Hidden(origin, reason, leads_on=ending not in (";", "}")))
+            context = replace(outer, arms=(*outer.arms, arm))
+            first, stop = file.tokens_of(arm.line).last + 1, file.tokens_of(following).first
+            if ending := self._pass_over(file, first, stop, context.arms):
+                origin = Origin("plain", file, first, stop - 1, context)
+                found.append(Hidden(origin, arm.description, leads_on=ending not in (";", "}")))
         return found
 
     def _pass_over(self, file: File, index: int, stop: int, arms: Arms) -> str:

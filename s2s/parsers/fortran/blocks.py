@@ -9,11 +9,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from s2s.parsers.brackets import closing
+from s2s.parsers.conditionals import Arm, Choice, Conditional
 from s2s.parsers.directives import Directive
 from s2s.parsers.fortran.constructs import closes, is_strictly_structured, lenient_directive
 from s2s.parsers.fortran.forms import is_assignment
-from s2s.parsers.fortran.preprocessor import MacroSetting
-from s2s.parsers.fortran.syntax import Branch
 
 if TYPE_CHECKING:
     from s2s.parsers.fortran.units import Place
@@ -62,7 +61,7 @@ class Role:
 
 
 @dataclass
-class Arm:
+class Part:
     head: Place
     body: list[Node]
 
@@ -72,7 +71,7 @@ class Node:
     """A single statement, or with `arms` a construct. The first arm's head is `place`."""
 
     place: Place
-    arms: list[Arm] = field(default_factory=list)
+    arms: list[Part] = field(default_factory=list)
     end: Place | None = None
 
     @property
@@ -116,27 +115,26 @@ def one_balanced_reading(places: Sequence[Place]) -> tuple[list[Place], list[lis
     All arms of a conditional are kept if each holds whole constructs. Otherwise they are
     alternatives, such as two directives for one loop, and one of them is chosen.
     """
-    arms: dict[Branch, list[Place]] = {}
-    around = {p: tuple(Branch(arm.order, arm.tests) for arm in p.branches) for p in places}
+    arms: dict[Arm, list[Place]] = {}
     for place in places:
-        for branch in around[place]:
-            arms.setdefault(branch, []).append(place)
-    torn: set[int] = set()
+        for arm in place.arms:
+            arms.setdefault(arm, []).append(place)
+    torn: set[Conditional] = set()
 
-    def kept(place: Place, setting: MacroSetting, outer: int = 0) -> bool:
-        return setting.takes(tuple(each for each in around[place][outer:] if each.group in torn))
+    def kept(place: Place, choice: Choice, outer: int = 0) -> bool:
+        return choice.takes(each for each in place.arms[outer:] if each.conditional in torn)
 
-    for branch, inside in reversed(arms.items()):  # inner ones first
-        setting, outer = MacroSetting(), around[inside[0]].index(branch) + 1
+    for arm, inside in reversed(arms.items()):  # inner ones first
+        choice, outer = Choice(), inside[0].arms.index(arm) + 1
         try:
-            nest([place for place in inside if kept(place, setting, outer)])
+            nest([place for place in inside if kept(place, choice, outer)])
         except Unbalanced:
-            torn.add(branch.group)
+            torn.add(arm.conditional)
     chosen: list[Place] = []
     runs: list[list[Place]] = [[]]
-    setting = MacroSetting()
+    choice = Choice()
     for place in places:
-        if kept(place, setting):
+        if kept(place, choice):
             chosen.append(place)
             runs += [[]] if runs[-1] else []
         else:
@@ -205,14 +203,14 @@ class _Reader:
         def is_labelled(place: Place) -> bool:
             return opening.label is not None and place.statement.label == opening.label
 
-        node.arms.append(Arm(node.place, self.until(is_labelled)))
+        node.arms.append(Part(node.place, self.until(is_labelled)))
         if is_labelled(self.last_code()) and node.arms[0].body:
             return
         while self.next and (role := _role(self.next)) and role.construct == opening.construct:
             if role.part == "end":
                 node.end = self.take()
                 return
-            node.arms.append(Arm(self.take(), self.until(is_labelled)))
+            node.arms.append(Part(self.take(), self.until(is_labelled)))
         raise Unbalanced(node.place, f"`{opening.construct}` without its end")
 
     def openmp_construct(self, node: Node, directive: Directive) -> None:
@@ -223,7 +221,7 @@ class _Reader:
         body = self.until(lambda last: not needs_end and last.statement.kind == "code")
         if directive.clause("capture") and body and not body[-1].arms:
             body += self.until(lambda last: last.statement.kind == "code")
-        node.arms.append(Arm(place, body))
+        node.arms.append(Part(place, body))
         end = self.next and lenient_directive(self.next.statement)
         if end and closes(end, directive):
             node.end = self.take()

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 
+from s2s.parsers.conditionals import Arms, Choice, exclude
 from s2s.parsers.directives import Directive, DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran.forms import is_assignment
-from s2s.parsers.fortran.preprocessor import MacroSetting
-from s2s.parsers.fortran.syntax import Branch, FortranFile, Statement
+from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.source import SourceError
 
 _NAMED = r"(?:\w+\s*:\s*)?"
@@ -64,13 +64,13 @@ def open_constructs(file: FortranFile, statement: Statement) -> tuple[Construct,
     found = [
         _construct(file, earlier, statement.branches)
         for earlier in _in_same_unit(file.statements[: statement.index][::-1], backwards=True)
-        if earlier.kind == "omp" and not _exclude(earlier.branches, statement.branches)
+        if earlier.kind == "omp" and not exclude(earlier.branches, statement.branches)
     ]
     return tuple(each for each in reversed(found) if each and each.last.index >= statement.index)
 
 
 @lru_cache(maxsize=4096)
-def _construct(file: FortranFile, first: Statement, taken: tuple[Branch, ...]) -> Construct | None:
+def _construct(file: FortranFile, first: Statement, taken: Arms) -> Construct | None:
     directive = lenient_directive(first)
     if not directive or directive.association == "none":
         return None
@@ -96,18 +96,13 @@ def lenient_directive(statement: Statement) -> Directive | None:
         return parse_directive(words[0], "fortran") if words else None
 
 
-def _exclude(some: tuple[Branch, ...], others: tuple[Branch, ...]) -> bool:
-    """Whether these are different arms of one conditional."""
-    return any(a.group == b.group and a != b for a, b in zip(some, others, strict=False))
-
-
 def _following(
-    file: FortranFile, first: Statement, taken: tuple[Branch, ...], eager: bool
+    file: FortranFile, first: Statement, taken: Arms, eager: bool
 ) -> Iterator[Statement]:
     """What follows in the unit under one setting of the macros."""
-    setting = MacroSetting((*taken, *first.branches), eager)
+    choice = Choice((*taken, *first.branches), eager)
     rest = islice(file.statements, first.index + 1, None)
-    live = (each for each in rest if each.kind in ("code", "omp") and setting.takes(each.branches))
+    live = (each for each in rest if each.kind in ("code", "omp") and choice.takes(each.branches))
     return _in_same_unit(live)
 
 

@@ -6,8 +6,7 @@ import re
 
 from s2s.options import Form
 from s2s.parsers.brackets import STRING, closing, find_top
-from s2s.parsers.fortran.syntax import BLANKS
-from s2s.parsers.source import SourceFile
+from s2s.parsers.source import BLANKS, SourceFile
 
 FIXED_LIMIT = 72
 FREE_LIMIT = 132

@@ -1,45 +1,36 @@
-"""The cpp and fypp lines of a Fortran file, and the conditionals that they form."""
+"""The cpp and fypp lines of a Fortran file."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from s2s.parsers.brackets import STRING
-from s2s.parsers.fortran.syntax import Branch, StatementKind
+from s2s.parsers.source import BLANKS, PreprocessorLine, SourceFile, Span
 
+_START = re.compile(r"#(?!\{)|\$:|@:")
 _CPP_LINE = re.compile(r"(?:.*\\[ \t]*\r?\n)*.*")
-_FYPP_LINE = re.compile(r"(?:.*&[ \t]*\r?\n)*.*")
-_CONDITIONAL = re.compile(r"#:?\s*(if|elif|else|endif)(n?def)?\b\s*(.*)")
+_FYPP_LINE = re.compile(r"#!.*|(?:.*&[ \t]*\r?\n)*.*")
+_KEYWORD = re.compile(r"(#!|[$@]:)?(?(1)|#:?\s*(\w*))\s*(.*)")
 _UP_TO_C_COMMENT = re.compile(rf"""(?:[^!'"/]|/(?!\*)|{STRING})*+/\*""")
 
 
-def read_line(text: str, start: int) -> tuple[StatementKind, str, int]:
-    """Kind, joined text and end of the preprocessor line whose first character is at `start`."""
-    is_fypp = text[start + 1 : start + 2] == ":"
-    match = (_FYPP_LINE if is_fypp else _CPP_LINE).match(text, start)
-    assert match
-    raw = match[0].rstrip()
-    if is_fypp:
-        return "fypp", re.sub(r"&[ \t]*\r?\n(?:[ \t]*&)?", "", raw), start + len(raw)
-    return "cpp", "#" + re.sub(r"\\[ \t]*\r?\n", "", raw[1:]).strip(), start + len(raw)
-
-
-def branches_after(branches: tuple[Branch, ...], line: str, start: int) -> tuple[Branch, ...]:
-    """The open conditionals after a preprocessor line. A stray #else or #endif changes nothing."""
-    match = _CONDITIONAL.match(line)
-    if not match:
-        return branches
-    word, defined, test = match.groups()
-    if defined:
-        name = re.split(r"\W", test)[0]
-        test = f"defined({name})" if defined == "def" else f"!defined({name})"
-    if word == "if":
-        return (*branches, Branch(start, (test,), line.startswith("#:")))
-    if word == "endif" or not branches:
-        return branches[:-1]
-    last = branches[-1]
-    tests = (*last.tests, "1" if word == "else" else test)
-    return (*branches[:-1], Branch(last.group, tests, last.fypp))
+def preprocessor_lines(source: SourceFile, fixed: bool) -> Iterator[PreprocessorLine]:
+    text, at = without_c_comments(source.text, fixed), 0
+    while found := _START.search(text, at):
+        start = found.start()
+        lead, at = text[source.line_start(start) : start], source.line_end(start)
+        if lead.strip(BLANKS) or (fixed and lead == " " * 5):  # column 6 continues a statement
+            continue
+        is_fypp = text[start + 1 : start + 2] in (":", "!")
+        match = (_FYPP_LINE if is_fypp else _CPP_LINE).match(text, start)
+        assert match
+        raw, at = match[0].rstrip(BLANKS), match.end()
+        splice = r"&[ \t]*\r?\n(?:[ \t]*&)?" if is_fypp else r"\\[ \t]*\r?\n"
+        words = _KEYWORD.match(re.sub(splice, "", raw))
+        assert words
+        keyword = words[1] or ("line" if words[2].isdigit() else words[2])
+        yield PreprocessorLine(Span(source, start, start + len(raw)), keyword, words[3], is_fypp)
 
 
 def without_c_comments(text: str, fixed: bool) -> str:
@@ -55,34 +46,3 @@ def without_c_comments(text: str, fixed: bool) -> str:
             done = end
         at = text.find("/*", done if done > at else text.find("\n", at) % len(text))
     return "".join(pieces) + text[done:]
-
-
-class MacroSetting:
-    """One consistent choice of arms. A test is decided when it is first met: so that its arm
-    is taken if `eager`, and else so that it is not."""
-
-    def __init__(self, taken: tuple[Branch, ...] = (), eager: bool = True) -> None:
-        self._eager = eager
-        self._chosen = {branch.group: branch for branch in taken}
-        self._truths = {"0": False, "1": True}
-        for branch in taken:
-            self._truths |= _truths(branch)
-
-    def takes(self, branches: tuple[Branch, ...]) -> bool:
-        return all(map(self._takes, branches))
-
-    def _takes(self, branch: Branch) -> bool:
-        if branch.group in self._chosen:
-            return self._chosen[branch.group] == branch
-        needs = _truths(branch).items()
-        return all(self._truths.setdefault(t, need == self._eager) == need for t, need in needs)
-
-
-def _truths(branch: Branch) -> dict[str, bool]:
-    """What being in this arm says of each test."""
-    truths = {}
-    for n, test in enumerate(branch.tests, 1):
-        plain = re.sub(r"^(!?)defined\((\w+)\)$", r"\1defined\2", re.sub(r"\s", "", test))
-        negated = bool(re.fullmatch(r"!\w+", plain))
-        truths[plain[negated:]] = (n == len(branch.tests)) != negated
-    return truths

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from s2s.options import Form
+from s2s.parsers.conditionals import OPENMP_ONLY, Arms, Conditional, common_arms, conditionals
 from s2s.parsers.fortran import forms, preprocessor
-from s2s.parsers.fortran.syntax import BLANKS, Branch, FortranFile, Statement, StatementKind
-from s2s.parsers.source import SourceError, SourceFile
-
-MAX_CONDITIONAL_DEPTH = 200
+from s2s.parsers.fortran.syntax import FortranFile, Statement, StatementKind, Stretch
+from s2s.parsers.source import BLANKS, PreprocessorLine, SourceError, SourceFile, Span
 
 _SPECIAL = re.compile(r"""[!;'"]""")
 _SPECIAL_OR_HOLLERITH = re.compile(r"""[!;'"]|(?<=[(,/=]) *(\d{1,3})[hH]""")
@@ -44,7 +45,25 @@ def _scan(source: SourceFile, form: Form | None, line_length: int | None) -> For
         scanner = _FreeScanner(source, line_length or forms.FREE_LIMIT)
     else:
         scanner = _FixedScanner(source, line_length or forms.detect_fixed_limit(source.text))
-    return FortranFile(source, form, scanner.limit, scanner.run())
+    return FortranFile(source, form, scanner.limit, scanner.run(), scanner.conditionals)
+
+
+def reading(statement: Statement, kept: Sequence[Stretch], form: Form) -> Statement:
+    """A statement that varies, as the builds see it that keep those of its stretches."""
+    text = _tidied(" ".join(each.text for each in kept), statement.kind, form == "fixed")[0]
+    pieces = tuple(piece for each in kept for piece in each.pieces)
+    return replace(statement, text=text, pieces=pieces, varies=False, stretches=())
+
+
+def _tidied(text: str, kind: StatementKind, fixed: bool) -> tuple[str, str | None]:
+    """The text, and a label that stood in it."""
+    text = text.strip(BLANKS)
+    if kind != "code":
+        return re.sub(r"\([^()]*", lambda m: forms.closed_up(m[0]), text) if fixed else text, None
+    if not text[:1].isdigit():
+        return forms.respaced(text) if fixed else text, None
+    label = _LABEL.match(text)
+    return (text[label.end() :], label[1]) if label else (text, None)
 
 
 @dataclass(slots=True)
@@ -55,8 +74,10 @@ class _Draft:
     start: int
     index: int
     openmp_only: bool
-    branches: tuple[Branch, ...]
-    interrupted: bool
+    branches: Arms
+    is_fragment: bool  # some of its text is elsewhere
+    interrupted: bool = False
+    is_complete: bool = False  # in the arm of its last line; the next arm may end it another way
     label: str | None = None
     text: str = ""
     end: int = 0
@@ -64,6 +85,14 @@ class _Draft:
     pieces: list[tuple[int, int]] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     comments_below: list[str] = field(default_factory=list)  # its own only if it goes on
+    cuts: list[tuple[Arms, int, int]] = field(default_factory=list)  # in `text` and in `pieces`
+
+    def stretches(self, shared: int) -> tuple[Stretch, ...]:
+        cuts = [(self.branches, 0, 0), *self.cuts, ((), len(self.text), len(self.pieces))]
+        return tuple(
+            Stretch(arms[shared:], self.text[start:end].strip(BLANKS), tuple(self.pieces[a:b]))
+            for (arms, start, a), (_, end, b) in pairwise(cuts)
+        )
 
 
 class _Scanner:
@@ -76,26 +105,31 @@ class _Scanner:
         self.text = preprocessor.without_c_comments(source.text, self.fixed)
         self.statements: list[Statement | None] = []
         self.drafts: dict[StatementKind, _Draft] = {}
-        self.branches: tuple[Branch, ...] = ()
-        self.torn: set[int] = set()  # conditionals whose arms start within a statement
+        self.conditionals = conditionals(source, "fixed" if self.fixed else "free")
+        self.branches: Arms = ()
+        self.torn: set[Conditional] = set()  # those whose arms start within a statement
         self.in_torn_arm = False
-        self.resume = 0
+        self.absorbed: set[int] = set()  # where the lines of conditionals within a statement start
 
     def run(self) -> tuple[Statement, ...]:
-        offset = self.source.line_starts[0]
+        offset, resume = self.source.line_starts[0], 0
+        special = {self.source.line_start(e.span.start): e for e in self.conditionals.lines}
         for line in self.text[offset:].split("\n"):
-            if offset >= self.resume and (content := line.rstrip(BLANKS)):
+            if offset in special:
+                self.preprocessor_line(special[offset])
+                resume = special[offset].span.end
+            elif offset >= resume and (content := line.rstrip(BLANKS)):
                 self.read(content, offset)
             offset += len(line) + 1
         for draft in list(self.drafts.values()):
             self.finish(draft)
-        return tuple(filter(None, self.statements))
+        statements = tuple(e for e in self.statements if e and e.start not in self.absorbed)
+        for index, statement in enumerate(statements if self.absorbed else ()):
+            statement.index = index
+        return statements
 
     def read(self, line: str, offset: int) -> None:
         raise NotImplementedError
-
-    def tidied(self, draft: _Draft) -> str:
-        return draft.text.strip(BLANKS)
 
     def emit(self, kind: StatementKind, text: str, start: int, end: int) -> None:
         index = len(self.statements)
@@ -105,19 +139,24 @@ class _Scanner:
         for draft in self.drafts.values():
             draft.comments_below.append(text)
 
-    def preprocessor_line(self, start: int) -> None:
-        if self.text.startswith("#!", start):
+    def preprocessor_line(self, line: PreprocessorLine) -> None:
+        if line.keyword in ("line", "#!"):  # these mean no more than a comment
             return
-        kind, text, self.resume = preprocessor.read_line(self.text, start)
-        before, after = self.branches, preprocessor.branches_after(self.branches, text, start)
-        if len(after) > MAX_CONDITIONAL_DEPTH:
-            cause = f"conditionals are nested more than {MAX_CONDITIONAL_DEPTH} deep"
-            raise SourceError(self.source.path, start, cause)
-        if after != before:
-            self.in_torn_arm = len(after) == len(before) and after[-1].group in self.torn
-            self.branches = before[: len(after) - (len(after) == len(before))]
-        self.emit(kind, text, start, self.resume)  # #if, #else and #endif are outside their arms
-        self.branches = after
+        start, end = line.span.start, line.span.end
+        if conditional := self.conditionals.of_line(start):
+            self.in_torn_arm = line.keyword != "endif" and conditional in self.torn
+            self.branches = conditional.around  # its own lines are outside its arms
+        self.emit("fypp" if line.is_fypp else "cpp", line.text, start, end)
+        self.branches = self.conditionals.at(end)
+        if conditional and conditional in self.torn and line.keyword == "endif":
+            for draft in self.drafts.values():  # one that ends in an arm takes in the `#endif`
+                ends_inside = draft.start < conditional.span.start < draft.end
+                if ends_inside and self.only_conditionals_follow(draft):
+                    draft.end = end
+
+    def only_conditionals_follow(self, draft: _Draft) -> bool:
+        following = self.statements[draft.index + 1 :]
+        return all(each and self.conditionals.of_line(each.start) for each in following)
 
     def begin(self, kind: StatementKind, start: int, openmp_only: bool) -> _Draft:
         if kind in self.drafts:
@@ -130,25 +169,50 @@ class _Scanner:
 
     def go_on(self, draft: _Draft, openmp_only: bool) -> None:
         if len(self.statements) > draft.index + 1 or openmp_only != draft.openmp_only:
-            draft.interrupted = True
-            self.torn |= {branch.group for branch in self.branches if branch.group > draft.start}
-            self.in_torn_arm = False
+            draft.interrupted, draft.is_complete, self.in_torn_arm = True, False, False
+            self.torn |= {arm.conditional for arm in self.branches if arm not in draft.branches}
+            arms = self.branches + (OPENMP_ONLY,) * (openmp_only > draft.openmp_only)
+            draft.cuts.append((arms, len(draft.text.rstrip(BLANKS)), len(draft.pieces)))
+            self.spoil_other_beginnings(draft)
+        elif draft.cuts:
+            draft.cuts.append((self.branches, len(draft.text.rstrip(BLANKS)), len(draft.pieces)))
         draft.comments += draft.comments_below
         draft.comments_below.clear()
 
+    def spoil_other_beginnings(self, draft: _Draft) -> None:
+        """What goes on after `#endif` also continues the last statement of each earlier arm."""
+        left = [arm for arm in draft.branches if arm not in self.branches]
+        for arm in (earlier for each in left for earlier in each.chain[:-1]):
+            draft.is_fragment = True
+            before = (e for e in self.statements[: draft.index][::-1] if e and e.kind == draft.kind)
+            if last := next((each for each in before if each.start < arm.span.end), None):
+                last.interrupted, last.varies, last.stretches = True, True, ()
+
     def finish(self, draft: _Draft) -> None:
         del self.drafts[draft.kind]
-        text, label = self.tidied(draft), draft.label
-        if draft.kind == "code" and text[:1].isdigit() and (match := _LABEL.match(text)):
-            text, label = text[match.end() :], match[1]
+        text, label = _tidied(draft.text, draft.kind, self.fixed)
         if not text and draft.index == len(self.statements) - 1:
             self.statements.pop()
             return
-        self.statements[draft.index] = Statement(
+        label = label or draft.label
+        statement = self.statements[draft.index] = Statement(
             *(draft.kind, text, draft.start, draft.end, draft.index, label and str(int(label))),
-            *(draft.openmp_only, draft.branches, draft.interrupted, tuple(draft.comments)),
-            tuple(draft.pieces),
+            *(draft.openmp_only, draft.branches, False, tuple(draft.comments), tuple(draft.pieces)),
         )
+        if draft.interrupted or draft.is_fragment:
+            self.note_interruptions(statement, draft)
+
+    def note_interruptions(self, statement: Statement, draft: _Draft) -> None:
+        span = Span(self.source, draft.start, draft.end)
+        lines = self.conditionals.lines_in(span)
+        statement.interrupted = statement.varies = True
+        for arms, _, _ in draft.cuts:
+            statement.branches = common_arms(statement.branches, arms)
+        if not draft.is_fragment and not {e.keyword for e in lines} & {"include", "$:", "@:"}:
+            statement.stretches = draft.stretches(len(statement.branches))
+        if self.conditionals.is_balanced(span):
+            starts = (each.span.start for each in lines)
+            self.absorbed.update(filter(self.conditionals.of_line, starts))
 
     def extend(self, draft: _Draft, text: str, offset: int, openmp_only: bool) -> _Draft:
         """Add a line's text. Returns the draft that is open at its end, a later one after `;`."""
@@ -203,17 +267,28 @@ class _FreeScanner(_Scanner):
         start, first = offset + len(line) - len(text), text[0]
         if first == "!":
             self.read_comment(text, start)
-        elif (first == "#" and not text.startswith("#{")) or text.startswith(("$:", "@:")):
-            self.preprocessor_line(start)
         elif self.drafts or self.in_torn_arm or first.isdigit() or _NOT_PLAIN.search(text):
             self.read_text("code", text, start, 0, False)
         else:
             self.emit("code", text, start, start + len(text))
 
+    def may_end_again(self, draft: _Draft) -> bool:
+        """Whether this is another arm of a conditional that began within the statement."""
+        return self.only_conditionals_follow(draft) and any(
+            old != new and old.conditional is new.conditional and old not in draft.branches
+            for old, new in zip(draft.cuts[-1][0], self.branches, strict=False)
+        )
+
     def read_comment(self, text: str, start: int) -> None:
         sentinel = _FREE_SENTINEL.match(text)
         code = self.drafts.get("code")
-        if not sentinel and code and code.openmp_only and text.startswith("!$"):
+        if (
+            not sentinel
+            and code
+            and code.openmp_only
+            and not code.is_complete
+            and text.startswith("!$")
+        ):
             self.read_text("code", text, start, len("!$"), True)  # only a first line needs a blank
         elif not sentinel:
             self.comment(text)
@@ -230,9 +305,12 @@ class _FreeScanner(_Scanner):
         text = line[skip:].lstrip(BLANKS)
         if not text or text[0] == "!":
             return self.comment(line)
+        for complete in [each for each in self.drafts.values() if each.is_complete]:
+            if not self.may_end_again(complete):
+                self.finish(complete)
         if kind == "code":
             for unfinished in [each for each in self.drafts.values() if each.kind != "code"]:
-                unfinished.interrupted = True
+                unfinished.is_fragment = not unfinished.is_complete
                 self.finish(unfinished)
         if draft := self.drafts.get(kind):
             self.go_on(draft, openmp_only)
@@ -246,7 +324,8 @@ class _FreeScanner(_Scanner):
             draft.text = draft.text.rstrip(BLANKS) + " "
         draft = self.extend(draft, text, start + len(line) - len(text), openmp_only)
         if not draft.text.endswith("&"):
-            return self.finish(draft)
+            draft.is_complete = bool(draft.cuts) and self.branches != draft.branches
+            return None if draft.is_complete else self.finish(draft)
         self.drop_ampersand(draft)
         if not draft.quote and draft.text.endswith((" ", "\t")):
             draft.text = draft.text.rstrip(BLANKS) + " "
@@ -265,8 +344,6 @@ class _FixedScanner(_Scanner):
             self.read_comment(line, offset)
         elif text[0] == "!" and not in_column_6:
             self.comment(text)
-        elif text.startswith(("#", "$:", "@:")) and not in_column_6:
-            self.preprocessor_line(offset + indent)
         else:
             self.read_card("code", line, offset, False)
 
@@ -295,7 +372,7 @@ class _FixedScanner(_Scanner):
             if draft.quote:
                 draft.text, text = draft.text + " " * self.padding, card
                 # Past column 72, compilers' options decide how many blanks the string holds.
-                draft.interrupted |= self.limit != forms.FIXED_LIMIT
+                draft.is_fragment |= self.limit != forms.FIXED_LIMIT
             elif text != card or (
                 kind != "code" and draft.text.count("(") == draft.text.count(")")
             ):
@@ -315,9 +392,3 @@ class _FixedScanner(_Scanner):
             self.drop_ampersand(draft)
         self.padding = width - len(card)
         return None
-
-    def tidied(self, draft: _Draft) -> str:
-        text = draft.text.strip(BLANKS)
-        if draft.kind == "code":
-            return text if text[:1].isdigit() else forms.respaced(text)
-        return re.sub(r"\([^()]*", lambda group: forms.closed_up(group[0]), text)

@@ -10,19 +10,19 @@ from typing import Literal as OneOf
 
 from s2s.options import Form
 from s2s.parsers.brackets import splice
-from s2s.parsers.source import SourceFile
+from s2s.parsers.conditionals import Arms, Conditionals
+from s2s.parsers.source import BLANKS, SourceFile
 
 StatementKind = OneOf["code", "omp", "acc", "cpp", "fypp", "hint"]  # hint: !dir$, !gcc$, !ocl
-BLANKS = " \t\r\f\x1a"  # str.strip() alone would also eat bytes of UTF-8 characters
 
 
 @dataclass(frozen=True)
-class Branch:
-    """One arm of a cpp or fypp conditional."""
+class Stretch:
+    """The part of a statement between two of its `#if` lines, or behind `!$`."""
 
-    group: int  # offset of the opening #if
-    tests: tuple[str, ...]  # of the arms up to this one, as #if expressions; "1" for #else
-    fypp: bool = False
+    arms: Arms  # beyond those of the statement
+    text: str
+    pieces: tuple[tuple[int, int], ...]
 
 
 @dataclass(eq=False, slots=True)  # not frozen, which would halve the scanner's speed
@@ -36,10 +36,12 @@ class Statement:
     index: int  # in FortranFile.statements
     label: str | None = None
     openmp_only: bool = False  # behind the `!$` sentinel
-    branches: tuple[Branch, ...] = ()  # the conditionals around it, outermost first
+    branches: Arms = ()  # those that hold all of it
     interrupted: bool = False  # preprocessor or `!$` lines stand between its continued lines
     comments: tuple[str, ...] = ()  # those on and between its lines, each starting with `!`
     pieces: tuple[tuple[int, int], ...] = ()  # where `text` is from; (): all from start to end
+    varies: bool = False  # it is interrupted, and `text` is not what each build sees
+    stretches: tuple[Stretch, ...] = ()  # of one that varies, unless some of its text is elsewhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class FortranFile:
     source: SourceFile
     form: Form
     line_limit: int
-    statements: tuple[Statement, ...]
+    statements: tuple[Statement, ...]  # without line markers, and conditionals within a statement
+    conditionals: Conditionals
 
     def statement_at(self, offset: int) -> Statement:
         """The last one that starts at or before `offset`."""

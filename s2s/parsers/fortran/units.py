@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal as OneOf
-from typing import cast
+from typing import NamedTuple, cast
 
+from s2s.parsers.conditionals import Arm, Arms
 from s2s.parsers.fortran.declarations import Header
 from s2s.parsers.fortran.declarations_reader import Role, generic_name, role_of
 from s2s.parsers.fortran.headers import read_header
@@ -49,13 +50,11 @@ _STRUCTURAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Arm:
-    """One arm of a conditional, in a file whose includes are followed."""
+class ArmAt(NamedTuple):
+    """An arm as it is met when includes are followed."""
 
-    order: int  # of the first statement within the conditional
-    tests: tuple[str, ...]  # all but the last are false
-    fypp: bool = False
+    order: int  # of the first statement within its conditional
+    arm: Arm
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +63,12 @@ class Place:
 
     file: FortranFile
     statement: Statement
-    branches: tuple[Arm, ...] = ()  # those around its includes too
+    branches: tuple[ArmAt, ...] = ()  # those around its includes too
     order: int = 0
+
+    @cached_property
+    def arms(self) -> Arms:
+        return tuple(each.arm for each in self.branches)
 
     @cached_property
     def role(self) -> Role | None:
@@ -166,7 +169,7 @@ class UnitScanner:
         self.units: list[Unit] = []
         self.owners: dict[Place, Unit] = {}  # the innermost unit whose names a statement sees
         self._stack: list[_Open] = []
-        self._branches: tuple[Arm, ...] = ()
+        self._branches: tuple[ArmAt, ...] = ()
         self._at_if: dict[int, list[_Open]] = {}
         self._between: list[Place] = []  # since the last unit
         self._left_open: list[Unit] = []  # by the earlier arms of a conditional
@@ -182,7 +185,7 @@ class UnitScanner:
     def _unit(self) -> Unit | None:
         return self._stack[-1].unit if self._stack else None
 
-    def _follow_conditionals(self, branches: tuple[Arm, ...]) -> None:
+    def _follow_conditionals(self, branches: tuple[ArmAt, ...]) -> None:
         """Each arm starts from the units that were open at the #if."""
         for arm in branches:
             if arm.order not in self._at_if:
@@ -190,7 +193,8 @@ class UnitScanner:
             elif arm not in self._branches:
                 before = self._at_if[arm.order]
                 self._left_open = [e.unit for e in self._stack if e.own and e not in before]
-                self._stack = list(before)
+                bare_main = [each for each in self._stack[:1] if not each.unit.headers]
+                self._stack = list(before) or bare_main
         if len(branches) < len(self._branches):
             self._left_open = []
         self._branches = branches

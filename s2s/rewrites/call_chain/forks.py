@@ -14,50 +14,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from s2s.analysis.callgraph import Kernel
-from s2s.analysis.model import Construct, Function, Opaque, Span, Statement
+from s2s.analysis.model import Construct, Function, Opaque, Statement
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.conditionals import COMMENT, Group, group_around, is_balanced
 from s2s.emit.edits import Edit, spliced
+from s2s.parsers.conditionals import Fork, conditionals, is_balanced
 
 KERNEL = re.compile(r"omp\s+target\b(?!\s*(?:data|enter|exit|update))", re.IGNORECASE)
 
-_CHANGES_MACROS = re.compile(r"^[ \t]*#[ \t]*(?:define|undef|include)", re.MULTILINE)
+_COMMENT = re.compile(r"/\*.*?\*/|//.*|!.*")
 _THREADS = re.compile(r"omp\s[\w \t]*\b(?:teams|parallel|simd|loop|task)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Fork:
-    head: Group  # holds the directive
-    arm: int  # that of the directive
-    body: Span  # what follows it in every build
-    tail: Group | None  # holds Fortran's end directive
-
-    def holds(self, construct: Construct) -> bool:
-        """Whether the directive is there exactly when the kernel's is."""
-        return group_around(construct.pragma) == self.head
-
-    def edits(self, own: Sequence[Edit]) -> Iterator[Edit]:
-        """From the edits that the kernel would get if it had no conditional."""
-        source, arms, endif = self.body.source, self.head.arms, self.head.lines[-1]
-        yield from (each for each in own if each.start < self.body.start)
-        copies = [self._copy(n, own if n == self.arm else ()) for n in range(len(self.head.tests))]
-        for arm, copy in zip(arms[:-1], copies, strict=False):
-            yield Edit(source.path, arm.end, arm.end, copy)
-        rest = (common.otherwise() + source.newline).join(copies[len(arms) - 1 :])
-        end = self.tail.span.end if self.tail else self.body.end
-        yield Edit(source.path, endif.start, end, rest + endif.text)
-
-    def _copy(self, arm: int, edits: Sequence[Edit]) -> str:
-        parts = [self.body, *(self.tail.arms[arm : arm + 1] if self.tail else ())]
-        return "".join(
-            spliced(part, (each for each in edits if part.start <= each.start <= part.end))
-            for part in parts
-        )
 
 
 def fork_of(kernel: Kernel) -> Fork | None:
@@ -65,10 +34,12 @@ def fork_of(kernel: Kernel) -> Fork | None:
     construct = kernel.construct
     if is_balanced(construct.span):
         return None
-    if not (fork := _read_fork(construct)):
+    source, end = construct.span.source, construct.span.end
+    fork = conditionals(source).alone(construct.pragma, construct.end, construct.span)
+    if not fork or _COMMENT.sub("", source.text[end : fork.body.end]).strip():
         cause = f"`#if` holds only a part of this `{construct.name}`"
         raise Refusal(cause, "put it and its block under the same `#if`", construct.pragma)
-    if construct.uncertain and KERNEL.search(fork.head.beside(construct.pragma)):
+    if construct.uncertain and KERNEL.search(fork.arm.rivals):
         cause = "another arm of the `#if` has another `target` directive"
         raise Refusal(cause, "settle that with -D, -U or -p", construct.pragma)
     return fork
@@ -82,7 +53,7 @@ def forked(own: Mapping[Kernel, Sequence[Edit]], others: Sequence[Edit]) -> list
             path, start, end = fork.body.path, kernel.construct.span.start, fork.body.end
             inside = [each for each in others if each.path == path and start <= each.start < end]
             others = [each for each in others if each not in inside]
-            result += fork.edits([*inside, *edits])
+            result += _edits(fork, [*inside, *edits])
         else:
             result += edits
     return [*others, *result]
@@ -92,36 +63,35 @@ def hidden_threads(function: Function, statement: Statement) -> Opaque | None:
     """A directive in an arm not taken, which would let several threads run the statement."""
     around = [statement, *function.ancestors(statement)]
     kernel = next((each for each in around if isinstance(each, Construct) and each.is_kernel), None)
-    head = group_around(kernel.pragma) if kernel and not is_balanced(kernel.span) else None
+    is_cut = kernel and not is_balanced(kernel.span)
+    arm = conditionals(kernel.span.source).around(kernel.pragma) if kernel and is_cut else None
     for inner, outer in pairwise(around[: around.index(kernel) + 1] if kernel else around):
         for earlier in reversed(outer.children[: outer.children.index(inner)]):
             if not isinstance(earlier, Opaque):
                 break
             if _THREADS.search(earlier.span.text) and not (
-                head and head.span.contains(earlier.span)
+                arm and arm.conditional.span.contains(earlier.span)
             ):
                 return earlier
     return None
 
 
-def _read_fork(construct: Construct) -> Fork | None:
-    source, head = construct.span.source, group_around(construct.pragma)
-    if not head or head.span.end > construct.span.end or "#:" in head.span.text:
-        return None
-    arm = next(n for n, each in enumerate(head.arms) if each.contains(construct.pragma))
-    body = Span(source, head.span.end, source.line_end(construct.span.end - 1))
-    if is_balanced(body):
-        rest = COMMENT.sub("", source.text[construct.span.end : body.end]).partition("!")[0]
-        return None if rest.strip() else Fork(head, arm, body, None)
-    tail = group_around(construct.end) if construct.end else None
-    if not tail or tail.span.start < body.start or not _are_alike(head, tail):
-        return None
-    body = Span(source, body.start, tail.span.start)
-    is_plain = is_balanced(body) and not _CHANGES_MACROS.search(head.span.text + body.text)
-    return Fork(head, arm, body, tail) if is_plain else None
+def _edits(fork: Fork, own: Sequence[Edit]) -> Iterator[Edit]:
+    """From the edits that the kernel would get if it had no conditional."""
+    source, arms, endif = fork.body.source, fork.head.arms, fork.head.lines[-1].whole
 
+    def copy(index: int) -> str:
+        ending = fork.endings[index] if fork.tail else None
+        edits = own if index == fork.arm.index else ()
+        return "".join(
+            spliced(part, (each for each in edits if part.start <= each.start <= part.end))
+            for part in (fork.body, *([ending.span] if ending else ()))
+        )
 
-def _are_alike(head: Group, tail: Group) -> bool:
-    """The tail may leave out the last arms."""
-    count = len(tail.arms)
-    return head.tests[:count] == tail.tests[:count]
+    yield from (each for each in own if each.start < fork.body.start)
+    copies = [copy(index) for index in range(len(fork.head.cases))]
+    for arm, text in zip(arms[:-1], copies, strict=False):
+        yield Edit(source.path, arm.span.end, arm.span.end, text)
+    rest = (common.otherwise() + source.newline).join(copies[len(arms) - 1 :])
+    end = fork.tail.span.end if fork.tail else fork.body.end
+    yield Edit(source.path, endif.start, end, rest + endif.text)

@@ -13,7 +13,7 @@ from s2s.analysis.model import Construct, Function, Name, Span, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.emit.conditionals import is_balanced
+from s2s.parsers.conditionals import conditionals, is_balanced
 from s2s.parsers.source import SourceError
 from s2s.rewrites.call_chain.route import Array, Names, Route
 
@@ -106,7 +106,7 @@ def _is_named_in_other_builds(project: Project, function: Function) -> bool:
     return any(
         len(name.findall(each.body.span.text)) > callers.count(each)
         for each in project.analysis(Program).unit_of(function).functions
-        if name.search(each.span.text) and re.search(r"#[ \t:]*if", each.span.text)
+        if name.search(each.span.text) and conditionals(each.span.source).has_any_in(each.span)
     )
 
 

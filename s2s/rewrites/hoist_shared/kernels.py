@@ -11,11 +11,11 @@ from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.conditionals import is_balanced
 from s2s.emit.directives import require_written_out
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
+from s2s.parsers.conditionals import is_balanced
 from s2s.rewrites.call_chain.c import spelling as c_spelling
 from s2s.rewrites.call_chain.c.headers import allocators_for
 from s2s.rewrites.call_chain.forks import fork_of
@@ -109,7 +109,7 @@ def _in_fortran(
 def _require_editable(kernel: Kernel, construct: Construct) -> None:
     require_written_out(construct)
     fork = fork_of(kernel)
-    if not (fork and fork.holds(construct)) and (
+    if not (fork and fork.holds(construct.pragma)) and (
         construct.uncertain or not is_balanced(construct.span)
     ):
         cause = f"this `{construct.name}` is not there in the same form in every build"

@@ -8,6 +8,7 @@ from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Expr, Function, FunctionName, Span, Variable
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.parsers.conditionals import imply
 from s2s.remarks import Rule
 from s2s.rewrites.call_chain.c.arrays import is_all_zero
 from s2s.rewrites.call_chain.forks import hidden_threads
@@ -75,7 +76,7 @@ def _require_not_turned_off(candidate: Candidate, kernels: Sequence[Kernel]) -> 
 
 def _require_unconditional(candidate: Candidate) -> None:
     for request in candidate.requests:
-        if request.arms != candidate.statement.arms or request.uncertain:
+        if not imply(candidate.statement.arms, request.arms) or request.uncertain:
             reason = "the directive depends on `#if`; settle that with -D, -U or -p"
             raise stays(rules.UNSETTLED, candidate, reason, request.pragma)
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from s2s.analysis.model import Construct, Span
+from s2s.analysis.model import Construct
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.conditionals import group_around
 from s2s.emit.directives import require_written_out
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import split_top
+from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.call_chain.forks import forked
 from s2s.rewrites.call_chain.passing import pass_down
 from s2s.rewrites.hoist_shared import kernels, rules
@@ -46,17 +46,11 @@ def _without_requests(plan: Plan) -> Iterator[Edit]:
             if gone and not directive.body and directive.name != "flush":
                 require_written_out(directive)
                 lines = _shortened(directive, gone, owner.language)
-                if not lines and (whole := _own_conditional(directive.pragma)):
-                    yield Edit(whole.path, whole.start, whole.end, "")
+                own = conditionals(directive.span.source).holding_only(directive.pragma)
+                if own and not lines:
+                    yield Edit(own.span.path, own.span.start, own.span.end, "")
                 else:
                     yield Editor(plan.route.project).replace(directive.pragma, lines)
-
-
-def _own_conditional(pragma: Span) -> Span | None:
-    """From `#if` to `#endif`, if nothing else stands between them."""
-    group = group_around(pragma)
-    is_alone = group and [each.text.strip() for each in group.arms] == [pragma.text.strip()]
-    return group.span if group and is_alone else None
 
 
 def _shortened(construct: Construct, gone: set[str], language: str) -> str:

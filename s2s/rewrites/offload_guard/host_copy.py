@@ -11,6 +11,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name, Statement, Variable
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
 from s2s.analysis.sizes import constant_of
+from s2s.parsers.conditionals import changes_macros
 from s2s.rewrites.offload_guard.region import Region, listed
 from s2s.rewrites.offload_guard.uses import Uses
 
@@ -19,9 +20,7 @@ _KEPT = {*COPYING, "collapse", "schedule", "order", "safelen", "simdlen", "align
 # These only place data or threads, or say what holds on a host loop without them.
 _DROPPED = {"map", "device", "defaultmap", "shared", "proc_bind"}
 _LIMITS = ("num_teams", "thread_limit", "num_threads")
-_CHANGES_TEXT = re.compile(
-    r"^[ \t]*(?:#[ \t]*(?:define|undef|include)|#:|[$@]:|include\b)", re.M | re.I
-)
+_INCLUDE = re.compile(r"^[ \t]*include\b", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
         yield f"the loop {events['team']}, which would bind to other threads"
     if _has_labels(region, region.loop):
         yield "its labels cannot be written twice"
-    if _CHANGES_TEXT.search(region.loop.span.text):
+    if changes_macros(region.loop.span) or _INCLUDE.search(region.loop.span.text):
         yield "its preprocessor lines cannot be written twice"
 
 

@@ -13,8 +13,8 @@ from s2s.analysis.openmp.clauses import leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
 from s2s.analysis.program import Program
 from s2s.emit.device_choice import SHIMS
+from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.offload_guard import rules
-from s2s.rewrites.offload_guard.conditionals import has_optional_directive
 from s2s.rewrites.offload_guard.region import Region
 
 _DEVICE_CLAUSES = ("is_device_ptr", "has_device_addr", "uses_allocators")
@@ -58,7 +58,7 @@ def callees(region: Region) -> tuple[Function, ...]:
 
 def _require_plain_text(region: Region) -> None:
     construct = region.construct
-    settled = region.loop if region.loop and has_optional_directive(region) else construct
+    settled = region.loop if region.loop and _has_optional_directive(region) else construct
     is_torn = region.is_fortran and construct.uncertain  # by `#if`, which the loop below reports
     is_directive = re.match(r"#|[!cC*]\$|_Pragma", construct.pragma.text)
     if (construct.from_macro and not is_torn) or not is_directive:
@@ -76,6 +76,13 @@ def _require_plain_text(region: Region) -> None:
     if region.is_fortran and construct.span.end in ends:
         message = "its loop shares a label with a loop around it; give each its own `end do`"
         raise region.refusal(rules.TEXT, message)
+
+
+def _has_optional_directive(region: Region) -> bool:
+    """Whether its Fortran directive stands alone under a test such as `#ifdef _OPENMP`."""
+    construct, tree = region.construct, conditionals(region.construct.span.source)
+    is_cut = region.is_fortran and construct.straddles and len(region.chain) == 1
+    return is_cut and not construct.uncertain and tree.is_optional(construct.pragma)
 
 
 def _require_free_shim_names(region: Region) -> None:

@@ -12,8 +12,8 @@ from s2s.analysis.openmp.maps import MapItem
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
+from s2s.parsers.conditionals import changes_macros, conditionals, is_balanced
 from s2s.rewrites.offload_guard import legality, rules
-from s2s.rewrites.offload_guard.conditionals import conditionals_to_repeat
 from s2s.rewrites.offload_guard.host_copy import HostCopy, obstacle_to_copying, plan_copy
 from s2s.rewrites.offload_guard.probes import choose_probes
 from s2s.rewrites.offload_guard.region import Region
@@ -58,7 +58,7 @@ def make_plan(region: Region) -> Plan:
         copy=None if obstacle else plan_copy(region),
         obstacle=obstacle,
         condition=_condition_to_extend(region, obstacle) if obstacle else None,
-        conditionals=conditionals_to_repeat(region),
+        conditionals=_conditionals_to_repeat(region),
     )
 
 
@@ -146,3 +146,15 @@ def _extent(array: Type) -> Formula:
 def _element_bytes(type_: Type | None) -> int:
     layout = element_layout(type_.element) if type_ else None
     return layout.size if layout else _USUAL_ELEMENT
+
+
+def _conditionals_to_repeat(region: Region) -> tuple[tuple[str, ...], ...]:
+    """The guard opens next to the directive, so it closes under the directive's conditions."""
+    span = region.construct.span
+    if is_balanced(span):
+        return ()
+    arms = conditionals(span.source).to_repeat(span.start, span.end)
+    if arms is None or not region.loop or not is_balanced(region.loop.span) or changes_macros(span):
+        message = "a conditional holds only a part of the region; put all of it inside"
+        raise region.refusal(rules.TEXT, message)
+    return tuple(each.opening for each in arms)

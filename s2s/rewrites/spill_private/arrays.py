@@ -11,8 +11,8 @@ from s2s.analysis.model import Construct, Function, Statement, Variable
 from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal, refusing
-from s2s.emit.conditionals import is_balanced, is_optional
 from s2s.emit.directives import is_written_out
+from s2s.parsers.conditionals import conditionals, is_balanced
 from s2s.rewrites.call_chain import forks
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.passing import pass_down, spell_type
@@ -159,8 +159,11 @@ def _suits_every_build(construct: Construct, owner: Owner) -> bool:
     fork = forks.fork_of(owner) if isinstance(owner, Kernel) else None
     return (
         is_balanced(construct.span)
-        or bool(fork and fork.holds(construct))
-        or ("teams" not in construct.words and is_optional(construct))
+        or bool(fork and fork.holds(construct.pragma))
+        or (
+            "teams" not in construct.words
+            and conditionals(construct.span.source).is_optional(construct.pragma)
+        )
     )
 
 

@@ -25,8 +25,8 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.emit.conditionals import is_balanced
 from s2s.emit.edits import Edit
+from s2s.parsers.conditionals import is_balanced
 from s2s.rewrites.call_chain.c import arrays as c_arrays
 from s2s.rewrites.call_chain.route import has_default_values
 from s2s.rewrites.spill_private.threads import associated_loops

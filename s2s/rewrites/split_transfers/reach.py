@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from s2s.analysis.model import Block, Label, Statement
+from s2s.parsers.conditionals import exclude
 from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.sites import Site
 from s2s.rewrites.split_transfers.walls import Cargo, Direction, Walls
@@ -101,7 +102,9 @@ class Scout:
             return f"line {line_of(at)} is not a plain statement (a preprocessor line, say)"
         if (at := self.seams.redefinition(statement.span)) is not None:
             return f"line {line_of(at)} may change a macro"
-        if self.seams.conditionals.exclude(statement.span.start, cargo.site.lines.start):
+        if exclude(
+            *map(self.seams.conditionals.at, (statement.span.start, cargo.site.lines.start))
+        ):
             return f"line {statement.span.line} is in another arm of the directive's #if"
         if self.seams.is_format(statement):
             return None

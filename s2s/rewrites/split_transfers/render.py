@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from s2s.analysis.model import Block, Function, Member, Name
+from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.templating import Template
-from s2s.parsers.source import split_lines
-from s2s.rewrites.split_transfers.conditionals import Arms
+from s2s.parsers.conditionals import Arms
+from s2s.parsers.source import Span, split_lines
 from s2s.rewrites.split_transfers.forms import RESERVED_NAMES
 from s2s.rewrites.split_transfers.plan import Batch, Issue, Plan
 from s2s.rewrites.split_transfers.seams import Seams
@@ -35,6 +36,10 @@ class _Change:
     arms: Arms
     rank: int = _IN_ORDER
 
+    @property
+    def place(self) -> tuple[int, int, tuple[tuple[str, ...], ...]]:
+        return self.start, self.end, tuple(each.opening for each in self.arms)
+
 
 @dataclass
 class Renderer:
@@ -47,8 +52,8 @@ class Renderer:
     def edits(self) -> list[Edit]:
         changes = sorted(self._changes, key=lambda each: (each.start, each.end, each.rank))
         edits = [
-            self._edit(*place, "".join(each.text for each in run))
-            for place, run in groupby(changes, key=lambda each: (each.start, each.end, each.arms))
+            self._edit(start, end, arms, "".join(each.text for each in run))
+            for (start, end, arms), run in groupby(changes, key=lambda each: each.place)
         ]
         return [*edits, *self._without_empty_conditionals(edits)]
 
@@ -58,21 +63,24 @@ class Renderer:
         }
         self._changes += _Split(plan, copies, self.seams, self.editor).changes()
 
-    def _edit(self, start: int, end: int, arms: Arms, text: str) -> Edit:
+    def _edit(self, start: int, end: int, arms: Sequence[Sequence[str]], text: str) -> Edit:
         source = self.seams.source
         line_break = source.newline * (start != source.line_start(start))
-        text = text and line_break + self.seams.conditionals.enclosed(text, arms)
+        opening = "".join(line + source.newline for arm in arms for line in arm)
+        closing = (common.end_if() + source.newline) * len(arms)
+        text = text and line_break + opening + text + closing
         return Edit(source.path, start, end, text)
 
     def _without_empty_conditionals(self, edits: Sequence[Edit]) -> Iterator[Edit]:
         removals = (each for each in edits if each.start < each.end and not each.text)
-        frames = dict.fromkeys(self.seams.conditionals.frame(each.start) for each in removals)
-        for opening, closing in filter(None, frames):
-            inside = [each for each in edits if opening.stop <= each.start <= closing.start]
-            removed = sum(each.end - each.start for each in inside)
-            if removed == closing.start - opening.stop and not any(each.text for each in inside):
-                path = self.seams.source.path
-                yield from (Edit(path, each.start, each.stop, "") for each in (opening, closing))
+        tree, source = self.seams.conditionals, self.seams.source
+        arms = dict.fromkeys(tree.around(Span(source, each.start, each.end)) for each in removals)
+        for arm in filter(None, arms):
+            held, lines = arm.span, arm.conditional.lines
+            inside = [each for each in edits if held.start <= each.start <= held.end]
+            is_emptied = sum(each.end - each.start for each in inside) == held.end - held.start
+            if is_emptied and len(lines) == 2 and not any(each.text for each in inside):
+                yield from (Edit(source.path, e.whole.start, e.whole.end, "") for e in lines)
 
     def _copies(self, plan: Plan, issue: Issue) -> list[Copy]:
         cargo = issue.cargo

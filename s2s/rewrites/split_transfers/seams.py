@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Construct, Declaration, Span, Statement
 from s2s.analysis.project import Project
+from s2s.parsers.conditionals import Conditionals, changes_macros, conditionals
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.syntax import Statement as FortranStatement
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.split_transfers.conditionals import REDEFINITION, Conditionals
 
 _C_COMMENT = r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*"
 _C_TOKEN = re.compile(
@@ -47,7 +47,7 @@ class Seams:
         fortran = None
         if source.language == "fortran":
             fortran = project.analysis(FortranProgram).file(source)
-        return cls(source, fortran, Conditionals(source, fortran))
+        return cls(source, fortran, fortran.conditionals if fortran else conditionals(source))
 
     def foreign(self, start: int, end: int) -> int | None:
         """The first text between two statements that a copy cannot pass, such as `#define`."""
@@ -85,8 +85,8 @@ class Seams:
         return None
 
     def redefinition(self, span: Span) -> int | None:
-        found = REDEFINITION.search(self.source.text, span.start, span.end)
-        return found.start() if found else None
+        line = changes_macros(span)
+        return line.span.start if line else None
 
     def has_label(self, statement: Statement) -> bool:
         return bool(self.fortran and self.fortran_statement(statement.span.start).label)
@@ -121,10 +121,11 @@ class Seams:
 
     def _is_passable(self, at: int, start: int, end: int) -> bool:
         """An arm that holds no statement is one that the macro settings rule out."""
-        if self.conditionals.end_of_line(at):
-            return True
-        is_dead = any(start <= arm.start and arm.end < end for arm in self.conditionals.at(at))
-        return is_dead and not REDEFINITION.match(self.source.text, self.source.line_start(at))
+        if conditional := self.conditionals.of_line(at):
+            return not conditional.lines[0].is_fypp
+        arms = self.conditionals.at(at)
+        is_dead = any(start <= arm.line.span.start and arm.span.end < end for arm in arms)
+        return is_dead and not changes_macros(Span(self.source, at, at + 1))
 
     def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         """All that is no comment or loop hint."""

@@ -49,7 +49,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
     done_from = len(file.statements)
     # From the end, so that a nested construct is done before the one that holds it.
     for statement in reversed(file.statements):
-        if not is_workshare(statement) or placing.is_for_openacc(statement):
+        if not is_workshare(statement):
             continue
         if "${" in statement.text:
             outcome.findings.append(unsettled_directive(file, statement).finding)
@@ -57,6 +57,8 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
         construct = construct_at(file, statement)
         assert construct
         site = Site(project, construct)
+        if placing.is_for_openacc(site):
+            continue
         if _is_turned_off(site):
             message = "a comment turns the workshare pass off here"
             outcome.findings.append(site.finding(rules.TURNED_OFF, statement, message))

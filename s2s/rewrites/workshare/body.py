@@ -34,7 +34,7 @@ _OPENS = re.compile(
 _CLOSES = re.compile(r"end\s*(?:if|do|block|critical|associate|select)\b", re.I)
 _IF = re.compile(r"if\s*\(", re.I)
 _INCLUDE = re.compile(r"include\s*['\"]", re.I)
-_CONDITIONAL = re.compile(r"#:?\s*(?:if|el|end|for|def|undef|set|error|warning|line|\d)")
+_MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning)")
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> Unit:
     if first.kind == "omp":
         return _nested(file, rest)
     if first.kind != "code" or _INCLUDE.match(first.text):
-        if _CONDITIONAL.match(first.text):
+        if _MAKES_NO_TEXT.match(first.text):
             return Fence((first,))
         return Unread((first,), f"`{first.text}` brings in unseen statements", rules.PREPROCESS)
     span = tuple(rest[: _length(file, rest)])
@@ -211,7 +211,10 @@ def _checked(file: FortranFile, unit: Unit) -> Unit:
     if isinstance(unit, Fence) or not unit.statements:
         return unit
     first, last = unit.statements[0], unit.statements[-1]
-    if first.branches != last.branches:
+    following = file.statements[last.index + 1 : last.index + 2]
+    if last.interrupted and any(each.start < last.end for each in following):
+        raise _refusal(file, last, "other lines stand within this statement")
+    if not file.conditionals.is_balanced(span_of(file, first, last)):
         raise _refusal(file, first, "this statement and its end stand under different conditions")
     at = 0
     while isinstance(unit, Control) and at < len(unit.statements):

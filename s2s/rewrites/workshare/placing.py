@@ -9,6 +9,8 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.fortran import span_of
 from s2s.emit.layout import fresh_name, untouched, verbatim
+from s2s.parsers.conditionals import exclude
+from s2s.parsers.conditions import defined
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.source import Span
 from s2s.rewrites.workshare import rules
@@ -21,9 +23,17 @@ from s2s.rewrites.workshare.variables import host
 _OPENACC_REGIONS = ("kernels", "parallel", "serial")
 
 
-def is_for_openacc(statement: Statement) -> bool:
+def is_for_openacc(site: Site) -> bool:
     """Whether it is the original that an earlier run kept for the OpenACC build."""
-    return any(branch.tests == ("defined(_OPENACC)",) for branch in statement.branches)
+    first = site.construct.first
+    return any(
+        arm.condition == defined("_OPENACC") and "$omp" in arm.rivals.lower()
+        for arm in first.branches
+    ) and _has_openacc(site)
+
+
+def _has_openacc(site: Site) -> bool:
+    return any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site)
 
 
 def edits_for(site: Site, text: str) -> list[Edit]:
@@ -33,7 +43,7 @@ def edits_for(site: Site, text: str) -> list[Edit]:
     text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
     if _has_conditional_directives(site):
         return _beside_the_original(site, _introduced(site, text))
-    if any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site):
+    if _has_openacc(site):
         return [editor.replace_all(span, _keeping_openacc(site, text))]
     return [editor.replace_all(span, _introduced(site, text))]
 
@@ -96,21 +106,17 @@ def own_statements(site: Site) -> Sequence[Statement]:
     construct = site.construct
     if not _has_conditional_directives(site):
         return construct.body
-    code = [each for each in construct.body if each.kind == "code"]
-    body = site.file.statements[code[0].index : code[-1].index + 1] if code else ()
-    margins = [each for each in construct.body if each not in body]
-    tests = [
-        [(b.tests, b.fypp) for b in each.branches] for each in (construct.first, construct.last)
-    ]
-    is_plain = bool(body) and body[0].branches == body[-1].branches == construct.first.branches[:-1]
-    if (
-        not is_plain
-        or tests[0] != tests[1]
-        or any(each.kind in ("omp", "fypp") for each in margins)
-    ):
-        message = "the construct stays as it is: its directives stand under different conditions"
-        raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
-    return body
+    file, first, last = site.file, construct.first, construct.last
+    ends = span_of(file, first), span_of(file, last)
+    fork = file.conditionals.alone(*ends, span_of(file, first, last))
+    if fork and fork.tail:
+        inside = [each for each in construct.body if fork.body.start <= each.start < fork.body.end]
+        margins = [e for e in construct.body if e not in inside and e.kind in ("code", "omp")]
+        is_alone = all(exclude(first.branches, each.branches) for each in margins)
+        if is_alone and any(each.kind == "code" for each in inside):
+            return inside
+    message = "the construct stays as it is: its directives stand under different conditions"
+    raise site.refusal(rules.UNCLEAR_STRUCTURE, first, message)
 
 
 def _is_in_openacc_region(site: Site) -> bool:

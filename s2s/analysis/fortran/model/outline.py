@@ -14,17 +14,17 @@ from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.scope import Scope
+from s2s.parsers.conditionals import OPENMP_ONLY, Arms
+from s2s.parsers.conditions import implies, parse_condition
 from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading, role_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.syntax import Statement
-from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, Arm, Place, Unit
-
-OPENMP_ONLY = -1  # in `arms`: behind the `!$` sentinel
+from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, Place, Unit
 
 _INCLUDE = re.compile(r"(?:#:?)?\s*include\b", re.IGNORECASE)
 _MAKES_NO_TEXT = re.compile(r"#(?!:)|#:\s*(?:if|elif|else|endif|set|mute|endmute|enddef)\b")
-_ON_OPENMP = re.compile(r"defined\s*\(?\s*_OPENMP\s*\)?|_OPENMP")
+_OPENMP = parse_condition("_OPENMP")
 _MAY_JUMP = re.compile(
     r"go\s*to|\b(?:err|end|eor)\s*=|\)\s*\d+\s*,|[(,]\s*[*&]\s*\d|^assign", re.IGNORECASE
 )
@@ -101,6 +101,7 @@ class Outline:
         end = self._include_lines.get(last, last.statement)
         is_included = first.file is not self.unit.file or last.file is not self.unit.file
         is_torn = self.arms(first) != self.arms(last) and not _part_on_openmp(first, last)
+        is_torn |= _is_cut(first) or _is_cut(last)
         return {
             "span": model.Span(self.unit.file.source, start.start, end.end),
             "arms": self.arms(first),
@@ -109,9 +110,8 @@ class Outline:
             "from_macro": is_included or is_torn,
         }
 
-    def arms(self, place: Place) -> tuple[int, ...]:
-        unsettled = place.branches if self._is_active(place) is None else ()
-        arms = tuple(arm.order * 1000 + len(arm.tests) for arm in unsettled)
+    def arms(self, place: Place) -> Arms:
+        arms = place.arms if self._is_active(place) is None else ()
         return (*arms, OPENMP_ONLY) if place.statement.openmp_only else arms
 
     def _is_active(self, place: Place) -> bool | None:
@@ -146,7 +146,7 @@ class Outline:
         kept, starts = set(chosen), {run[0]: run for run in runs}
         for place in self.places:
             if place in starts:
-                yield self._hide(starts[place], _under(place.branches[-1]))
+                yield self._hide(starts[place], place.arms[-1].description)
             elif place in kept:
                 yield place
 
@@ -159,11 +159,15 @@ class Outline:
         return stand_in
 
 
+def _is_cut(place: Place) -> bool:
+    """Whether the statement itself begins and ends in different arms."""
+    return place.statement.interrupted and not place.file.conditionals.is_balanced(span_of(place))
+
+
 def _part_on_openmp(first: Place, last: Place) -> bool:
     """Whether a construct's two ends differ only in `#ifdef _OPENMP`, which it implies anyway."""
     one, other = (
-        [arm for arm in each.branches if not _ON_OPENMP.fullmatch(" ".join(arm.tests))]
-        for each in (first, last)
+        [arm for arm in each.arms if not implies(_OPENMP, arm.condition)] for each in (first, last)
     )
     return first.statement.kind == "omp" and one == other and first.branches != last.branches
 
@@ -177,8 +181,3 @@ def _within(unit: Unit) -> Iterator[Place]:
             if child.kind not in (*DEFINITIONS, *SUBPROGRAMS):
                 units.append(child)
                 yield from filter(None, (*child.headers, child.end))
-
-
-def _under(arm: Arm) -> str:
-    test = f"`#if {arm.tests[0]}`"
-    return f"code under {test}" if len(arm.tests) == 1 else f"code under the `#else` of {test}"

@@ -18,7 +18,7 @@ from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import closing
 from s2s.parsers.directives import DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran import syntax
-from s2s.parsers.fortran.blocks import Arm, Node, Role, role_of
+from s2s.parsers.fortran.blocks import Node, Part, Role, role_of
 from s2s.parsers.fortran.expressions import (
     parse_arguments,
     parse_array_syntax,
@@ -109,7 +109,7 @@ class Statements:
             return model.Label("entry", **common)
         if outline.is_specification(place):
             return model.Declaration(tuple(declared_by(place, outline)), **common)
-        if any(each.statement.interrupted for each in (place, *(arm.head for arm in node.arms))):
+        if any(each.statement.varies for each in (place, *(arm.head for arm in node.arms))):
             raise FortranSyntaxError("preprocessor lines stand within it")
         if node.arms and (role := role_of(statement.text)):
             return self.compound(node, role, common)
@@ -154,7 +154,7 @@ class Statements:
         closers = [*(arm.head for arm in node.arms[1:]), node.end]
         return tuple(map(self.block, node.arms, closers))
 
-    def block(self, arm: Arm, closer: Place | None) -> model.Block:
+    def block(self, arm: Part, closer: Place | None) -> model.Block:
         """Without a closer, the construct ends with its last statement: nothing can follow that."""
         last = closer or (arm.body[-1].last if arm.body else arm.head)
         common = self.outline.common(arm.head, last)

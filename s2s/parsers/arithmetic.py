@@ -1,0 +1,42 @@
+"""Integer operators as C, its preprocessor and Fortran have them.
+
+Each raises ArithmeticError where there is no value, or none that is worth working out.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+
+def _quotient(left: int, right: int) -> int:
+    """Rounded towards zero."""
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+def _small(count: int) -> int:
+    if not 0 <= count < 128:
+        raise OverflowError(count)
+    return count
+
+
+UNARY: dict[str, Callable[[int], int]] = {
+    "+": operator.pos, "-": operator.neg, "~": operator.invert, "!": operator.not_,
+}  # fmt: skip
+BINARY: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient,
+    "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
+    "%": lambda left, right: left - right * _quotient(left, right),
+    "<<": lambda left, right: left << _small(right),
+    ">>": lambda left, right: left >> _small(right),
+    "**": lambda left, right: int(left ** _small(right)),
+    "&&": lambda left, right: bool(left and right),
+    "||": lambda left, right: bool(left or right),
+}  # fmt: skip
+INTRINSICS: dict[str, Callable[..., int]] = {
+    "max": max, "min": min, "abs": abs, "mod": BINARY["%"], "modulo": operator.mod,
+    "iand": BINARY["&"], "ior": BINARY["|"], "ieor": BINARY["^"], "shiftl": BINARY["<<"],
+    "int": lambda value, kind=None: value,
+}  # fmt: skip
