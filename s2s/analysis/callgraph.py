@@ -92,6 +92,15 @@ class CallGraph:
             self._reached[start] = tuple(reversed(finished))
         return self._reached[start]
 
+    def calls_towards(
+        self, function: Function, start: Kernel
+    ) -> Iterator[tuple[Kernel | Function, CallSite]]:
+        """Those on any way from the kernel to the function, each with what holds it."""
+        holders: tuple[Kernel | Function, ...] = (start, *self.reached(start))
+        leading = {f for f in self.reached(start) if f is function or function in self.reached(f)}
+        for holder in holders:
+            yield from ((holder, s) for s in self.sites(holder) if leading.intersection(s.callees))
+
     def is_recursive(self, function: Function) -> bool:
         return function in self.reached(function)
 

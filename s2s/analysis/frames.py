@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -21,36 +19,27 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
+from s2s.analysis.openmp.clauses import COPYING
 from s2s.analysis.project import Project
+from s2s.analysis.symbolic import Linear
+from s2s.parsers.brackets import parenthesised
 
 Owner = Kernel | Function
 
-_COPYING_CLAUSES = ("private", "firstprivate", "lastprivate", "linear", "reduction")
 _MOST_PATHS = 4  # kept for each function, where run-time sizes leave the deepest open
 
 
-@dataclass(frozen=True)
-class Size:
-    """Bytes: a constant, plus multiples of formulas whose values are known only at run time."""
-
-    constant: int = 0
-    terms: tuple[tuple[str, int], ...] = ()
-
-    def __add__(self, other: Size) -> Size:
-        terms = Counter(dict(self.terms)) + Counter(dict(other.terms))
-        return Size(self.constant + other.constant, tuple(terms.items()))
-
-    def __mul__(self, copies: int) -> Size:
-        return Size(self.constant * copies, tuple((text, n * copies) for text, n in self.terms))
+class Size(Linear[str, int]):
+    """Bytes: an offset, plus multiples of formulas whose values are known only at run time."""
 
     def __str__(self) -> str:
         parts = [text if n == 1 else f"{n}*{text}" for text, n in self.terms]
-        return " + ".join([str(self.constant)] * bool(self.constant or not parts) + parts)
+        return " + ".join([str(self.offset)] * bool(self.offset or not parts) + parts)
 
     def covers(self, other: Size) -> bool:
         """Whether it is no smaller, whatever the run-time values."""
         mine = dict(self.terms)
-        return self.constant >= other.constant and all(mine.get(t, 0) >= n for t, n in other.terms)
+        return self.offset >= other.offset and all(mine.get(t, 0) >= n for t, n in other.terms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +89,8 @@ class Frame:
                 open_ended += each.size
             else:
                 offsets[each] = start = sizes.round_up(end, each.alignment or 1)
-                end = start + each.size.constant
-        return cls(owner, offsets, Size(sizes.round_up(end, alignment)) + open_ended, alignment)
+                end = start + each.size.offset
+        return cls(owner, offsets, open_ended + sizes.round_up(end, alignment), alignment)
 
 
 @dataclass(frozen=True)
@@ -129,7 +118,7 @@ class Usage:
     @property
     def least(self) -> int:
         """The bytes that a thread needs before any run-time size is added."""
-        return self.paths[0].size.constant
+        return self.paths[0].size.offset
 
     @property
     def variables(self) -> list[Local]:
@@ -195,16 +184,19 @@ class Frames:
     def _local(self, owner: Owner, variable: Variable, statement: Statement) -> Local:
         in_simd = _is_in_simd(statement, owner) and not _is_for_whole_thread(variable, statement)
         if layout := sizes.layout_of(variable, self._llvm):
-            return Local(owner, variable, statement, Size(layout.size), layout.alignment, in_simd)
+            return Local(
+                owner, variable, statement, Size.of(layout.size), layout.alignment, in_simd
+            )
         element = sizes.element_layout(variable, self._llvm)
+        language = function_of(owner).language
         constant, factors = element.size if element else 1, []
         for dimension in variable.type.shape:
             extent = sizes.extent_of(dimension)
             constant *= 1 if extent is None else extent
-            factors += [_extent_formula(dimension, variable)] if extent is None else []
+            factors += [_extent_formula(dimension, variable, language)] if extent is None else []
         if not element:
             factors.append(f"sizeof({variable.type.element.spelling or variable.name})")
-        size = Size(0, (("*".join(factors), constant),))
+        size = Size.of("*".join(factors)) * constant
         alignment = element.alignment if element else None
         return Local(owner, variable, statement, size, alignment, in_simd)
 
@@ -237,7 +229,7 @@ class Frames:
 
 def _deepest(paths: list[CallPath]) -> list[CallPath]:
     kept: list[CallPath] = []
-    for path in sorted(paths, key=lambda p: (-p.size.constant, -len(p.size.terms), -len(p.owners))):
+    for path in sorted(paths, key=lambda p: (-p.size.offset, -len(p.size.terms), -len(p.owners))):
         if not any(each.size.covers(path.size) for each in kept):
             kept.append(path)
     return kept[:_MOST_PATHS]
@@ -275,25 +267,21 @@ def _takes_stack(variable: Variable) -> bool:
 
 
 def _copied_variables(construct: Construct) -> Iterator[Variable]:
-    for clause in construct.named(*_COPYING_CLAUSES):
+    for clause in construct.named(*COPYING):
         if (construct.name, clause.name) != ("target", "firstprivate"):  # the runtime's copy
             yield from (item.variable for item in clause.items if isinstance(item, Name))
 
 
-def _extent_formula(dimension: Dimension, variable: Variable) -> str:
+def _extent_formula(dimension: Dimension, variable: Variable, language: str) -> str:
     lower, upper = dimension.lower, dimension.extent or dimension.upper
     if not upper:
         return f"size({variable.name}, {variable.type.shape.index(dimension) + 1})"
     first = sizes.constant_of(lower) if lower else 1
     if first == 1:
-        return _factor(upper.text)
+        return parenthesised(upper.text, language)
     if first is not None:
         return f"({upper.text} {'+' if first < 1 else '-'} {abs(1 - first)})"
-    return f"({upper.text} - {_factor(lower.text if lower else '1')} + 1)"
-
-
-def _factor(text: str) -> str:
-    return text if re.fullmatch(r"[\w%.]+(\([\w%, ]*\))?", text) else f"({text})"
+    return f"({upper.text} - {parenthesised(lower.text if lower else '1', language)} + 1)"
 
 
 def _call_doubts(site: CallSite) -> Iterator[Doubt]:

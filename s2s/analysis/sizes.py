@@ -60,6 +60,17 @@ def is_descriptor(variable: Variable) -> bool:
     return not variable.attributes.isdisjoint(("pointer", "allocatable"))
 
 
+def has_run_time_size(variable: Variable) -> bool:
+    """Whether an extent or a bound depends on a variable. One that s2s cannot fold may not."""
+    shape = variable.type.shape
+    parts = (part for each in shape for part in (each.lower, each.upper, each.extent) if part)
+    return any(
+        each.storage != "constant" and constant_of(part) is None
+        for part in parts
+        for each in part.variables
+    )
+
+
 def constant_of(expression: Expr) -> int | None:
     """The value of a constant integer expression, which may hold `sizeof`."""
     return integer_value(expression, measure=_measure)

@@ -249,6 +249,8 @@ class _Frame:
         variable, home = node.variable, self._home(node)
         if home is not self:
             return home._variable(node)
+        if variable.storage == "constant" and variable.initialiser:  # one that cannot be folded
+            return self._spelled(node) or self.value(variable.initialiser)
         if variable in self.indices and self._is_in_loop_over(variable):
             given = self.indices[variable]
             return node if named(given) == variable else self._converted(given, node)

@@ -207,7 +207,7 @@ def _position(span: Span, inputs: Inputs) -> dict[str, Any]:
 
 def _amount(size: Size) -> dict[str, Any]:
     """With a formula, `size` is its constant part."""
-    return {"size": size.constant, "formula": readable(str(size)) if size.terms else None}
+    return {"size": size.offset, "formula": readable(str(size)) if size.terms else None}
 
 
 def _kernel_entry(memory: KernelMemory, inputs: Inputs) -> dict[str, Any]:

@@ -72,6 +72,15 @@ class Function:
         found = dict.fromkeys(variable for each in declarations for variable in each.variables)
         return tuple(each for each in found if each.storage in ("automatic", "static", "constant"))
 
+    def declaration_of(self, variable: Variable) -> Declaration:
+        """The first statement that declares one of its variables."""
+        return self._declarations[variable]
+
+    @cached_property
+    def _declarations(self) -> dict[Variable, Declaration]:
+        found = [each for each in self.body.walk() if isinstance(each, Declaration)]
+        return {variable: each for each in reversed(found) for variable in each.variables}
+
     @cached_property
     def _parents(self) -> dict[Statement, Statement]:
         return {child: each for each in self.body.walk() for child in each.children}

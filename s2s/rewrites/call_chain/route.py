@@ -41,7 +41,7 @@ class Array:
 
     @property
     def statement(self) -> Declaration:
-        return declaration_of(self.owner, self.variable)
+        return self.owner.declaration_of(self.variable)
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,3 @@ def has_default_values(variable: Variable) -> bool:
         each.initialiser or (not sizes.is_descriptor(each) and has_default_values(each))
         for each in (record and record.members) or ()
     )
-
-
-def declaration_of(function: Function, variable: Variable) -> Declaration:
-    declarations = (each for each in function.body.walk() if isinstance(each, Declaration))
-    return next(each for each in declarations if variable in each.variables)

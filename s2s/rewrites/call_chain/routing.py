@@ -57,11 +57,11 @@ def find_route(
     return route
 
 
-def holders_of(graph: CallGraph, kernels: Iterable[Kernel]) -> list[Kernel | Function]:
-    """The kernels, and all that they reach."""
+def holders_of(graph: CallGraph, starts: Iterable[Kernel | Function]) -> list[Kernel | Function]:
+    """Those, and all that they reach."""
     found: list[Kernel | Function] = []
-    for kernel in kernels:
-        found += [kernel, *graph.reached(kernel)]
+    for start in starts:
+        found += [start, *graph.reached(start)]
     return list(dict.fromkeys(found))
 
 
@@ -69,7 +69,7 @@ def _loads(
     graph: CallGraph, arrays: Sequence[Array], kernels: Iterable[Kernel]
 ) -> dict[Kernel | Function, tuple[Array, ...]]:
     loads = {}
-    for holder in holders_of(graph, kernels):
+    for holder in holders_of(graph, [*kernels, *(each.owner for each in arrays)]):
         below = {holder, *graph.reached(holder)}
         if carried := tuple(array for array in arrays if array.owner in below):
             loads[holder] = carried

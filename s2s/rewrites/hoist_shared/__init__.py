@@ -15,32 +15,33 @@ reverse(x);                                     double s2s_tile[N];
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from s2s.analysis.callgraph import CallGraph, Kernel
-from s2s.analysis.model import Function
+from s2s.analysis.generated import is_generated
+from s2s.analysis.model import Function, Opaque
+from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.team_memory import (
+    TeamArray,
+    has_team_words,
+    team_arrays,
+    team_memory,
+    threads_around,
+)
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.hoist_shared import legality, rules
-from s2s.rewrites.hoist_shared.candidates import (
-    Candidate,
-    candidates,
-    has_team_words,
-    hidden_requests,
-    is_request,
-)
-from s2s.rewrites.hoist_shared.places import Place, TeamMemory, team_memory
 from s2s.rewrites.hoist_shared.plan import Plan, make_plan
 from s2s.rewrites.hoist_shared.render import render_plan
 from s2s.rewrites.outcome import Outcome
+from s2s.rewrites.suppression import is_turned_off
 
-__all__ = ["Place", "TeamMemory", "run", "team_memory"]
-
-Group = list[Candidate]  # one array, as each includer of its header sees it
+Group = list[TeamArray]  # one array, as each includer of its header sees it
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
@@ -48,14 +49,9 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     kernels = [kernel for source in sources for kernel in _kernels(graph, source)]
     functions = list(dict.fromkeys(each for kernel in kernels for each in graph.reached(kernel)))
     outcome.findings += _unsettled(project, functions)
-    legal = []
-    for group in _groups(functions):
-        try:
-            for each in group:
-                legality.check(graph, each, graph.kernels_reaching(each.owner))
-            legal.append(group)
-        except Refusal as refusal:
-            outcome.findings.append(refusal.finding)
+    outcome.findings += (finding for kernel in kernels for finding in _per_thread_in(kernel))
+    legal = _legal(graph, _groups(each for f in functions for each in team_arrays(f)), outcome)
+    legal += _legal(graph, _groups(_unreached(project, legal)), outcome)
     if legal:
         outcome.extend(_hoist_most(project, legal))
     outcome.findings += _over_budget(project, kernels)
@@ -71,9 +67,35 @@ def _kernels(graph: CallGraph, source: SourceFile) -> Sequence[Kernel]:
         return ()  # if it calls a function with a team array, that array is refused
 
 
-def _groups(functions: Sequence[Function]) -> list[Group]:
+def _legal(graph: CallGraph, groups: Iterable[Group], outcome: Outcome) -> list[Group]:
+    legal = []
+    for group in groups:
+        try:
+            for each in group:
+                legality.check(graph, each, graph.kernels_reaching(each.owner))
+            legal.append(group)
+        except Refusal as refusal:
+            outcome.findings.append(refusal.finding)
+    return legal
+
+
+def _unreached(project: Project, hoisted: Sequence[Group]) -> Iterator[TeamArray]:
+    """Requests that no kernel reaches, in files that change: a compiler would still reject them."""
+    program, graph = project.analysis(Program), project.analysis(CallGraph)
+    owners = [each.owner for group in hoisted for each in group]
+    paths = {each.span.path for each in owners}
+    for unit in dict.fromkeys(map(program.unit_of, owners)):
+        for function in unit.functions:
+            if function.span.path in paths and has_team_words(function.span.text):
+                is_idle = not graph.kernels_reaching(function) and not any(
+                    function.target_constructs()
+                )
+                yield from (each for each in team_arrays(function) if each.requests and is_idle)
+
+
+def _groups(arrays: Iterable[TeamArray]) -> list[Group]:
     groups: dict[tuple[Path, int, str], Group] = {}
-    for each in (each for function in functions for each in candidates(function)):
+    for each in arrays:
         span = each.statement.span
         groups.setdefault((span.path, span.start, each.variable.name), []).append(each)
     return [groups[key] for key in sorted(groups, key=lambda key: key[:2])]
@@ -114,7 +136,9 @@ def _applied(plan: Plan, group: Group) -> Finding:
     array = arrays[0]
     name = f"`{array.variable.name}` of `{array.owner.name}`"
     message = f"{name} is now declared for each team by {kernels}"
-    if array.is_static and any(each in route.entries for each in holders):
+    if not places:
+        message = f"{name} is now passed in; no kernel reaches it, and its callers need no change"
+    elif array.is_static and any(each in route.entries for each in holders):
         message += "; other callers keep their signatures and share one copy"
     return rules.HOISTED.on(array.span, message)
 
@@ -122,7 +146,8 @@ def _applied(plan: Plan, group: Group) -> Finding:
 def _unsettled(project: Project, reached: Collection[Function]) -> Iterator[Finding]:
     """Requests for team memory that are out of sight, or whose only kernels are."""
     program, graph = project.analysis(Program), project.analysis(CallGraph)
-    hidden = [(each.span, each.reason) for f in reached for each in hidden_requests(f)]
+    unread = (each for f in reached for each in f.body.walk() if isinstance(each, Opaque))
+    hidden = [(each.span, each.reason) for each in unread if _is_request(each.span.text)]
     asking = (each for each in program.sources if has_team_words(each.text))
     for source in (each for each in asking if each.path in project.sources):
         try:
@@ -132,21 +157,38 @@ def _unsettled(project: Project, reached: Collection[Function]) -> Iterator[Find
         outside = (
             s for s in unit.skipped if not any(f.span.contains(s.span) for f in unit.functions)
         )
-        hidden += ((each.span, each.reason) for each in outside if is_request(each.span.text))
-        for each in (each for f in unit.functions if f not in reached for each in candidates(f)):
+        hidden += ((each.span, each.reason) for each in outside if _is_request(each.span.text))
+        for each in (each for f in unit.functions if f not in reached for each in team_arrays(f)):
             try:
                 if each.requests:
                     legality.require_no_hidden_kernel(graph, each)
             except Refusal as refusal:
                 yield refusal.finding
         for directive in unit.directives():
-            if is_request(directive.directive.text):
+            if _is_request(directive.directive.text):
                 message = "only a function's own arrays are hoisted; declare this one in a function"
                 yield rules.UNFIT.on(directive.pragma, message)
     for span, reason in hidden:
         cure = "if that is an `#if`, settle it with -D, -U or -p"
         message = f"team memory is asked for in {reason}; {cure}"
         yield rules.UNSETTLED.on(span, message)
+
+
+def _is_request(text: str) -> bool:
+    """Whether the user asks for team memory in it."""
+    return has_team_words(text) and not any(map(is_generated, re.findall(r"\w+", text)))
+
+
+def _per_thread_in(kernel: Kernel) -> Iterator[Finding]:
+    """The arrays of the kernel's own text whose request for team memory does not share them."""
+    span = kernel.construct.span
+    if not has_team_words(span.text) or is_turned_off(span.source, span.start, rules.PASS):
+        return
+    for each in team_arrays(kernel.function):
+        is_own = each.requests and is_declared_in(each.variable, kernel.construct)
+        threads = threads_around(each.owner, each.statement)
+        if is_own and threads and not each.is_static:
+            yield legality.per_thread(each, threads).finding
 
 
 def _over_budget(project: Project, kernels: Sequence[Kernel]) -> Iterator[Finding]:

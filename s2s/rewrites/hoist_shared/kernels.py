@@ -10,6 +10,7 @@ from s2s.analysis.model import Construct, Loop
 from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.team_memory import team_construct
 from s2s.emit import common
 from s2s.emit.directives import require_written_out
 from s2s.emit.editor import Editor
@@ -21,7 +22,7 @@ from s2s.rewrites.call_chain.c.headers import allocators_for
 from s2s.rewrites.call_chain.forks import fork_of
 from s2s.rewrites.call_chain.fortran.spelling import Speller
 from s2s.rewrites.call_chain.route import Array
-from s2s.rewrites.hoist_shared.splitting import Level, spell, split, team_construct
+from s2s.rewrites.hoist_shared.splitting import Level, spell, split
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
-from s2s.analysis.model import Expr, Function, FunctionName, Span, Variable
+from s2s.analysis.model import Construct, Expr, Function, FunctionName, Opaque, Span
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.analysis.team_memory import TeamArray, threads_around, ways_to
 from s2s.parsers.conditionals import imply
 from s2s.remarks import Rule
 from s2s.rewrites.call_chain.c.arrays import is_all_zero
-from s2s.rewrites.call_chain.forks import hidden_threads
+from s2s.rewrites.call_chain.forks import KERNEL, hidden_threads
 from s2s.rewrites.call_chain.routing import holders_of
 from s2s.rewrites.hoist_shared import rules
-from s2s.rewrites.hoist_shared.candidates import Candidate, hidden_kernels
 from s2s.rewrites.suppression import is_turned_off
 
-_CONCURRENT = {"parallel", "simd", "loop", "task", "taskloop"}
 
-
-def stays(rule: Rule, candidate: Candidate, reason: str, place: Span | None = None) -> Refusal:
+def stays(rule: Rule, candidate: TeamArray, reason: str, place: Span | None = None) -> Refusal:
     """At the array; the message names the `place` of the cause if that is elsewhere."""
     span = candidate.variable.name_span or candidate.statement.span
     is_elsewhere = place and (place.path, place.line) != (span.path, span.line)
@@ -29,7 +27,7 @@ def stays(rule: Rule, candidate: Candidate, reason: str, place: Span | None = No
     return refusal(rule, span, message)
 
 
-def check(graph: CallGraph, candidate: Candidate, kernels: Sequence[Kernel]) -> None:
+def check(graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
     _require_not_turned_off(candidate, kernels)
     _require_unconditional(candidate)
     if candidate.is_static:
@@ -37,67 +35,46 @@ def check(graph: CallGraph, candidate: Candidate, kernels: Sequence[Kernel]) -> 
         require_no_hidden_kernel(graph, candidate)
         _require_no_callback(graph, candidate, kernels)
     else:
-        require_one_call_a_team(graph, candidate, kernels)
+        _require_one_call_a_team(graph, candidate, kernels)
     _require_fit(candidate)
 
 
-def require_one_call_a_team(
-    graph: CallGraph, candidate: Candidate, kernels: Sequence[Kernel]
+def _require_one_call_a_team(
+    graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]
 ) -> None:
-    places = [(candidate.owner, candidate.statement)]
-    places += [(s.caller, s.statement) for k in kernels for s in _sites(graph, k, candidate.owner)]
-    for function, statement in places:
+    for function, statement in ways_to(graph, candidate, kernels):
         if hidden := hidden_threads(function, statement):
             reason = f"{hidden.reason} may give each thread its own copy; settle that with -D or -U"
             raise stays(rules.UNSETTLED, candidate, reason, hidden.span)
-        for construct in function.constructs_around(statement):
-            if _CONCURRENT & set(construct.words):
-                reason = f"each thread of the `{construct.name}` has its own copy"
-                cure = "if the team should share one, make it static and `groupprivate`"
-                raise stays(rules.PER_THREAD, candidate, f"{reason}; {cure}", construct.pragma)
-            if construct.is_kernel:
-                break
+        if construct := threads_around(function, statement):
+            raise per_thread(candidate, construct)
 
 
-def _sites(graph: CallGraph, kernel: Kernel, owner: Function) -> Iterator[CallSite]:
-    """The calls on the way from a kernel to a function."""
-    for holder in holders_of(graph, [kernel]):
-        for site in graph.sites(holder):
-            if any(each is owner or owner in graph.reached(each) for each in site.callees):
-                yield site
+def per_thread(candidate: TeamArray, construct: Construct) -> Refusal:
+    reason = f"each thread of the `{construct.name}` has its own copy"
+    cure = "if the team should share one, make it static and `groupprivate`"
+    return stays(rules.PER_THREAD, candidate, f"{reason}; {cure}", construct.pragma)
 
 
-def _require_not_turned_off(candidate: Candidate, kernels: Sequence[Kernel]) -> None:
+def _require_not_turned_off(candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
     directives = (*candidate.requests, *(each.construct for each in kernels))
     for span in (candidate.statement.span, *(each.pragma for each in directives)):
         if is_turned_off(span.source, span.start, rules.PASS):
             raise stays(rules.TURNED_OFF, candidate, "a comment turns hoisting off", span)
 
 
-def _require_unconditional(candidate: Candidate) -> None:
+def _require_unconditional(candidate: TeamArray) -> None:
     for request in candidate.requests:
         if not imply(candidate.statement.arms, request.arms) or request.uncertain:
             reason = "the directive depends on `#if`; settle that with -D, -U or -p"
             raise stays(rules.UNSETTLED, candidate, reason, request.pragma)
 
 
-def has_run_time_size(variable: Variable) -> bool:
-    extents = (
-        part for each in variable.type.shape for part in (each.lower, each.upper, each.extent)
-    )
-    return any(
-        each.storage != "constant" and sizes.constant_of(part) is None
-        for part in extents
-        if part
-        for each in part.variables
-    )
-
-
-def _require_fit(candidate: Candidate) -> None:
+def _require_fit(candidate: TeamArray) -> None:
     variable = candidate.variable
     is_table, initial = "const" in variable.type.element.qualifiers, variable.initialiser
     is_cleared = candidate.owner.language == "c" and initial and is_all_zero(initial.text)
-    if has_run_time_size(variable) or sizes.is_descriptor(variable):
+    if sizes.has_run_time_size(variable) or sizes.is_descriptor(variable):
         reason = "its size is known only at run time; declare it with a constant upper bound"
     elif initial and (is_table or (candidate.is_static and not is_cleared)):
         reason = "it has an initial value, which team memory cannot have; fill it in the function"
@@ -108,7 +85,7 @@ def _require_fit(candidate: Candidate) -> None:
     raise stays(rules.UNFIT, candidate, reason)
 
 
-def _require_no_host_teams(graph: CallGraph, candidate: Candidate) -> None:
+def _require_no_host_teams(graph: CallGraph, candidate: TeamArray) -> None:
     """Host callers will have one copy between them, but `groupprivate` gave each team its own."""
     if any(each.name == "groupprivate" for each in candidate.requests):
         for site in _calls_from_outside(graph, candidate.owner):
@@ -118,14 +95,20 @@ def _require_no_host_teams(graph: CallGraph, candidate: Candidate) -> None:
                     raise stays(rules.NO_ROUTE, candidate, reason, each.pragma)
 
 
-def require_no_hidden_kernel(graph: CallGraph, candidate: Candidate) -> None:
+def require_no_hidden_kernel(graph: CallGraph, candidate: TeamArray) -> None:
     for site in _calls_from_outside(graph, candidate.owner):
-        if hidden := next(hidden_kernels(site.caller), None):
+        if hidden := next(_hidden_kernels(site.caller), None):
             reason = f"there may be a kernel in {hidden.reason}; settle that with -D, -U or -p"
             raise stays(rules.UNSETTLED, candidate, reason, hidden.span)
 
 
-def _require_no_callback(graph: CallGraph, candidate: Candidate, kernels: Sequence[Kernel]) -> None:
+def _hidden_kernels(function: Function) -> Iterator[Opaque]:
+    for statement in function.body.walk():
+        if isinstance(statement, Opaque) and KERNEL.search(statement.span.text):
+            yield statement
+
+
+def _require_no_callback(graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
     """A function that is not in the tree cannot be made to pass the array on."""
     above = {candidate.owner, *(e.caller for e in _calls_from_outside(graph, candidate.owner))}
     if not any(map(graph.address_taken, above)):

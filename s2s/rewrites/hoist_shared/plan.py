@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Assign, Construct, Name
 from s2s.analysis.project import Project
+from s2s.analysis.team_memory import TeamArray, lay_out, team_memory
 from s2s.rewrites.call_chain.route import Array, Names, Route
 from s2s.rewrites.call_chain.routing import find_route
-from s2s.rewrites.hoist_shared.candidates import Candidate
 from s2s.rewrites.hoist_shared.kernels import Slot
-from s2s.rewrites.hoist_shared.places import lay_out, team_memory
 
 
 @dataclass(frozen=True)
 class Plan:
     route: Route
-    candidates: Mapping[Array, Candidate]
+    candidates: Mapping[Array, TeamArray]
     slots: Mapping[Kernel, Sequence[Slot]]
 
     def argument(self, site: CallSite, array: Array | str) -> str:
@@ -30,7 +29,7 @@ class Plan:
         )
 
 
-def make_plan(project: Project, chosen: Sequence[Candidate]) -> Plan:
+def make_plan(project: Project, chosen: Sequence[TeamArray]) -> Plan:
     graph, names = project.analysis(CallGraph), Names(project)
     arrays = {}
     for each in chosen:
@@ -41,7 +40,7 @@ def make_plan(project: Project, chosen: Sequence[Candidate]) -> Plan:
     return Plan(route, arrays, {each: list(_slots(route, arrays, each)) for each in route.kernels})
 
 
-def _slots(route: Route, candidates: Mapping[Array, Candidate], kernel: Kernel) -> Iterator[Slot]:
+def _slots(route: Route, candidates: Mapping[Array, TeamArray], kernel: Kernel) -> Iterator[Slot]:
     project = route.project
     arrays = {(each.owner, each.variable): each for each in route.carried(kernel)}
     fits = team_memory(project, kernel).known_size <= project.options.team_limit
@@ -63,7 +62,7 @@ def _own_name(route: Route, kernel: Kernel, members: Sequence[Array]) -> str:
     return route.names.of(kernel.function.span, members[0].name) if is_taken else members[0].name
 
 
-def _may_count_on_zeros(candidate: Candidate) -> bool:
+def _may_count_on_zeros(candidate: TeamArray) -> bool:
     """A C static starts as zeros. Few tiles need that: their first use is a plain store."""
     if candidate.owner.language != "c" or not candidate.is_static:
         return False

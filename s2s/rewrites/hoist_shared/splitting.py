@@ -11,7 +11,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Assign, Call, Clause, Construct, Expr, Index, Member, Unknown
 from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
@@ -36,12 +35,6 @@ class Level:
 
     words: list[str]
     clauses: list[str] = field(default_factory=list)
-
-
-def team_construct(kernel: Kernel) -> Construct:
-    """The construct whose body a team starts in: the kernel's `teams`, or else its `target`."""
-    inner = (each for each in kernel.construct.walk() if isinstance(each, Construct))
-    return next((each for each in inner if "teams" in each.words), kernel.construct)
 
 
 def split(construct: Construct) -> tuple[list[Level], Level]:

@@ -98,28 +98,17 @@ def _require_one_activation(local: Local, graph: CallGraph) -> None:
 
 
 def _require_room(local: Local, launch: Launch) -> None:
-    if (total := local.size.constant * launch.least_slots) > _LARGEST_BUFFER:
+    if (total := local.size.offset * launch.least_slots) > _LARGEST_BUFFER:
         message = f"the kernel's teams and threads would need {total >> 30} GiB; ask for fewer"
         raise refusal(rules.UNBOUNDED, launch.kernel.construct.pragma, message)
-
-
-def _calls_towards(
-    owner: Function, kernel: Kernel, graph: CallGraph
-) -> list[tuple[Owner, Statement]]:
-    callers: list[Owner] = [kernel, *graph.reached(kernel)]
-    return [
-        (caller, site.statement)
-        for caller in callers
-        for site in graph.sites(caller)
-        if any(owner in (callee, *graph.reached(callee)) for callee in site.callees)
-    ]
 
 
 def _positions(local: Local, launch: Launch, graph: CallGraph) -> Positions:
     places: list[tuple[Owner, Statement]] = [(launch.kernel, local.statement)]
     if isinstance(local.owner, Function):
-        places = _calls_towards(local.owner, launch.kernel, graph)
-    has_room_for_lanes = local.size.constant * launch.least_slots * threads.LANES <= _USUAL_BUFFER
+        calls = graph.calls_towards(local.owner, launch.kernel)
+        places = [(holder, site.statement) for holder, site in calls]
+    has_room_for_lanes = local.size.offset * launch.least_slots * threads.LANES <= _USUAL_BUFFER
     positions = {}
     for owner, statement in places:
         if isinstance(local.owner, Function):

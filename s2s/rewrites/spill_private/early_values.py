@@ -149,7 +149,8 @@ class EarlyValues:
         if isinstance(node, Call):
             return self._call(node)
         root = self._require_plain(node)
-        if links(node)[0] in self._of_callees or not self._point.is_copied(node):
+        is_copied = links(node)[0] not in self._of_callees and self._point.is_copied(node)
+        if root.storage != "constant" and not is_copied:
             self.on_device.add(root)
         return widened(node, self._language) if "unsigned" in node.type.qualifiers else node
 

@@ -15,7 +15,7 @@ from s2s.remarks import Finding
 from s2s.rewrites.spill_private.arrays import Spill, spill_of
 from s2s.rewrites.spill_private.launch import Launch, launch_of
 from s2s.rewrites.spill_private.private_copies import is_private_copy
-from s2s.rewrites.spill_private.survey import KernelMemory, team_variables
+from s2s.rewrites.spill_private.survey import KernelMemory
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Planner:
         )
 
     def _usage(self, moved: Collection[Local]) -> Usage:
-        team = team_variables(self.memory.team)
+        team = self.memory.team.variables
         return self.project.analysis(Frames).usage(self.memory.kernel, team, set(moved))
 
     def _fits(self, moved: Sequence[Local]) -> bool:
@@ -96,9 +96,9 @@ class Planner:
         found = (
             each
             for each in usage.variables
-            if each.owner in usage.paths[0].owners and each.size.constant and _is_aggregate(each)
+            if each.owner in usage.paths[0].owners and each.size.offset and _is_aggregate(each)
         )
-        return sorted(found, key=lambda each: -each.size.constant)
+        return sorted(found, key=lambda each: -each.size.offset)
 
     def _miss(self, arrays: Sequence[Local], finding: Finding) -> None:
         self.missed += [missed(arrays, finding)] if arrays else []

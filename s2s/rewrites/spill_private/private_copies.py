@@ -23,13 +23,13 @@ from s2s.analysis.model import (
     SizeOf,
     Variable,
 )
+from s2s.analysis.openmp.clauses import shared_loops
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.edits import Edit
 from s2s.parsers.conditionals import is_balanced
 from s2s.rewrites.call_chain.c import arrays as c_arrays
 from s2s.rewrites.call_chain.route import has_default_values
-from s2s.rewrites.spill_private.threads import associated_loops
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def is_private_copy(local: Local) -> bool:
 
 def reach_of(local: Local) -> Reach:
     if isinstance(local.statement, Construct):
-        loops = associated_loops(local.statement)
+        loops = shared_loops(local.statement)
         body = loops[-1].body if loops else local.statement.body
         assert body
         return Reach(body, body.span.start, body.span.end)
@@ -116,7 +116,7 @@ def _construct_cause(variable: Variable, construct: Construct, body: Block) -> s
         return f"no statement may open the body of `{construct.name}`"
     if _is_listed(variable, tuple(each for each in construct.clauses if each.name != "private")):
         return "another clause names it too"
-    loops = associated_loops(construct)
+    loops = shared_loops(construct)
     if loops and body.span.source.language == "fortran":
         closing = body.span.source.text[body.span.end : loops[-1].span.end]
         if not closing.lower().lstrip("0123456789 \t").startswith(("end", "continue")):

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.devices import private_limit
 from s2s.analysis.frames import Doubt, Frames, Usage
-from s2s.analysis.model import Block, Opaque, Variable
+from s2s.analysis.model import Block, Opaque
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.analysis.team_memory import TeamMemory, team_memory
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.hoist_shared import TeamMemory, team_memory
 from s2s.rewrites.spill_private import rules
 
 _KERNEL = re.compile(
@@ -54,13 +54,9 @@ def survey(sources: Sequence[SourceFile], project: Project) -> Survey:
     return found
 
 
-def team_variables(team: TeamMemory) -> frozenset[Variable]:
-    return frozenset(variable for place in team.places for _, variable in place.arrays)
-
-
 def _measure(kernel: Kernel, project: Project) -> KernelMemory:
     frames, team = project.analysis(Frames), team_memory(project, kernel)
-    usage = frames.usage(kernel, team_variables(team))
+    usage = frames.usage(kernel, team.variables)
     limit = private_limit(project.options)
     return KernelMemory(kernel, usage, limit, team, tuple(frames.doubts(usage)))
 

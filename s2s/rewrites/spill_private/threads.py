@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Owner, constructs_around, statements_of
-from s2s.analysis.model import Construct, Declaration, Expr, Loop, Statement
+from s2s.analysis.model import Construct, Declaration, Expr, Statement
+from s2s.analysis.openmp.clauses import shared_loops
 from s2s.analysis.refusal import refusal
 from s2s.rewrites.spill_private import rules
 
@@ -61,20 +62,9 @@ def constructs_in(start: Owner, graph: CallGraph) -> Iterator[tuple[Owner, Const
         yield from ((owner, each) for each in statements_of(owner) if isinstance(each, Construct))
 
 
-def associated_loops(construct: Construct) -> list[Loop]:
-    """Those whose iterations it shares out, outermost first."""
-    if construct.directive.association != "loop":
-        return []
-    counts = construct.items("collapse", "ordered")
-    depth = max((sizes.constant_of(each) or 1 for each in counts), default=1)
-    return [each for each in construct.walk() if isinstance(each, Loop)][:depth]
-
-
 def require_plain_call(statement: Statement, owner: Owner) -> None:
     """A call in a clause or a shared loop's header may run before the threads exist."""
-    loops = [
-        loop for each in constructs_around(statement, owner) for loop in associated_loops(each)
-    ]
+    loops = [loop for each in constructs_around(statement, owner) for loop in shared_loops(each)]
     in_header = any(statement in (loop, loop.setup) for loop in loops)
     in_bounds = isinstance(statement, Declaration) and statement.span.source.language == "fortran"
     if in_header or in_bounds or isinstance(statement, Construct):
@@ -130,7 +120,7 @@ def _require_own_slots(construct: Construct, graph: CallGraph, owner: Owner) -> 
 
 def _lane(simd: Construct) -> str | None:
     """The index of a loop with a step of one: neighbouring iterations differ in it."""
-    loops = associated_loops(simd)
+    loops = shared_loops(simd)
     counter = loops[0].counter if len(loops) == 1 else None
     if not counter or not _is_unit(counter.step):
         return None

@@ -24,7 +24,6 @@ from s2s.parsers.c.scanner import Token
 from s2s.rewrites.call_chain.c import spell
 from s2s.rewrites.call_chain.c.headers import Definition, definitions
 from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
-from s2s.rewrites.call_chain.route import declaration_of
 
 _SEES_WHOLE = {
     "&", "sizeof", "_Alignof", "alignof", "__alignof", "__alignof__", "typeof", "__typeof",
@@ -88,7 +87,7 @@ def relocate(
             parts = replace(parts, initialiser=())
         pointers[variable] = Pointer(variable.name, parts, address, is_array, whole, alias, checked)
         edits += uses
-    statements = {declaration_of(function, variable): None for variable in addresses}
+    statements = {function.declaration_of(variable): None for variable in addresses}
     later = [e for e in edits if not any(s.span.start <= e.start < s.span.end for s in statements)]
     changed, editor = {each.start: each.text for each in edits}, Editor(project)
     lines = {each: "".join(_lines(function, each, pointers, changed)) for each in statements}
@@ -121,7 +120,7 @@ def is_all_zero(initialiser: str) -> bool:
 
 
 def _scope(function: Function, variable: Variable) -> Span:
-    statement = declaration_of(function, variable)
+    statement = function.declaration_of(variable)
     block = next(function.ancestors(statement)).span
     return Span(block.source, (variable.name_span or statement.span).end, block.end)
 
@@ -168,7 +167,7 @@ def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[Definition
 
 
 def _require_entered_at_the_top(function: Function, variable: Variable) -> None:
-    statement, scope = declaration_of(function, variable), _scope(function, variable)
+    statement, scope = function.declaration_of(variable), _scope(function, variable)
     block, *outer = function.ancestors(statement)
     labels = {e.name for e in block.walk() if isinstance(e, Label) and scope.contains(e.span)}
     jumps = (e for e in function.body.walk() if isinstance(e, Jump) and e.kind == "goto")
@@ -193,7 +192,7 @@ def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[Defi
 
 
 def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> None:
-    name, statement = variable.name, declaration_of(function, variable)
+    name, statement = variable.name, function.declaration_of(variable)
     if statement.arms != next(function.ancestors(statement)).arms:
         cause = f"`{name}` is declared under `#if`"
         raise Refusal(cause, "settle that with -D, -U or -p", statement.span)
