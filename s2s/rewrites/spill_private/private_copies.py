@@ -16,11 +16,14 @@ from s2s.analysis.model import (
     Clause,
     Construct,
     Declaration,
+    Evaluate,
     Expr,
     Function,
+    Loop,
     Name,
     Operation,
     SizeOf,
+    Statement,
     Variable,
 )
 from s2s.analysis.openmp.clauses import shared_loops
@@ -57,7 +60,8 @@ def reach_of(local: Local) -> Reach:
         loops = shared_loops(local.statement)
         body = loops[-1].body if loops else local.statement.body
         assert body
-        return Reach(body, body.span.start, body.span.end)
+        last = _last_of(loops[-1]) if loops else None
+        return Reach(body, body.span.start, last.span.start if last else body.span.end)
     block = next(local.function.ancestors(local.statement))
     assert isinstance(block, Block)
     return Reach(block, _declarations(block)[-1].span.end, block.span.end - 1)
@@ -117,10 +121,9 @@ def _construct_cause(variable: Variable, construct: Construct, body: Block) -> s
     if _is_listed(variable, tuple(each for each in construct.clauses if each.name != "private")):
         return "another clause names it too"
     loops = shared_loops(construct)
-    if loops and body.span.source.language == "fortran":
-        closing = body.span.source.text[body.span.end : loops[-1].span.end]
-        if not closing.lower().lstrip("0123456789 \t").startswith(("end", "continue")):
-            return "its loop ends on a labelled statement that does work"
+    last = _last_of(loops[-1]) if loops else None
+    if last and not (isinstance(last, Evaluate) and last.expression is None):
+        return "its loop ends on a labelled statement that does work, or ends another loop"
     return None
 
 
@@ -144,6 +147,12 @@ def _declaration_cause(local: Local, statement: Declaration, block: Block) -> st
     if not is_plain or any(each.initialiser for each in statement.variables):
         return "its declaration cannot be split"
     return None
+
+
+def _last_of(loop: Loop) -> Statement | None:
+    """The labelled statement that ends a Fortran loop without `end do`."""
+    last = loop.body.statements[-1:] if loop.span.source.language == "fortran" else ()
+    return next((each for each in last if each.span.end == loop.span.end), None)
 
 
 def _declarations(block: Block) -> list[Declaration]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.model import Declaration, Function, Loop, Span
+from s2s.analysis.model import Declaration, Function, Loop
 from s2s.analysis.refusal import Refusal
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import resolving, scope_of, span_of, statement_at
+from s2s.emit.fortran import dressed, resolving, scope_of, span_of, statement_at
 from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran.syntax import FortranFile, Statement
@@ -34,11 +34,37 @@ def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterat
         if site.callees[0] in route.entries:
             with resolving(site.statement.span):
                 yield from _made_known(route, site, _described(route, site, *place))
-    for (file, statement), found in by_statement.items():
-        text = statement.text
-        for name in dict.fromkeys(map(_written_name, found)):
-            text = _passing(route, text, [s for s in found if _written_name(s) == name], argument)
-        yield Editor(route.project).replace(span_of(file, statement), verbatim(text))
+    texts = {
+        place: _changed(route, place[1].text, by_statement[place], argument)
+        for place in by_statement
+    }
+    editor = Editor(route.project)
+    for file, run in _runs(texts):
+        span = span_of(file, run[0], run[-1])
+        if len(run) == 1:
+            yield editor.replace(span, texts[file, run[0]])
+        else:
+            yield editor.replace_all(span, "".join(dressed(file, e, texts[file, e]) for e in run))
+
+
+def _runs(
+    places: Iterable[tuple[FortranFile, Statement]],
+) -> list[tuple[FortranFile, list[Statement]]]:
+    """Neighbours that share a line are replaced together, as each would take the `;` between."""
+    runs: list[tuple[FortranFile, list[Statement]]] = []
+    for file, statement in sorted(places, key=lambda each: (each[0].source.path, each[1].index)):
+        last = runs[-1][1][-1] if runs and runs[-1][0] is file else None
+        if last and file.source.text[last.end : statement.start].strip(" \t") == ";":
+            runs[-1][1].append(statement)
+        else:
+            runs.append((file, [statement]))
+    return runs
+
+
+def _changed(route: Route, text: str, sites: Sequence[CallSite], argument: Argument) -> str:
+    for name in dict.fromkeys(map(_written_name, sites)):
+        text = _passing(route, text, [s for s in sites if _written_name(s) == name], argument)
+    return verbatim(text)
 
 
 def _written_name(site: CallSite) -> str:
@@ -82,19 +108,13 @@ def _require_plain(site: CallSite) -> None:
     loops = (
         e for e in (site.statement, *site.caller.ancestors(site.statement)) if isinstance(e, Loop)
     )
-    if isinstance(site.statement, Declaration) or any(_is_concurrent(each.span) for each in loops):
+    if isinstance(site.statement, Declaration) or any(each.concurrent for each in loops):
         cause = f"`{callee.name}` has to be pure here, and could not write to an array passed in"
         raise Refusal(cause, "call it from an ordinary statement or loop", span)
     if "elemental" in callee.attributes and any(
         a.type.kind == "array" for a in site.call.arguments
     ):
         raise Refusal(f"the elemental `{callee.name}` is applied to arrays", "write the loop", span)
-
-
-def _is_concurrent(loop: Span) -> bool:
-    return bool(
-        re.match(r"(?i)(?:\d+\s+)?(?:\w+\s*:\s*)?(?:do[\s\d,]*concurrent|forall)\b", loop.text)
-    )
 
 
 def _described(
