@@ -20,7 +20,9 @@ _PROMISES = {"contiguous", "intent(in)", "intent(out)", "intent(inout)", "protec
 _PROMISES |= {"bind", "public", "private", "declare target", "external", "save", "library"}
 _PROMISES |= {"device", "managed", "pinned", "non_overridable"}
 _HAZARDS = {"target", "volatile", "asynchronous", "threadprivate", "namelist", "data", "optional"}
-_HAZARDS |= {"equivalence", "incomplete"}
+_HAZARDS |= {"equivalence", "incomplete", "parameter", "allocatable"}
+# Code that suits an array of the first form of a pair suits one of the second too.
+_WIDER_FORMS = {("assumed shape", "explicit"), ("deferred", "explicit")}
 
 
 def agreed(name: str, answers: Sequence[Symbol | None], hides: bool = True) -> Symbol | None:
@@ -28,6 +30,7 @@ def agreed(name: str, answers: Sequence[Symbol | None], hides: bool = True) -> S
     symbols = list({id(each): each for each in answers if each}.values())
     if not symbols:
         return None
+    symbols.sort(key=lambda each: (each.category == "constant", _forms(each)[:1] == ["explicit"]))
     first = symbols[0]
     if hides and not all(answers) and name in FUNCTIONS and not first.has("intrinsic"):
         raise Unresolved(f"whether `{name}` is the intrinsic depends on the preprocessor", SETTLE)
@@ -37,6 +40,8 @@ def agreed(name: str, answers: Sequence[Symbol | None], hides: bool = True) -> S
         if difference := _difference(first, other):
             raise _disagreement(name, difference, first, other)
     attributes = frozenset.intersection(*(each.attributes for each in symbols))
+    if first.has("allocatable") and "allocatable" not in attributes:
+        attributes |= {"perhaps static"}
     types = [each.type for each in symbols if each.type]
     return replace(
         first,
@@ -66,7 +71,8 @@ def common_type(types: Sequence[Type]) -> Type:
 
 
 def _difference(a: Symbol, b: Symbol) -> str | None:
-    if a.category != b.category and {a.category, b.category} != {"procedure", "generic"}:
+    alike = ({"procedure", "generic"}, {"variable", "constant"})
+    if a.category != b.category and {a.category, b.category} not in alike:
         return "meaning"
     if a.rank != b.rank:
         return "rank"
@@ -74,14 +80,19 @@ def _difference(a: Symbol, b: Symbol) -> str | None:
         return "definition"
     if _type_name(a) != _type_name(b):
         return "type"
-    if (a.attributes ^ b.attributes) - _PROMISES - _HAZARDS:
+    differing = a.attributes ^ b.attributes
+    if differing - _PROMISES - _HAZARDS or ("allocatable" in differing and _forms(a) == _forms(b)):
         return "attributes"
-    if [each.form for each in a.dimensions] != [each.form for each in b.dimensions]:
+    if any(
+        x != y and (x, y) not in _WIDER_FORMS for x, y in zip(_forms(a), _forms(b), strict=True)
+    ):
         return "kind of array"
     if _text(a.selector) != _text(b.selector):
         return "selector"
     if a.category != "variable":
         return None
+    if b.category == "constant":
+        return None if a == b else "meaning"
     homes = {(each.name, each.scope.unit.name, each.storage, each.common) for each in (a, b)}
     return "storage" if len(homes) > 1 or (a != b and a.storage != "module") else None
 
@@ -99,12 +110,16 @@ def _disagreement(name: str, difference: str, a: Symbol, b: Symbol) -> Unresolve
     return Unresolved(f"the preprocessor decides the {difference} of `{name}`{seen}", SETTLE)
 
 
+def _forms(symbol: Symbol) -> list[str]:
+    return [each.form for each in symbol.dimensions]
+
+
 def _type_name(symbol: Symbol) -> tuple[str, str | None] | None:
     return (symbol.type.base, symbol.type.name) if symbol.type else None
 
 
 def _common_dimension(*dimensions: Dimension) -> Dimension:
-    if _same((_text(each.lower), _text(each.upper), each.known) for each in dimensions):
+    if _same((each.form, _text(each.lower), _text(each.upper), each.known) for each in dimensions):
         return dimensions[0]
     return Dimension(dimensions[0].form, known=False)
 

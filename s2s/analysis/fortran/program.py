@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from s2s.analysis.fortran import library
+from s2s.analysis.fortran.exports import ANY_NAME, DOUBT, Exports
 from s2s.analysis.fortran.preprocessor import agreed_answer
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import FIND_MODULE, Unresolved
+from s2s.analysis.fortran.symbols import FIND_MODULE, Symbol, Unresolved
 from s2s.analysis.fortran.table import Table
 from s2s.analysis.fortran.translation import Translation
 from s2s.analysis.project import Project
@@ -34,6 +35,8 @@ class FortranProgram:
         self._tables: dict[Unit, Table] = {}
         self._modules: dict[tuple[str, Path, bool], list[list[Unit]]] = {}
         self._libraries: dict[str, Unit] = {}
+        self.exports = Exports(self._names_given, self._passed_on)
+        self.exported: dict[tuple[Table, str], Symbol | None] = {}  # whatever the macros are
 
     def file(self, source: SourceFile, form: Form | None = None) -> FortranFile:
         """The scanned file; a header has the form of its includer. May raise SourceError."""
@@ -135,6 +138,22 @@ class FortranProgram:
             *_, outermost = unit.outwards()
             self._tables[unit] = Table(self, self._translation_of[outermost], unit)
         return self._tables[unit]
+
+    def _names_given(self, module: Table) -> set[str]:
+        uses, path = module.all_uses, module.translation.path
+        if uses is None or any("${" in each for each in module.children):
+            return {ANY_NAME}
+        is_found = all(use.only or self.modules(use.module, path, use.intrinsic) for use in uses)
+        return module.listed_names | ({DOUBT} if module.is_library or not is_found else set())
+
+    def _passed_on(self, module: Table) -> list[Table]:
+        return [
+            self.table(unit)
+            for use in module.all_uses or ()
+            if not use.only
+            for units in self.modules(use.module, module.translation.path, use.intrinsic)
+            for unit in units
+        ]
 
     def _translation(self, file: FortranFile) -> Translation:
         if file not in self._translations:

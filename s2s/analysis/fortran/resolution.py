@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.constructs import construct_names, construct_symbol
 from s2s.analysis.fortran.declaring import Declarer
+from s2s.analysis.fortran.exports import DOUBT
 from s2s.analysis.fortran.preprocessor import Impossible
 from s2s.analysis.fortran.symbols import FIND_MODULE, RUN_FYPP, Symbol, Unresolved
 from s2s.parsers.conditions import Setting
 from s2s.parsers.fortran.declarations import TypeSpec, Use
+from s2s.parsers.fortran.declarations_reader import key_word
 from s2s.parsers.fortran.outline import squeezed
 from s2s.parsers.fortran.units import MODULES, PROCEDURES, SUBPROGRAMS, Unit
 
@@ -195,7 +197,10 @@ class Resolver:
                 continue
             module = self._module(table, use)
             if module:
-                reason = self._doubt_in(module, name) if self.is_public(module, name) else None
+                may_pass = self.program.exports.may_give(module, DOUBT) and self.is_public(
+                    module, name
+                )
+                reason = self._doubt_in(module, name) if may_pass else None
             else:
                 reason = Unresolved(f"module `{use.module}` was not found", FIND_MODULE)
             if reason and table.keeps(place, self.setting):
@@ -237,11 +242,16 @@ class Resolver:
         )
 
     def _export(self, module: Table, name: str) -> Symbol | None:
-        if (module, name) not in self._exports:
-            self._exports[module, name] = None  # ends a cycle of modules
+        key, program = (module, name), self.program
+        if key in program.exported or not program.exports.may_give(module, key_word(name)):
+            return program.exported.get(key)
+        if key not in self._exports:
+            self._exports[key] = None  # ends a cycle of modules
             if self.is_public(module, name):
-                self._exports[module, name] = self._visible(module, name)
-        return self._exports[module, name]
+                self._exports[key] = self._visible(module, name)
+            if self._exports[key] and not self.setting.decided:
+                program.exported[key] = self._exports[key]
+        return self._exports[key]
 
     def is_public(self, module: Table, name: str) -> bool:
         said = [each.declaration.attributes for each in module.declarations(name, self.setting)]

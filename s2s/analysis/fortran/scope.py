@@ -11,7 +11,7 @@ from s2s.analysis.fortran.preprocessor import Macro, explore
 from s2s.analysis.fortran.resolution import Resolver
 from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
 from s2s.parsers.conditions import Setting, defined
-from s2s.parsers.fortran.units import PROCEDURES, ArmAt, Unit
+from s2s.parsers.fortran.units import PROCEDURES, ArmAt, Place, Unit
 
 if TYPE_CHECKING:
     from s2s.analysis.fortran.procedures import Procedure
@@ -109,6 +109,11 @@ class Scope:
 
         found = self.remember(("macro", spelling), lambda: self._explore(definition))
         return found if any(found) else []
+
+    def expansions(self, place: Place) -> set[str]:
+        """What macros may make of a statement. Those that stand for a number are left."""
+        text = place.statement.text
+        return set(self._explore(lambda each: self.table.expanded(text, place, each.setting)))
 
     def equivalents(self, symbol: Symbol) -> set[Symbol]:
         """The other variables that EQUIVALENCE ties to this one, directly or not."""

@@ -65,7 +65,8 @@ class Symbol:
     bind, codimension, "intent(in)", "intent(out)", "intent(inout)", equivalence, namelist, data,
     "cray pointer", "cray pointee", threadprivate, groupprivate, "declare target", implicit (it
     has no type declaration), macro (a cpp macro for a scalar constant) and library (it comes
-    from a module such as omp_lib, and has no declarations).
+    from a module such as omp_lib, and has no declarations). Where macros decide, an allocatable
+    is also "perhaps static", and a variable has parameter: no clause may then name it.
     """
 
     name: str  # as declared, in lower case

@@ -15,9 +15,10 @@ from s2s.analysis.fortran.preprocessor import SETTLE
 from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.symbols import RUN_FYPP, Declared, Symbol, Unresolved
-from s2s.parsers.conditions import IDENTIFIER, Setting
+from s2s.parsers.conditions import IDENTIFIER, Setting, settings
 from s2s.parsers.fortran.declarations import Declaration, Implicit, Record, Use
 from s2s.parsers.fortran.declarations_reader import (
+    key_word,
     read_directive_list,
     read_specification,
     role_of,
@@ -137,7 +138,7 @@ class Table:
         """The statements of this setting that list the name."""
         found: list[Declared] = []
         unread = []
-        for place in self._mentions.get(_key_word(name), ()):
+        for place in self._mentions.get(key_word(name), ()):
             try:
                 shares = [
                     Declared(place, record, entity)
@@ -173,6 +174,31 @@ class Table:
             setting.memo[self, "uses"] = uses
         found: list[tuple[Place, Use]] = setting.memo[self, "uses"]
         return found
+
+    @cached_property
+    def all_uses(self) -> list[Use] | None:
+        """Those of any setting. None if macros or unread text may add to them."""
+        places = [*self._by_keyword.get("use", ()), *(place for place, _ in self.gaps)]
+        places += [
+            e for e in self._specification if e.role == "unknown" or "${" in e.statement.text
+        ]
+        for place in places:
+            is_plain = place.role == "specification" and not place.statement.varies
+            text = place.statement.text
+            if (not is_plain or "${" in text or self._macros_in(text)) and (
+                place not in self.translation.libraries
+            ):
+                return None
+        try:
+            return [use for _, use in self.uses(next(settings()))]
+        except Unresolved:
+            return None
+
+    @property
+    def listed_names(self) -> set[str]:
+        """The key words of all that its own statements may declare or import."""
+        imported = (near for use in self.all_uses or () for near, _ in use.names)
+        return set(map(key_word, (*self._mentions, *self.children, *imported)))
 
     def implicit(self, setting: Setting) -> list[tuple[Place, Implicit]]:
         return [
@@ -279,7 +305,7 @@ class Table:
             raise FortranSyntaxError(text)
         if not _only_its_list_varies(place):
             text = self.translation.preprocessor.reading(place, setting).text
-        expanded = self._expanded(text, place, setting)
+        expanded = self.expanded(text, place, setting)
         if expanded == place.statement.text:
             if place.role == "unknown":
                 raise FortranSyntaxError(text)
@@ -296,7 +322,7 @@ class Table:
         keeps = self.translation.preprocessor.keeps
         return not listing or any(keeps(place, each, setting) for each in listing)
 
-    def _expanded(self, text: str, place: Place, setting: Setting) -> str:
+    def expanded(self, text: str, place: Place, setting: Setting) -> str:
         """A macro for a bound or a kind is left as it is: its value is not the statement's form."""
         if not (macros := self._macros_in(text)):
             return text
@@ -306,16 +332,12 @@ class Table:
             macro
             for macro in macros
             if is_kept
-            and place.role == "specification"
+            and place.role != "unknown"
             and macro.lower() not in outer
+            and (place.role or not IDENTIFIER.fullmatch(self._macro_text(macro)))  # in a clause
             and not re.search(r"[,:=]|^\s*\*?\s*$", self._macro_text(macro))
         )
         return self.translation.preprocessor.expand(text, place.order, setting, kept)
-
-
-def _key_word(name: str) -> str:
-    """The word by which a name, `operator(+)` or `/block/` is indexed."""
-    return name.strip("/").partition("(")[0]
 
 
 def _glued_names(text: str) -> set[str]:

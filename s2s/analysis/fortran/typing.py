@@ -88,6 +88,10 @@ def defined_assignment(target: Expr, value: Expr, scope: Scope) -> tuple[Procedu
     Intrinsic assignment of a derived type can still call something: see `DerivedType.is_plain`.
     """
     left, right = describe(target, scope), describe(value, scope)
+    whole = classify(target, scope) if right.rank and isinstance(target, Name | Component) else None
+    if isinstance(whole, Designator) and whole.parts[-1].symbol.has("perhaps static"):
+        cause = f"the preprocessor decides whether assignment may reallocate `{target.text}`"
+        raise Unresolved(cause, f"assign to a section of it, or {SETTLE}")
     bases = {left.type.base, right.type.base}
     conforms = right.rank in (0, left.rank) and (len(bases) == 1 or bases <= {*NUMERIC, "boz"})
     if conforms and not bases & {"derived", "unknown"}:

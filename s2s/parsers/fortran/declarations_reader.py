@@ -116,6 +116,11 @@ def with_length(spec: TypeSpec, length: str | None) -> TypeSpec:
     return replace(spec, kind=str(int(length) // 2) if halved else length)
 
 
+def key_word(name: str) -> str:
+    """The word by which a name, `operator(+)` or `/block/` is indexed."""
+    return name.strip("/").partition("(")[0]
+
+
 def generic_name(text: str) -> str:
     """One spelling for each name, operator or common block."""
     name = squeezed(text).lower()

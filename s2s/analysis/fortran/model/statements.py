@@ -16,7 +16,7 @@ from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.model.outline import Outline
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import closing
-from s2s.parsers.directives import DirectiveSyntaxError, parse_directive
+from s2s.parsers.directives import Directive, DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran import syntax
 from s2s.parsers.fortran.blocks import Node, Part, Role, role_of
 from s2s.parsers.fortran.expressions import (
@@ -244,17 +244,31 @@ class Statements:
             _loop(control[0], control, self.bodies(node)[0], expressions, common), name=role.name
         )
 
+    def directive(self, place: Place) -> tuple[Directive, Expressions, bool]:
+        """With its macros expanded, how to read its clauses, and whether all builds have it so."""
+        text, expressions = place.statement.text, self.outline.expressions(place)
+        written, texts = parse_directive(text, "fortran"), expressions.scope.expansions(place)
+        if texts == {text} or len(texts) > 1:
+            return written, expressions, texts == {text} and not place.statement.varies
+        expanded = parse_directive(texts.pop(), "fortran")
+        if expanded.association != written.association:
+            raise FortranSyntaxError("a macro decides which directive it is")
+        return expanded, replace(expressions, place=None), not place.statement.varies
+
     def construct(self, node: Node, common: Common) -> model.Statement:
         place, end = node.place, node.end
-        directive = parse_directive(place.statement.text, "fortran")
+        directive, expressions, is_certain = self.directive(place)
         if not directive.is_known or "metadirective" in directive.words:
             raise FortranSyntaxError(f"s2s does not read the directive `{directive.name}`")
-        clauses = clauses_of(directive, self.outline.expressions(place))
+        clauses = clauses_of(directive, expressions)
         if end:
-            closer = replace(parse_directive(end.statement.text, "fortran"), argument=None)
-            clauses += clauses_of(closer, self.outline.expressions(end))
+            closer, expressions, is_end_certain = self.directive(end)
+            clauses += clauses_of(replace(closer, argument=None), expressions)
+            is_certain &= is_end_certain
+        if not is_certain:
+            common = common | {"uncertain": True}
         if any(each and each.statement.interrupted for each in (place, end)):
-            common = common | {"uncertain": True, "from_macro": True}
+            common = common | {"from_macro": True}
         body = self.bodies(node)[0] if node.arms else None
         pragma = span_of(place)
         return model.Construct(

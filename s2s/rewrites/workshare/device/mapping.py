@@ -84,6 +84,8 @@ def _require_mappable(variable: Designator) -> None:
     last = variable.parts[-1].symbol
     if root.has("declare target", "threadprivate", "cray pointee", "volatile"):
         raise StaysOnHost(f"`{name}` has a copy of its own on the device, or cannot have one")
+    if root.has("parameter") and root.rank:
+        raise StaysOnHost(f"the preprocessor decides whether `{name}` is a constant")
     if not last.type or last.type.base not in ARITHMETIC:
         raise StaysOnHost(f"`{name}` is neither numeric nor logical")
     if any(part.symbol.rank for part in variable.parts[:-1]):
