@@ -21,7 +21,7 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, verbatim
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.syntax import FortranFile
-from s2s.parsers.fortran.units import Unit
+from s2s.parsers.fortran.units import ScopingUnit
 from s2s.parsers.source import SourceFile, Span
 
 _USE = re.compile(r"\s*use\s", re.IGNORECASE)
@@ -128,7 +128,7 @@ class Editor:
             edits.append(self._directive(construct.end, "end", name))
         return edits
 
-    def need_import(self, where: Function | Unit, lines: Iterable[str]) -> list[Edit]:
+    def need_import(self, where: Function | ScopingUnit, lines: Iterable[str]) -> list[Edit]:
         """Fortran's `use` lines, in one edit each so that `merged` drops repeats."""
         return fortran.with_uses(self._unit(where), lines)
 
@@ -139,7 +139,7 @@ class Editor:
         return [] if line in source.text else self.need_declaration(source, line)
 
     def need_declaration(
-        self, where: SourceFile | Function | Unit, lines: str, uses: Iterable[str] = ()
+        self, where: SourceFile | Function | ScopingUnit, lines: str, uses: Iterable[str] = ()
     ) -> list[Edit]:
         """At the top of a C file, or in the specification part of a Fortran unit."""
         if isinstance(where, SourceFile):
@@ -180,7 +180,7 @@ class Editor:
     def _file(self, source: SourceFile) -> FortranFile:
         return self.project.analysis(FortranProgram).file(source)
 
-    def _unit(self, where: Function | Unit) -> Unit:
+    def _unit(self, where: Function | ScopingUnit) -> ScopingUnit:
         return fortran.scope_of(self.project, where).unit if isinstance(where, Function) else where
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.generated import PREFIX
 from s2s.analysis.model import Function, Span
 from s2s.analysis.project import Project
@@ -19,7 +18,7 @@ from s2s.emit.layout import FortranStyle, labelled
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import Unit
+from s2s.parsers.fortran.units import ScopingUnit
 from s2s.parsers.source import split_lines
 
 _COMMENT_LINE = {
@@ -82,14 +81,14 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
     return common.dressed(rows, statement.openmp_only, statement.comments)
 
 
-def with_uses(unit: Unit, uses: Iterable[str]) -> list[Edit]:
+def with_uses(unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
     style, lines = inner_style(unit), dict.fromkeys(uses)
     if not unit.headers:
         return [style.insert_before(_first(unit), use) for use in lines]
     return [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
 
 
-def with_declarations(unit: Unit, lines: str) -> list[Edit]:
+def with_declarations(unit: ScopingUnit, lines: str) -> list[Edit]:
     last, style = end_of_specification(unit), inner_style(unit)
     if not lines:
         return []
@@ -123,7 +122,7 @@ def may_follow_directive(file: FortranFile, statement: Statement) -> bool:
     return True
 
 
-def end_of_specification(unit: Unit) -> Statement | None:
+def end_of_specification(unit: ScopingUnit) -> Statement | None:
     """The statement after which declarations may go, outside any `#if` within the unit."""
     statements, last = unit.file.statements, unit.last_specification
     if last is None:
@@ -146,12 +145,12 @@ def end_of_specification(unit: Unit) -> Statement | None:
     return statements[index]
 
 
-def inner_style(unit: Unit) -> FortranStyle:
+def inner_style(unit: ScopingUnit) -> FortranStyle:
     """That of the unit's own statements."""
     return FortranStyle.at(unit.file, _first(unit))
 
 
-def _first(unit: Unit) -> Statement:
+def _first(unit: ScopingUnit) -> Statement:
     """After the opening statement, if there is one."""
     places = (
         each for each in (*unit.body, unit.contains, unit.end) if each and each.file is unit.file

@@ -2,7 +2,7 @@
 
 import pytest
 
-from s2s.analysis.fortran.meanings import StatementFunctionCall, StructureConstructor
+from s2s.analysis.fortran.references import StatementFunctionCall, StructureConstructor
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.fortran.typing import classify_call, defined_assignment, defined_operation
 from s2s.parsers.fortran.expressions import parse_expression

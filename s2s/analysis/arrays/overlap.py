@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from s2s.analysis.arrays.accesses import Access, Generated, Link, Span
 from s2s.analysis.arrays.affine import Affine
-from s2s.analysis.fortran.meanings import Designator, Part
+from s2s.analysis.fortran.references import Designator, Part
 from s2s.analysis.fortran.symbols import Symbol, Type
 from s2s.analysis.fortran.typing import classify
 from s2s.parsers.fortran.syntax import Apply, Component, Name

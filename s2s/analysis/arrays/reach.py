@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from s2s.analysis.arrays.accesses import GLOBALS, POINTEES, Access, Link
-from s2s.analysis.fortran.meanings import UserCall
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.program import FortranProgram
+from s2s.analysis.fortran.references import UserCall
+from s2s.analysis.fortran.symbols import Procedure, Symbol, Type, Unresolved
 
 _NAME = re.compile(r"(?<![\w.])[a-z]\w*", re.IGNORECASE)
 
@@ -25,7 +25,8 @@ def hidden_reads(call: UserCall) -> tuple[Access, ...]:
 
 
 def _named_in(procedure: Procedure, seen: set[object]) -> Iterator[Access]:
-    bodies = (procedure,) if procedure.has_body else procedure.scope.program.definitions(procedure)
+    program = procedure.scope.project.analysis(FortranProgram)
+    bodies = program.definitions(procedure)
     if not bodies:
         yield GLOBALS
     for body in bodies:
@@ -33,7 +34,7 @@ def _named_in(procedure: Procedure, seen: set[object]) -> Iterator[Access]:
             continue
         seen.add(body.scope.unit)
         for unit in body.scope.unit.walk():
-            scope = body.scope.program.scope_of(unit)
+            scope = program.scope_of(unit)
             text = " ".join(place.statement.text for place in (*unit.headers, *unit.body))
             for name in set(_NAME.findall(text.lower())):
                 if symbol := scope.find(name):

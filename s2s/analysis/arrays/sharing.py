@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from s2s.analysis.arrays.accesses import Link
 from s2s.analysis.arrays.overlap import origin
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.parsers.fortran.constructs import Construct, lenient_directive
 
 REDUCTION = "the parallel construct makes it a reduction variable"

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from s2s.analysis.fortran.meanings import UserCall, Value
 from s2s.analysis.fortran.overloads import Describe, Match, best, match, passed_dummy, result_of
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.references import UserCall
+from s2s.analysis.fortran.symbols import Procedure, Scope, Symbol, Type, Unresolved, Value
 from s2s.parsers.fortran.syntax import Expr
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.scope import Scope
 
 NO_VALUE = Value(Type("unknown"), 0)  # of a subroutine
 _GIVE_SOURCES = "give s2s the sources of all its specific procedures, or call the specific one"

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from math import prod
-from typing import TYPE_CHECKING
 
 from s2s.analysis.fortran import typing
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall
-from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.analysis.fortran.references import Designator, IntrinsicCall
+from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.parsers.arithmetic import BINARY, INTRINSICS
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -23,9 +22,6 @@ from s2s.parsers.fortran.syntax import (
     Triplet,
 )
 
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.scope import Scope
-
 _REALS = {4: (6, 37, 24), 8: (15, 307, 53), 10: (18, 4931, 64), 16: (33, 4931, 113)}
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
 
@@ -35,12 +31,10 @@ class _NotConstant(ArithmeticError):
 
 
 def constant(expr: Expr, scope: Scope) -> int | None:
-    """The value of a scalar integer expression; None unless it is surely always the same."""
     return _or_none(_integer, expr, scope)
 
 
 def size(expr: Expr, scope: Scope) -> int | None:
-    """The number of elements, if it is a constant."""
     return _or_none(_size, expr, scope)
 
 

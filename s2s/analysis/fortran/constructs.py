@@ -4,32 +4,28 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from s2s.analysis.fortran.specs import expression_or_none, type_of, value_of
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import Scope, Symbol, Type, Unresolved
+from s2s.analysis.fortran.table import Table
+from s2s.parsers.conditions import Setting
 from s2s.parsers.fortran.declarations import Dimension
 from s2s.parsers.fortran.declarations_reader import read_type
 from s2s.parsers.fortran.outline import GROUP, inside, outline, split, squeezed
 from s2s.parsers.fortran.syntax import Name
-from s2s.parsers.fortran.units import Place, Unit
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.resolution import Resolver
-    from s2s.analysis.fortran.scope import Scope
-    from s2s.analysis.fortran.table import Table
+from s2s.parsers.fortran.units import ScopingUnit, StatementPlace
 
 _UNKNOWN_BOUNDS = Dimension("deferred", known=False)
 
 
-def construct_names(unit: Unit) -> list[str]:
+def construct_names(unit: ScopingUnit) -> list[str]:
     return [name for header in _headers(unit) for name in _introduced(unit, header)]
 
 
-def construct_symbol(resolver: Resolver, table: Table, name: str) -> Symbol | None:
+def construct_symbol(table: Table, name: str, setting: Setting) -> Symbol | None:
     for header in _headers(table.unit):
         text = _introduced(table.unit, header).get(name)
-        if text is not None and table.keeps(header, resolver.setting):
+        if text is not None and table.keeps(header, setting):
             if (name, header) not in table.symbols:
                 make = _loop_variable if table.unit.kind == "do concurrent" else _associate_name
                 table.symbols[name, header] = make(name, text, table.scope_at(header))
@@ -37,20 +33,20 @@ def construct_symbol(resolver: Resolver, table: Table, name: str) -> Symbol | No
     return None
 
 
-def _headers(unit: Unit) -> list[Place]:
+def _headers(unit: ScopingUnit) -> list[StatementPlace]:
     if unit.kind == "guard" and unit.parent:
         return unit.parent.headers
     return unit.headers if unit.kind in ("associate", "do concurrent") else []
 
 
-def _groups(header: Place) -> list[tuple[str, str]]:
+def _groups(header: StatementPlace) -> list[tuple[str, str]]:
     """Each `word(text)` of a statement."""
     text = header.statement.text
     matches = re.finditer(rf"(\w*)\s*({GROUP})", outline(text))
     return [(match[1], inside(text, match, 2) or "") for match in matches]
 
 
-def _introduced(unit: Unit, header: Place) -> dict[str, str]:
+def _introduced(unit: ScopingUnit, header: StatementPlace) -> dict[str, str]:
     """Each name with its selector, or in a loop with its type ("" if it has the outer one's)."""
     (_, first), *others = _groups(header)
     if unit.kind != "do concurrent":
@@ -73,9 +69,6 @@ def _loop_variable(name: str, spec: str, scope: Scope) -> Symbol:
 
 
 def _associate_name(name: str, text: str, scope: Scope) -> Symbol:
-    # A selector is an expression, and expressions hold declared names.
-    from s2s.analysis.fortran.typing import describe
-
     selector, host = expression_or_none(text), scope.host
     if not selector or not host:
         raise Unresolved(f"the selector of `{name}` is not understood", "simplify it")
@@ -84,7 +77,7 @@ def _associate_name(name: str, text: str, scope: Scope) -> Symbol:
     choice = next((text.strip() for _, text in _groups(guard)), None) if guard else None
     if host.unit.kind == "select rank" and guard and isinstance(selector, Name):
         return _with_rank(symbol, host.lookup(selector.name), choice)
-    value = describe(selector, host)
+    value = host.describe(selector)
     chosen: Type = value.type
     if guard and choice:
         polymorphic = guard.statement.text.lower().startswith("class")

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from s2s.analysis.fortran.preprocessor import Impossible
 from s2s.analysis.fortran.specs import dimensions_of, expression_or_none, type_of
-from s2s.analysis.fortran.symbols import Category, Declared, Storage, Symbol, Unresolved
+from s2s.analysis.fortran.symbols import Category, Declared, Procedure, Storage, Symbol, Unresolved
+from s2s.analysis.fortran.table import Table
+from s2s.parsers.conditions import Setting
 from s2s.parsers.fortran.declarations import TypeSpec
 from s2s.parsers.fortran.declarations_reader import with_length
 from s2s.parsers.fortran.outline import outline
 from s2s.parsers.fortran.syntax import Expr
-from s2s.parsers.fortran.units import MODULES, PROCEDURES, Place
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.procedures import Procedure
-    from s2s.analysis.fortran.resolution import Resolver
-    from s2s.analysis.fortran.table import Table
+from s2s.parsers.fortran.units import MODULES, PROCEDURES, ScopingUnit, StatementPlace
 
 # These statements may speak of a name that belongs to a module or to the host.
 _ONLY_MENTION = {"public", "private", "namelist", "volatile", "asynchronous", "declare target"}
@@ -26,8 +23,26 @@ _ONLY_MENTION |= {"threadprivate", "groupprivate"}
 _OF_COMMON_BLOCK = {"save", "bind", "threadprivate", "groupprivate", "declare target"}
 
 
+class Lookup(Protocol):
+    """What lies outside the unit, in one setting of the macros."""
+
+    setting: Setting
+
+    def table(self, unit: ScopingUnit) -> Table: ...
+
+    def host(self, table: Table, name: str) -> Table | None: ...
+
+    def find(self, table: Table, name: str) -> Symbol | None: ...
+
+    def used(self, table: Table, name: str) -> Symbol | None: ...
+
+    def doubt(self, table: Table, name: str) -> Unresolved | None: ...
+
+    def implicit_type(self, table: Table, name: str) -> TypeSpec | None: ...
+
+
 class Declarer:
-    def __init__(self, resolver: Resolver, table: Table, name: str) -> None:
+    def __init__(self, resolver: Lookup, table: Table, name: str) -> None:
         self._resolver, self._setting = resolver, resolver.setting
         self._table, self._unit, self._name = table, table.unit, name
         self._said = table.declarations(name, self._setting)
@@ -76,7 +91,7 @@ class Declarer:
             declarations=tuple(self._said),
         )
 
-    def _keeps(self, place: Place) -> bool:
+    def _keeps(self, place: StatementPlace) -> bool:
         return self._table.keeps(place, self._setting)
 
     def _is_external(self) -> bool:
@@ -111,7 +126,7 @@ class Declarer:
         ]
         if not units and "generic" not in self._keywords:
             return None
-        tables = [self._table.program.table(unit) for unit in units]
+        tables = [self._resolver.table(unit) for unit in units]
         derived = next((each.derived for each in tables if each.unit.kind == "type"), None)
         interfaces = [each for each in tables if each.unit.kind == "interface"]
         if interfaces or "generic" in self._keywords:
@@ -125,7 +140,7 @@ class Declarer:
     def _specifics(self, table: Table, name: str) -> tuple[Procedure, ...]:
         units = [each for each in table.children.get(name, ()) if each.kind in PROCEDURES]
         found = [
-            p for unit in units for p in table.program.table(unit).procedures if p.name == name
+            p for unit in units for p in self._resolver.table(unit).procedures if p.name == name
         ]
         if len(found) > 1:
             found = [each for each in found if table.keeps(each.place, self._setting)]
@@ -134,7 +149,7 @@ class Declarer:
     def _named_procedures(self, name: str) -> tuple[Procedure, ...]:
         """Those behind a name in a generic, a binding or `procedure(name)`; () if unknown."""
         for unit in self._unit.outwards():
-            if found := self._specifics(self._table.program.table(unit), name):
+            if found := self._specifics(self._resolver.table(unit), name):
                 return found
         scope = self._table.scope
         try:

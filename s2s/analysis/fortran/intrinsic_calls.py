@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from s2s.analysis.fortran.intrinsics import Function
-from s2s.analysis.fortran.meanings import IntrinsicCall, Value
-from s2s.analysis.fortran.procedures import bind
+from s2s.analysis.fortran.references import IntrinsicCall
 from s2s.analysis.fortran.specs import DEFAULT_KINDS
-from s2s.analysis.fortran.symbols import NUMERIC, Base, Type, Unresolved
+from s2s.analysis.fortran.symbols import NUMERIC, Base, Scope, Type, Unresolved, Value, bind
 from s2s.parsers.fortran.syntax import Expr, Keyword
 
 _REDUCTIONS = {"sum", "product", "maxval", "minval", "iall", "iany", "iparity", "reduce"}
@@ -19,15 +17,6 @@ LOCATIONS = ("maxloc", "minloc", "findloc")
 _VECTORS = {"shape", "coshape", "pack", "failed_images", "stopped_images"}
 # How many of the leading arguments have to be there, where that is more than one.
 _REQUIRED = {"cshift": 2, "eoshift": 2, "dot_product": 2, "findloc": 2, "spread": 3, "merge": 3}
-
-
-@dataclass(frozen=True)
-class Evaluator:
-    """What can be asked about an argument."""
-
-    describe: Callable[[Expr], Value]
-    constant: Callable[[Expr], int | None]
-    size: Callable[[Expr], int | None]
 
 
 def combined(types: Sequence[Type]) -> Type:
@@ -42,15 +31,15 @@ def combined(types: Sequence[Type]) -> Type:
     return Type(base, max(filter(None, kinds)) if all(kinds) else None)
 
 
-def intrinsic_call(function: Function, arguments: Sequence[Expr], ask: Evaluator) -> IntrinsicCall:
-    bound = bind(_dummies(function, arguments, ask), arguments)
+def intrinsic_call(function: Function, arguments: Sequence[Expr], scope: Scope) -> IntrinsicCall:
+    bound = bind(_dummies(function, arguments, scope), arguments)
     try:
-        if bound is None or not _is_well_formed(function, bound, ask):
+        if bound is None or not _is_well_formed(function, bound, scope):
             raise KeyError(function.name)
         if function.name in ("bessel_jn", "bessel_yn") and len(bound) == 3:
-            value = Value(ask.describe(bound["x"]).type, 1)
+            value = Value(scope.describe(bound["x"]).type, 1)
             return IntrinsicCall(value, function.name, "transformational", bound)
-        value = Value(_type(function, bound, ask), _rank(function, bound, ask))
+        value = Value(_type(function, bound, scope), _rank(function, bound, scope))
     except (KeyError, StopIteration, ValueError):
         raise Unresolved(
             f"the arguments do not fit the intrinsic `{function.name}`",
@@ -59,7 +48,7 @@ def intrinsic_call(function: Function, arguments: Sequence[Expr], ask: Evaluator
     return IntrinsicCall(value, function.name, function.category, bound)
 
 
-def _is_well_formed(function: Function, bound: Mapping[str, Expr], ask: Evaluator) -> bool:
+def _is_well_formed(function: Function, bound: Mapping[str, Expr], scope: Scope) -> bool:
     """Whether it has the arguments that say what is done with each element, in fitting ranks."""
     name = function.name
     if not all(each in bound for each in function.dummies[: _REQUIRED.get(name, 0)]):
@@ -67,14 +56,14 @@ def _is_well_formed(function: Function, bound: Mapping[str, Expr], ask: Evaluato
     if name not in {*_REDUCTIONS, *LOCATIONS, "dot_product", "matmul", "transpose"}:
         return True
     arrays = dict.fromkeys([function.dummies[0], "mask", "vector_b", "matrix_b"])
-    first, *others = (ask.describe(bound[each]).rank for each in arrays if each in bound)
+    first, *others = (scope.describe(bound[each]).rank for each in arrays if each in bound)
     if name == "matmul":
         return sorted([first, *others]) in ([1, 2], [2, 2])
     wanted = {"dot_product": 1, "transpose": 2}.get(name, first or 1)
     return first == wanted and set(others) <= {0, first}
 
 
-def _dummies(function: Function, arguments: Sequence[Expr], ask: Evaluator) -> Sequence[str]:
+def _dummies(function: Function, arguments: Sequence[Expr], scope: Scope) -> Sequence[str]:
     """Those of the form that is meant, where the standard has several."""
     name, dummies = function.name, function.dummies
     if name in ("max", "min"):
@@ -86,7 +75,7 @@ def _dummies(function: Function, arguments: Sequence[Expr], ask: Evaluator) -> S
         return ("n1", "n2", "x")
     if "dim" in dummies and "mask" in dummies[1:]:
         for argument in arguments[dummies.index("dim") :][:1]:
-            base = None if isinstance(argument, Keyword) else ask.describe(argument).type.base
+            base = None if isinstance(argument, Keyword) else scope.describe(argument).type.base
             if base == "unknown":
                 raise Unresolved(f"`{argument.text}` may be a dimension or a mask", "name it")
             if base == "logical":
@@ -94,9 +83,9 @@ def _dummies(function: Function, arguments: Sequence[Expr], ask: Evaluator) -> S
     return dummies
 
 
-def _type(function: Function, bound: Mapping[str, Expr], ask: Evaluator) -> Type:
+def _type(function: Function, bound: Mapping[str, Expr], scope: Scope) -> Type:
     def type_of(dummy: str) -> Type:
-        return ask.describe(bound[dummy]).type
+        return scope.describe(bound[dummy]).type
 
     name, rule = function.name, function.result
     if name in ("transfer", "null"):
@@ -121,13 +110,13 @@ def _type(function: Function, bound: Mapping[str, Expr], ask: Evaluator) -> Type
         kind = int(rule[len(base) :] or DEFAULT_KINDS.get(base, 0)) or None
         result = Type(cast(Base, base), kind, 1 if base == "character" else None)
     if "kind" in bound:
-        return Type(result.base, ask.constant(bound["kind"]), result.length)
+        return Type(result.base, scope.constant(bound["kind"]), result.length)
     return result
 
 
-def _rank(function: Function, bound: Mapping[str, Expr], ask: Evaluator) -> int:
+def _rank(function: Function, bound: Mapping[str, Expr], scope: Scope) -> int:
     def rank_of(dummy: str) -> int:
-        return ask.describe(bound[dummy]).rank
+        return scope.describe(bound[dummy]).rank
 
     name = function.name
     if function.category == "elemental":
@@ -142,7 +131,7 @@ def _rank(function: Function, bound: Mapping[str, Expr], ask: Evaluator) -> int:
     if name == "transfer":
         return int("size" in bound or rank_of("mold") > 0)
     if name == "reshape":
-        if (size := ask.size(bound["shape"])) is None:
+        if (size := scope.size(bound["shape"])) is None:
             cause = f"the length of `{bound['shape'].text}` is not known"
             raise Unresolved(cause, "spell the shape as a constructor of scalars")
         return size

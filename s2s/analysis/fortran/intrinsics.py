@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import cast
 
-from s2s.analysis.fortran.meanings import IntrinsicClass
+from s2s.analysis.fortran.references import IntrinsicClass
 
 # Each line is `type of the result: names(dummies) ...`. The type is a base with an optional
 # kind; "=" is the first argument's; "~" is that, but real for complex; "+" is that of all the

@@ -6,9 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from s2s.analysis.fortran.agreement import common_type
-from s2s.analysis.fortran.meanings import Value
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import Procedure, Symbol, Type, Unresolved, Value
 from s2s.parsers.fortran.syntax import Expr
 
 Describe = Callable[[Expr], Value]

@@ -9,7 +9,6 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -28,9 +27,10 @@ from s2s.parsers.conditions import (
     settings,
 )
 from s2s.parsers.fortran.outline import outline, split, without_strings
+from s2s.parsers.fortran.preprocessor import Definition
 from s2s.parsers.fortran.scanner import reading
 from s2s.parsers.fortran.syntax import Statement, Stretch
-from s2s.parsers.fortran.units import ArmAt, Place
+from s2s.parsers.fortran.units import ArmAt, StatementPlace
 from s2s.parsers.source import Span
 
 T = TypeVar("T")
@@ -82,29 +82,25 @@ def agreed_answer(question: Callable[[Setting], T]) -> T | None:
     return None
 
 
-@dataclass(frozen=True)
-class Macro:
-    body: str | None  # None: the build may or may not define it, as anything
-    parameters: tuple[str, ...] | None = None
-
-
 class Preprocessor:
     """The macros and conditionals of one file with its includes."""
 
     def __init__(self, path: Path, flags: CompileFlags) -> None:
         self._path, self._flags = path, flags
-        self._changes: dict[str, list[tuple[Place, Macro | None]]] = defaultdict(list)
+        self._changes: dict[str, list[tuple[StatementPlace, Definition | None]]] = defaultdict(list)
         self._orders: list[int] = []
         self._guards: set[str] = set()
         self.names = set(flags.defines)
-        self.unseen: list[Place] = []  # includes that were not found, and may define anything
+        self.unseen: list[
+            StatementPlace
+        ] = []  # includes that were not found, and may define anything
 
-    def record(self, place: Place) -> None:
+    def record(self, place: StatementPlace) -> None:
         """To be given each cpp line, in order."""
         if not (match := _DIRECTIVE.match(place.statement.text)):
             return
         name, parameters = match[2], None if match[3] is None else tuple(split(match[3]))
-        macro = Macro(match[4].strip(), parameters) if match[1] == "define" else None
+        macro = Definition(match[4].strip(), parameters) if match[1] == "define" else None
         self._changes[name].append((place, macro))
         self._orders.append(place.order)
         self.names.add(name)
@@ -122,7 +118,7 @@ class Preprocessor:
         bodies = [macro.body or "" for _, macro in self._changes.get(name, ()) if macro]
         return bodies + ([self._flags.defines[name]] if name in self._flags.defines else [])
 
-    def macro(self, name: str, order: int, setting: Setting) -> Macro | None:
+    def macro(self, name: str, order: int, setting: Setting) -> Definition | None:
         for place, macro in reversed(self._changes.get(name, ())):
             if place.order < order and self.holds(place.branches, setting):
                 return macro
@@ -130,7 +126,7 @@ class Preprocessor:
         if name in flags.undefines or name in self._guards:
             return None
         if name in flags.defines:
-            return Macro(flags.defines[name])
+            return Definition(flags.defines[name])
         is_open = (
             not flags.complete
             or is_the_compilers(name)
@@ -138,7 +134,7 @@ class Preprocessor:
                 each.order < order and self.holds(each.branches, setting) for each in self.unseen
             )
         )
-        return Macro(None) if is_open else None
+        return Definition(None) if is_open else None
 
     def holds(self, branches: tuple[ArmAt, ...], setting: Setting) -> bool:
         for branch in branches:
@@ -151,15 +147,15 @@ class Preprocessor:
                 return False
         return True
 
-    def keeps(self, place: Place, stretch: Stretch, setting: Setting) -> bool:
+    def keeps(self, place: StatementPlace, stretch: Stretch, setting: Setting) -> bool:
         return self.holds(tuple(ArmAt(place.order, each) for each in stretch.arms), setting)
 
-    def reading(self, place: Place, setting: Setting) -> Statement:
+    def reading(self, place: StatementPlace, setting: Setting) -> Statement:
         """Of a statement that has stretches."""
         kept = [each for each in place.statement.stretches if self.keeps(place, each, setting)]
         return reading(place.statement, kept, place.file.form)
 
-    def settled(self, place: Place) -> Statement:
+    def settled(self, place: StatementPlace) -> Statement:
         """The one reading that all settings give the statement, or else the statement."""
         statement = place.statement
         kept = agreed_answer(
@@ -214,7 +210,7 @@ class Preprocessor:
         return "".join(pieces) + text[position:]
 
 
-def _substitute(macro: Macro, arguments: list[str]) -> str:
+def _substitute(macro: Definition, arguments: list[str]) -> str:
     values = dict(zip(macro.parameters or (), arguments, strict=False))
     body = IDENTIFIER.sub(lambda match: values.get(match[0], match[0]), macro.body or "")
     return re.sub(r"\s*##\s*", "", body)

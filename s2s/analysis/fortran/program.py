@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.exports import ANY_NAME, DOUBT, Exports
 from s2s.analysis.fortran.preprocessor import agreed_answer
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import FIND_MODULE, Symbol, Unresolved
+from s2s.analysis.fortran.symbols import FIND_MODULE, Procedure, Scope, Symbol, Unresolved
 from s2s.analysis.fortran.table import Table
 from s2s.analysis.fortran.translation import Translation
+from s2s.analysis.fortran.unit_scope import UnitScope
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.options import Form
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import MODULES, PROCEDURES, Place, Unit
+from s2s.parsers.fortran.units import MODULES, PROCEDURES, ScopingUnit, StatementPlace
 from s2s.parsers.source import SourceError, SourceFile
 
 
@@ -31,12 +31,12 @@ class FortranProgram:
         self.index = project.analysis(SourceIndex)
         self._files: dict[tuple[SourceFile, Form | None], FortranFile] = {}
         self._translations: dict[FortranFile, Translation] = {}
-        self._translation_of: dict[Unit, Translation] = {}
-        self._tables: dict[Unit, Table] = {}
-        self._modules: dict[tuple[str, Path, bool], list[list[Unit]]] = {}
-        self._libraries: dict[str, Unit] = {}
+        self._translation_of: dict[ScopingUnit, Translation] = {}
+        self._tables: dict[ScopingUnit, Table] = {}
+        self._modules: dict[tuple[str, Path, bool], list[list[ScopingUnit]]] = {}
+        self._libraries: dict[str, ScopingUnit] = {}
         self.exports = Exports(self._names_given, self._passed_on)
-        self.exported: dict[tuple[Table, str], Symbol | None] = {}  # whatever the macros are
+        self.exported: dict[tuple[Table, str], Symbol | None] = {}
 
     def file(self, source: SourceFile, form: Form | None = None) -> FortranFile:
         """The scanned file; a header has the form of its includer. May raise SourceError."""
@@ -47,11 +47,11 @@ class FortranProgram:
             self._files[source, form] = self._files.setdefault((source, file.form), file)
         return self._files[source, form]
 
-    def units(self, file: FortranFile) -> tuple[Unit, ...]:
+    def units(self, file: FortranFile) -> tuple[ScopingUnit, ...]:
         """The outermost units, those from included files among them."""
         return self._translation(file).units
 
-    def scope_of(self, unit: Unit, place: Place | None = None) -> Scope:
+    def scope_of(self, unit: ScopingUnit, place: StatementPlace | None = None) -> Scope:
         """The unit as one of its statements sees it, or as its specification part leaves it."""
         return self.table(unit).scope_at(place) if place else self.table(unit).scope
 
@@ -84,7 +84,7 @@ class FortranProgram:
         answers = {_is_kept(*each) for each in self._occurrences(file, statement)}
         return answers.pop() if len(answers) == 1 else None
 
-    def keeps(self, unit: Unit, place: Place) -> bool | None:
+    def keeps(self, unit: ScopingUnit, place: StatementPlace) -> bool | None:
         """`is_active` for a statement of a unit, which needs no search for its includers."""
         return _is_kept(self.table(unit).translation, place)
 
@@ -96,7 +96,7 @@ class FortranProgram:
             raise Unresolved(f"module `{name}` is defined more than once", "exclude all but one")
         return self.scope_of(units[0])
 
-    def modules(self, name: str, near: Path, intrinsic: bool = False) -> list[list[Unit]]:
+    def modules(self, name: str, near: Path, intrinsic: bool = False) -> list[list[ScopingUnit]]:
         """A module's definitions by file: those in `near` itself, or else the nearest."""
         key = name, near, intrinsic
         if key not in self._modules:
@@ -133,10 +133,12 @@ class FortranProgram:
         """The includes and modules that the file's meaning may rest on, at any depth."""
         return self.index.dependencies(source.path)
 
-    def table(self, unit: Unit) -> Table:
+    def table(self, unit: ScopingUnit) -> Table:
         if unit not in self._tables:
             *_, outermost = unit.outwards()
-            self._tables[unit] = Table(self, self._translation_of[outermost], unit)
+            self._tables[unit] = Table(
+                self._translation_of[outermost], unit, partial(UnitScope, self)
+            )
         return self._tables[unit]
 
     def _names_given(self, module: Table) -> set[str]:
@@ -157,7 +159,7 @@ class FortranProgram:
 
     def _translation(self, file: FortranFile) -> Translation:
         if file not in self._translations:
-            translation = self._translations[file] = Translation(self, file)
+            translation = self._translations[file] = Translation(file, self.project, self.file)
             self._translation_of.update(dict.fromkeys(translation.units, translation))
         return self._translations[file]
 
@@ -168,14 +170,14 @@ class FortranProgram:
             except SourceError:
                 continue  # it has its own error remark, and what it defines is not found
 
-    def _modules_in(self, paths: list[Path], name: str) -> list[list[Unit]]:
+    def _modules_in(self, paths: list[Path], name: str) -> list[list[ScopingUnit]]:
         found = (
             [unit for unit in translation.units if unit.kind in MODULES and unit.name == name]
             for translation in self._translations_of(paths)
         )
         return [units for units in found if units]
 
-    def _library(self, name: str) -> Unit:
+    def _library(self, name: str) -> ScopingUnit:
         if name not in self._libraries:
             file = scan(library.source_of(name), "free", None)
             self._libraries[name] = self._translation(file).units[0]
@@ -197,8 +199,8 @@ class FortranProgram:
 
     def _occurrences(
         self, file: FortranFile, statement: Statement
-    ) -> list[tuple[Translation, Place]]:
-        def within(translation: Translation) -> list[tuple[Translation, Place]]:
+    ) -> list[tuple[Translation, StatementPlace]]:
+        def within(translation: Translation) -> list[tuple[Translation, StatementPlace]]:
             return [(translation, place) for place in translation.places_of(file, statement)]
 
         own = self._translation(file)
@@ -211,5 +213,5 @@ class FortranProgram:
         return found or within(own)
 
 
-def _is_kept(translation: Translation, place: Place) -> bool | None:
+def _is_kept(translation: Translation, place: StatementPlace) -> bool | None:
     return agreed_answer(lambda setting: translation.preprocessor.holds(place.branches, setting))

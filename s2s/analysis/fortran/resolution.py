@@ -4,33 +4,50 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.constructs import construct_names, construct_symbol
 from s2s.analysis.fortran.declaring import Declarer
-from s2s.analysis.fortran.exports import DOUBT
+from s2s.analysis.fortran.exports import DOUBT, Exports
 from s2s.analysis.fortran.preprocessor import Impossible
-from s2s.analysis.fortran.symbols import FIND_MODULE, RUN_FYPP, Symbol, Unresolved
+from s2s.analysis.fortran.symbols import FIND_MODULE, RUN_FYPP, Scope, Symbol, Unresolved
+from s2s.analysis.fortran.table import Table
+from s2s.analysis.project import Project
 from s2s.parsers.conditions import Setting
 from s2s.parsers.fortran.declarations import TypeSpec, Use
 from s2s.parsers.fortran.declarations_reader import key_word
 from s2s.parsers.fortran.outline import squeezed
-from s2s.parsers.fortran.units import MODULES, PROCEDURES, SUBPROGRAMS, Unit
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.program import FortranProgram
-    from s2s.analysis.fortran.table import Table
-
+from s2s.parsers.fortran.units import MODULES, PROCEDURES, SUBPROGRAMS, ScopingUnit
 
 MAX_SUBMODULE_DEPTH = 100
 
 
+class Modules(Protocol):
+    """The units of the whole program."""
+
+    project: Project
+    exports: Exports[Table]
+    exported: dict[tuple[Table, str], Symbol | None]  # whatever the macros are
+
+    def table(self, unit: ScopingUnit) -> Table: ...
+
+    def module(self, name: str, near: Path) -> Scope: ...
+
+    def modules(
+        self, name: str, near: Path, intrinsic: bool = False
+    ) -> list[list[ScopingUnit]]: ...
+
+
 class Resolver:
-    def __init__(self, program: FortranProgram, setting: Setting) -> None:
+    def __init__(self, program: Modules, setting: Setting) -> None:
         self.program, self.setting = program, setting
         self._exports: dict[tuple[Table, str], Symbol | None] = {}
         self._doubts: dict[tuple[Table, str], Unresolved | None] = {}
+
+    def table(self, unit: ScopingUnit) -> Table:
+        return self.program.table(unit)
 
     def lookup(self, table: Table, name: str) -> Symbol | None:
         if symbol := self.find(table, name):
@@ -55,7 +72,7 @@ class Resolver:
         return _joined(found) if found else None
 
     def member(self, table: Table, name: str) -> Symbol | None:
-        return construct_symbol(self, table, name) or Declarer(self, table, name).symbol()
+        return construct_symbol(table, name, self.setting) or Declarer(self, table, name).symbol()
 
     def names(self, table: Table) -> list[str]:
         """Those that the unit may declare, in some setting or other."""
@@ -87,7 +104,7 @@ class Resolver:
         for unit in table.unit.outwards():
             if unit.name == name:
                 return True
-            outer = self.program.table(unit)
+            outer = self.table(unit)
             if unit.kind in SUBPROGRAMS and name in outer.executable_text:
                 implicit = self.implicit_type(outer, name)
                 pattern = f"{called}|{variable}" if implicit else called
@@ -106,7 +123,7 @@ class Resolver:
         if imports and not any((name, name) in each.names for each in imports):
             return None
         if unit.parent:
-            return self.program.table(unit.parent)
+            return self.table(unit.parent)
         if unit.kind != "submodule":
             return None
         parent = self._module(table, Use(self.parent_name(unit), False, ()))
@@ -118,7 +135,7 @@ class Resolver:
         return parent
 
     @staticmethod
-    def parent_name(submodule: Unit) -> str:
+    def parent_name(submodule: ScopingUnit) -> str:
         header = submodule.headers[0].statement.text
         return squeezed(header).lower().partition("(")[2].partition(")")[0]
 
@@ -126,7 +143,7 @@ class Resolver:
         for unit in table.unit.outwards():
             if unit.kind == "interface":
                 break
-            for _, implicit in self.program.table(unit).implicit(self.setting):
+            for _, implicit in self.table(unit).implicit(self.setting):
                 if not implicit.letters:
                     return None
                 if spec := dict(implicit.letters).get(name[0]):
@@ -155,10 +172,10 @@ class Resolver:
     def doubt(self, table: Table, name: str) -> Unresolved | None:
         """Why a name that nothing declares may have a declaration all the same."""
         for unit in table.unit.outwards():
-            if reason := self._doubt_in(self.program.table(unit), name):
+            if reason := self._doubt_in(self.table(unit), name):
                 return reason
         while unit.kind == "submodule":
-            parent = self.host(self.program.table(unit), name)
+            parent = self.host(self.table(unit), name)
             if not parent:
                 return Unresolved(f"the parent of `{unit.name}` was not found", FIND_MODULE)
             if reason := self._doubt_in(parent, name):
@@ -166,7 +183,7 @@ class Resolver:
             unit = parent.unit
         return None if "(" in name else self._doubt_in_file(table, unit)
 
-    def _doubt_in_file(self, table: Table, outermost: Unit) -> Unresolved | None:
+    def _doubt_in_file(self, table: Table, outermost: ScopingUnit) -> Unresolved | None:
         """The name may be a macro, or belong to a file that includes this one."""
         translation = table.translation
         for place, reason in translation.missing.items():
@@ -257,7 +274,7 @@ class Resolver:
         said = [each.declaration.attributes for each in module.declarations(name, self.setting)]
         for unit in module.children.get(name, ()):
             if unit.kind == "type":
-                said.append(self.program.table(unit).derived.attributes)
+                said.append(self.table(unit).derived.attributes)
         if access := frozenset().union(*said) & {"public", "private"}:
             return "public" in access
         return not module.says("private", self.setting)
@@ -276,7 +293,7 @@ class Resolver:
         for units in files:
             path = units[0].file.source.path
             if units is files[-1] or self.setting.decide(f"{use.module} is in {path}"):
-                tables = [self.program.table(unit) for unit in units]
+                tables = [self.table(unit) for unit in units]
                 kept = (t for t in tables[:-1] if t.keeps(t.unit.headers[0], self.setting))
                 return next(kept, tables[-1])
         return None
@@ -291,10 +308,10 @@ class Resolver:
         mention = re.compile(rf"(?<![\w%]){re.escape(name)}\b")
         for host in units[1:2]:
             if host.kind not in MODULES and units[0].kind in PROCEDURES:
-                outer = self.program.table(host)
+                outer = self.table(host)
                 if mention.search(outer.executable_text) and self.implicit_type(outer, name):
                     return outer
-        return self.program.table(units[0])
+        return self.table(units[0])
 
 
 def _joined(symbols: list[Symbol]) -> Symbol:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from s2s.analysis.fortran.symbols import RUN_FYPP, Base, Type, Unresolved
+from s2s.analysis.fortran.symbols import RUN_FYPP, Base, Scope, Type, Unresolved
 from s2s.parsers.fortran.declarations import Dimension, DimensionForm, TypeSpec
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.outline import outline, split
 from s2s.parsers.fortran.syntax import Expr, FortranSyntaxError
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.scope import Scope
 
 DEFAULT_KINDS = {"integer": 4, "real": 4, "complex": 4, "logical": 4, "character": 1}
 
@@ -27,13 +24,10 @@ def expression_or_none(text: str) -> Expr | None:
 
 
 def value_of(text: str, scope: Scope) -> int | None:
-    # Declarations hold expressions, and expressions hold declared names.
-    from s2s.analysis.fortran.constants import constant
-
     if text.isascii() and text.isdigit() and len(text) < 20:
         return int(text)
     expr = None if text in ("*", ":") else expression_or_none(text)
-    return constant(expr, scope) if expr else None
+    return scope.constant(expr) if expr else None
 
 
 def type_of(spec: TypeSpec, scope: Scope) -> Type:

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from s2s.analysis.fortran import library
-from s2s.analysis.fortran.derived import DerivedType
 from s2s.analysis.fortran.preprocessor import SETTLE
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import RUN_FYPP, Declared, Symbol, Unresolved
+from s2s.analysis.fortran.symbols import (
+    RUN_FYPP,
+    Declared,
+    DerivedType,
+    Procedure,
+    Scope,
+    Symbol,
+    Unresolved,
+)
+from s2s.analysis.fortran.translation import Translation
 from s2s.parsers.conditions import IDENTIFIER, Setting, settings
 from s2s.parsers.fortran.declarations import Declaration, Implicit, Record, Use
 from s2s.parsers.fortran.declarations_reader import (
@@ -26,12 +31,7 @@ from s2s.parsers.fortran.declarations_reader import (
 )
 from s2s.parsers.fortran.outline import NAME, outline, split, squeezed, without_strings, words
 from s2s.parsers.fortran.syntax import FortranSyntaxError
-from s2s.parsers.fortran.units import PROCEDURES, ArmAt, Place, Unit
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.program import FortranProgram
-    from s2s.analysis.fortran.translation import Translation
-
+from s2s.parsers.fortran.units import PROCEDURES, ArmAt, ScopingUnit, StatementPlace
 
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\((?:{NAME}(?:,{NAME})*)?\)=[^>]")
 _FYPP_CALL = re.compile(r"\s*(?:[$@]:|#:\s*(?:call|block)\b)")
@@ -39,13 +39,22 @@ _GENERAL = ("use", "import", "implicit", "private", "save")
 
 
 class Table:
-    def __init__(self, program: FortranProgram, translation: Translation, unit: Unit) -> None:
-        self.program, self.translation, self.unit = program, translation, unit
+    def __init__(
+        self,
+        translation: Translation,
+        unit: ScopingUnit,
+        new_scope: Callable[[Table, tuple[ArmAt, ...], int], Scope],
+    ) -> None:
+        self.translation, self.unit, self._new_scope = translation, unit, new_scope
         self.is_library = translation.path.parent == library.FOLDER
         self.symbols: dict[object, Symbol] = {}  # by what they were made of
-        self.gaps: list[tuple[Place, Unresolved]] = []  # unseen text that may declare anything
-        self.statement_functions: dict[str, list[Place]] = defaultdict(list)  # or assignments
-        self._specification: list[Place] = []
+        self.gaps: list[
+            tuple[StatementPlace, Unresolved]
+        ] = []  # unseen text that may declare anything
+        self.statement_functions: dict[str, list[StatementPlace]] = defaultdict(
+            list
+        )  # or assignments
+        self._specification: list[StatementPlace] = []
         self._scopes: dict[tuple[tuple[ArmAt, ...], int], Scope] = {}
         self._sort_statements()
 
@@ -66,7 +75,7 @@ class Table:
             if child.kind == "enum":
                 self._specification += [each for each in child.body if each.role]
 
-    def _sort_doubtful(self, place: Place) -> bool:
+    def _sort_doubtful(self, place: StatementPlace) -> bool:
         """Says whether declarations may still follow."""
         text = place.statement.text
         if place in self.translation.missing:
@@ -92,36 +101,38 @@ class Table:
     @cached_property
     def scope(self) -> Scope:
         last = self.unit.last_specification
-        return self._scope(self.branches, last.order if last else 0)
+        return self.scope_under(self.branches, last.order if last else 0)
 
-    def scope_at(self, place: Place) -> Scope:
-        return self._scope(place.branches, place.order)
+    def scope_at(self, place: StatementPlace) -> Scope:
+        return self.scope_under(place.branches, place.order)
 
-    def scope_like(self, inner: Scope) -> Scope:
-        """This unit, seen from the same statement as a scope within it."""
-        return self._scope(inner.branches, inner.order)
-
-    def _scope(self, branches: tuple[ArmAt, ...], order: int) -> Scope:
+    def scope_under(self, branches: tuple[ArmAt, ...], order: int) -> Scope:
         key = branches, self.translation.preprocessor.epoch(order)
         if key not in self._scopes:
-            self._scopes[key] = Scope(self, *key)
+            self._scopes[key] = self._new_scope(self, *key)
         return self._scopes[key]
 
-    def keeps(self, place: Place, setting: Setting) -> bool:
+    def keeps(self, place: StatementPlace, setting: Setting) -> bool:
         return not place.branches or self.translation.preprocessor.holds(place.branches, setting)
 
     @cached_property
     def procedures(self) -> list[Procedure]:
         """One for each of the unit's own headers and entries."""
         places = (*self.unit.headers, *self.unit.entries) if self.unit.kind in PROCEDURES else ()
-        return [Procedure(self, each, header) for each in places if (header := each.header)]
+        return [
+            Procedure(
+                self.scope if each.branches == self.branches else self.scope_at(each), each, header
+            )
+            for each in places
+            if (header := each.header)
+        ]
 
     @cached_property
     def derived(self) -> DerivedType:
-        return DerivedType(self)
+        return DerivedType(self.scope)
 
     @cached_property
-    def children(self) -> dict[str, list[Unit]]:
+    def children(self) -> dict[str, list[ScopingUnit]]:
         """The procedures, interface bodies, generic interfaces and types, by name."""
         units = list(self.unit.children)
         units += [body for each in units if each.kind == "interface" for body in each.children]
@@ -158,7 +169,7 @@ class Table:
                 raise _not_understood(place)
         return found
 
-    def general(self, keyword: str, setting: Setting) -> Iterator[tuple[Place, Record]]:
+    def general(self, keyword: str, setting: Setting) -> Iterator[tuple[StatementPlace, Record]]:
         """USE, IMPORT, IMPLICIT, PRIVATE or SAVE statements, whether or not they are kept."""
         for place in self._by_keyword.get(keyword, ()):
             try:
@@ -167,12 +178,12 @@ class Table:
                 if place.role == "specification" and self.keeps(place, setting):
                     raise _not_understood(place) from None
 
-    def uses(self, setting: Setting) -> list[tuple[Place, Use]]:
+    def uses(self, setting: Setting) -> list[tuple[StatementPlace, Use]]:
         if (self, "uses") not in setting.memo:
             records = self.general("use", setting)
             uses = [(p, use) for p, use in records if isinstance(use, Use) and use.module]
             setting.memo[self, "uses"] = uses
-        found: list[tuple[Place, Use]] = setting.memo[self, "uses"]
+        found: list[tuple[StatementPlace, Use]] = setting.memo[self, "uses"]
         return found
 
     @cached_property
@@ -200,7 +211,7 @@ class Table:
         imported = (near for use in self.all_uses or () for near, _ in use.names)
         return set(map(key_word, (*self._mentions, *self.children, *imported)))
 
-    def implicit(self, setting: Setting) -> list[tuple[Place, Implicit]]:
+    def implicit(self, setting: Setting) -> list[tuple[StatementPlace, Implicit]]:
         return [
             (place, record)
             for place, record in self.general("implicit", setting)
@@ -216,7 +227,7 @@ class Table:
             for place, record in self.general(keyword, setting)
         )
 
-    def all_declarations(self, setting: Setting) -> Iterator[tuple[Place, Declaration]]:
+    def all_declarations(self, setting: Setting) -> Iterator[tuple[StatementPlace, Declaration]]:
         """Those that can be read, whether or not they are kept."""
         for place in self._specification:
             try:
@@ -253,7 +264,7 @@ class Table:
         ).lower()
 
     @cached_property
-    def _mentions(self) -> dict[str, list[Place]]:
+    def _mentions(self) -> dict[str, list[StatementPlace]]:
         mentions = defaultdict(list)
         for place in self._specification:
             text = place.statement.text
@@ -267,7 +278,7 @@ class Table:
         return mentions
 
     @cached_property
-    def _by_keyword(self) -> dict[str, list[Place]]:
+    def _by_keyword(self) -> dict[str, list[StatementPlace]]:
         places = defaultdict(list)
         for place in self._specification:
             text = place.statement.text
@@ -295,7 +306,7 @@ class Table:
             macros += set(inner) - set(macros)
         return ";".join(body for macro in macros for body in preprocessor.bodies(macro))
 
-    def _read(self, place: Place, setting: Setting) -> list[Record]:
+    def _read(self, place: StatementPlace, setting: Setting) -> list[Record]:
         text, form = place.statement.text, place.file.form
         if place in self.translation.libraries:
             return [Use(self.translation.libraries[place], False, (), intrinsic=True)]
@@ -316,13 +327,13 @@ class Table:
             if each and role_of(each, form) in ("specification", "unknown")
         ]
 
-    def _is_listed(self, place: Place, name: str, setting: Setting) -> bool:
+    def _is_listed(self, place: StatementPlace, name: str, setting: Setting) -> bool:
         """An item under an #if within the statement is there in some settings only."""
         listing = [each for each in place.statement.stretches if name in words(outline(each.text))]
         keeps = self.translation.preprocessor.keeps
         return not listing or any(keeps(place, each, setting) for each in listing)
 
-    def expanded(self, text: str, place: Place, setting: Setting) -> str:
+    def expanded(self, text: str, place: StatementPlace, setting: Setting) -> str:
         """A macro for a bound or a kind is left as it is: its value is not the statement's form."""
         if not (macros := self._macros_in(text)):
             return text
@@ -346,7 +357,7 @@ def _glued_names(text: str) -> set[str]:
     return {first[start:] for start in range(len(first))}
 
 
-def _only_its_list_varies(place: Place) -> bool:
+def _only_its_list_varies(place: StatementPlace) -> bool:
     """An interrupted statement has the text of all arms, which is harmless between list items."""
     texts = [each.text for each in place.statement.stretches if each.text]
     return all(
@@ -358,6 +369,6 @@ def _only_its_list_varies(place: Place) -> bool:
     )
 
 
-def _not_understood(place: Place) -> Unresolved:
+def _not_understood(place: StatementPlace) -> Unresolved:
     cure = RUN_FYPP if "${" in place.statement.text else f"define its macros, if any: {SETTLE}"
     return Unresolved(f"the declaration at {place.where} is not understood", cure)

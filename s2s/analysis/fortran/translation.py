@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.preprocessor import Preprocessor
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex
+from s2s.options import Form
 from s2s.parsers.conditionals import Conditional
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import ArmAt, Place, UnitScanner
-from s2s.parsers.source import SourceError, readable
-
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.program import FortranProgram
+from s2s.parsers.fortran.units import ArmAt, StatementPlace, UnitScanner
+from s2s.parsers.source import SourceError, SourceFile, readable
 
 MAX_INCLUDE_DEPTH = 64
 MAX_INCLUDES = 10_000
@@ -28,25 +28,31 @@ _FYPP_DEFINITION = re.compile(r"(?:#:)?\s*(end)?def\b")
 
 
 class Translation:
-    def __init__(self, program: FortranProgram, file: FortranFile) -> None:
+    def __init__(
+        self, file: FortranFile, project: Project, scan: Callable[[SourceFile, Form], FortranFile]
+    ) -> None:
         self.file = file
         self.path = file.source.path
-        self.missing: dict[Place, Unresolved] = {}  # includes that were not followed, and why
-        self.libraries: dict[Place, str] = {}  # includes that stand for a module, as mpif.h does
+        self.missing: dict[
+            StatementPlace, Unresolved
+        ] = {}  # includes that were not followed, and why
+        self.libraries: dict[
+            StatementPlace, str
+        ] = {}  # includes that stand for a module, as mpif.h does
         self.included: set[Path] = set()
-        self._program = program
-        self._places: list[Place] = []
+        self._project, self._scan = project, scan
+        self._places: list[StatementPlace] = []
         self._includes = 0
-        self.preprocessor = Preprocessor(self.path, program.project.flags(self.path))
+        self.preprocessor = Preprocessor(self.path, project.flags(self.path))
         self._follow(file, (), (self.path,))
         scanner = UnitScanner(self._places)
         self.units, self.owners = tuple(scanner.units), scanner.owners
 
-    def places_of(self, file: FortranFile, statement: Statement) -> list[Place]:
+    def places_of(self, file: FortranFile, statement: Statement) -> list[StatementPlace]:
         return self._by_position.get((file.source.path, statement.start), [])
 
     @cached_property
-    def _by_position(self) -> dict[tuple[Path, int], list[Place]]:
+    def _by_position(self) -> dict[tuple[Path, int], list[StatementPlace]]:
         places = defaultdict(list)
         for place in self._places:
             places[place.file.source.path, place.statement.start].append(place)
@@ -65,7 +71,7 @@ class Translation:
             order, branches = len(self._places), around
             for arm in statement.branches:
                 branches += (ArmAt(orders.setdefault(arm.conditional, order), arm),)
-            place = Place(file, statement, branches, order)
+            place = StatementPlace(file, statement, branches, order)
             if statement.stretches:
                 place = replace(place, statement=self.preprocessor.settled(place))
             elif statement.kind == "cpp":
@@ -76,18 +82,18 @@ class Translation:
             else:
                 self._places.append(place)
 
-    def _include(self, line: Place, name: str, chain: tuple[Path, ...]) -> None:
-        program, statement = self._program, line.statement
+    def _include(self, line: StatementPlace, name: str, chain: tuple[Path, ...]) -> None:
+        project, statement = self._project, line.statement
         # An INCLUDE line is not a statement: it opens no main program and ends no declarations.
         marker = Statement("hint", statement.text, statement.start, statement.end, statement.index)
-        place = Place(line.file, marker, line.branches, line.order)
+        place = StatementPlace(line.file, marker, line.branches, line.order)
         self._places.append(place)
         if module := library.INCLUDES.get(Path(name).name.lower()):
             self.libraries[place] = module
             return
         self._includes += 1
-        path = program.index.included(name, chain[-1], self.path)
-        source = path and program.project.read(path)
+        path = project.analysis(SourceIndex).included(name, chain[-1], self.path)
+        source = path and project.read(path)
         included = f"`{name}`, included at {place.where},"
         if not source:
             self.missing[place] = Unresolved(
@@ -104,7 +110,7 @@ class Translation:
             )
         else:
             try:
-                file = program.file(source, self.file.form)
+                file = self._scan(source, self.file.form)
             except SourceError as error:
                 self.missing[place] = Unresolved(f"{included} is broken: {error.cause}", "mend it")
             else:

@@ -10,27 +10,32 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from s2s.analysis.fortran import constants
 from s2s.analysis.fortran.agreement import common_type
 from s2s.analysis.fortran.calls import NO_VALUE, Caller
-from s2s.analysis.fortran.derived import definition_of
-from s2s.analysis.fortran.intrinsic_calls import Evaluator, combined, intrinsic_call
+from s2s.analysis.fortran.intrinsic_calls import combined, intrinsic_call
 from s2s.analysis.fortran.intrinsics import FUNCTIONS, SUBROUTINES
-from s2s.analysis.fortran.meanings import (
+from s2s.analysis.fortran.preprocessor import SETTLE
+from s2s.analysis.fortran.references import (
     Designator,
     IntrinsicCall,
-    Meaning,
     Part,
+    Reference,
     StatementFunctionCall,
     StructureConstructor,
     UserCall,
-    Value,
 )
-from s2s.analysis.fortran.preprocessor import SETTLE
-from s2s.analysis.fortran.procedures import Procedure, bind
-from s2s.analysis.fortran.scope import Scope
 from s2s.analysis.fortran.specs import expression_or_none, type_of, value_of
-from s2s.analysis.fortran.symbols import NUMERIC, Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import (
+    NUMERIC,
+    Procedure,
+    Scope,
+    Symbol,
+    Type,
+    Unresolved,
+    Value,
+    bind,
+    definition_of,
+)
 from s2s.parsers.fortran.declarations_reader import read_type
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -63,7 +68,7 @@ def describe(expr: Expr, scope: Scope) -> Value:
     return scope.remember((describe, expr), partial(_describe, expr, scope))
 
 
-def classify(expr: Expr, scope: Scope) -> Meaning:
+def classify(expr: Expr, scope: Scope) -> Reference:
     """What a Name, Component or Apply is."""
     return scope.remember((classify, expr), partial(_classify, expr, scope))
 
@@ -99,7 +104,7 @@ def defined_assignment(target: Expr, value: Expr, scope: Scope) -> tuple[Procedu
     if call := _caller(scope, False).operator("assignment(=)", (target, value)):
         return call.candidates
     library = all(
-        each.type.derived and each.type.derived.scope.table.is_library for each in (left, right)
+        each.type.derived and each.type.derived.scope.is_library for each in (left, right)
     )
     if "derived" in bases and not library and (reason := scope.unseen_module("assignment(=)")):
         raise Unresolved(f"the assignment may be a defined one, as {reason.cause}", reason.cure)
@@ -135,7 +140,7 @@ def classify_call(expr: Expr, scope: Scope) -> UserCall | IntrinsicCall:
 
 
 def _caller(scope: Scope, wants_value: bool = True) -> Caller:
-    return Caller(scope, partial(describe, scope=scope), wants_value)
+    return Caller(scope, scope.describe, wants_value)
 
 
 def _describe(expr: Expr, scope: Scope) -> Value:
@@ -204,7 +209,7 @@ def _intrinsic_result(operation: Operation, scope: Scope) -> Value | None:
     return None
 
 
-def _classify(expr: Expr, scope: Scope) -> Meaning:
+def _classify(expr: Expr, scope: Scope) -> Reference:
     match expr:
         case Name():
             return _first_part(_macro_constant(expr, scope) or scope.lookup(expr.name), expr)
@@ -297,12 +302,12 @@ def _is_range(arguments: tuple[Expr, ...]) -> bool:
 
 
 def _length(substring: Triplet, whole: Type, scope: Scope) -> int | None:
-    first = constants.constant(substring.lower, scope) if substring.lower else 1
-    last = constants.constant(substring.upper, scope) if substring.upper else whole.length
+    first = scope.constant(substring.lower) if substring.lower else 1
+    last = scope.constant(substring.upper) if substring.upper else whole.length
     return None if first is None or last is None else max(last - first + 1, 0)
 
 
-def _applied_name(expr: Apply, name: Name, scope: Scope) -> Meaning:
+def _applied_name(expr: Apply, name: Name, scope: Scope) -> Reference:
     _refuse_macro(name.text, scope)
     arguments = expr.arguments
     if name.name in FUNCTIONS and not scope.find(name.name):
@@ -354,12 +359,7 @@ def _require_certain(call: UserCall, scope: Scope) -> None:
 
 
 def _intrinsic(name: str, arguments: tuple[Expr, ...], scope: Scope) -> IntrinsicCall:
-    ask = Evaluator(
-        partial(describe, scope=scope),
-        partial(constants.constant, scope=scope),
-        partial(constants.size, scope=scope),
-    )
-    return intrinsic_call(FUNCTIONS[name], arguments, ask)
+    return intrinsic_call(FUNCTIONS[name], arguments, scope)
 
 
 def _statement_function(symbol: Symbol, expr: Apply) -> StatementFunctionCall:

@@ -15,7 +15,7 @@ from s2s.parsers.fortran.constructs import closes, is_strictly_structured, lenie
 from s2s.parsers.fortran.forms import is_assignment
 
 if TYPE_CHECKING:
-    from s2s.parsers.fortran.units import Place
+    from s2s.parsers.fortran.units import StatementPlace
 
 MAX_DEPTH = 64
 
@@ -43,7 +43,7 @@ _OPENS = {
 
 
 class Unbalanced(Exception):
-    def __init__(self, place: Place, reason: str) -> None:
+    def __init__(self, place: StatementPlace, reason: str) -> None:
         super().__init__(place, reason)
         self.place, self.reason = place, reason
 
@@ -62,7 +62,7 @@ class Role:
 
 @dataclass
 class Part:
-    head: Place
+    head: StatementPlace
     body: list[Node]
 
 
@@ -70,12 +70,12 @@ class Part:
 class Node:
     """A single statement, or with `arms` a construct. The first arm's head is `place`."""
 
-    place: Place
+    place: StatementPlace
     arms: list[Part] = field(default_factory=list)
-    end: Place | None = None
+    end: StatementPlace | None = None
 
     @property
-    def last(self) -> Place:
+    def last(self) -> StatementPlace:
         if self.end or not self.arms:
             return self.end or self.place
         return self.arms[-1].body[-1].last if self.arms[-1].body else self.arms[-1].head
@@ -109,19 +109,21 @@ def _squeezed(words: str) -> str:
     return "".join(words.lower().split())
 
 
-def one_balanced_reading(places: Sequence[Place]) -> tuple[list[Place], list[list[Place]]]:
+def one_balanced_reading(
+    places: Sequence[StatementPlace],
+) -> tuple[list[StatementPlace], list[list[StatementPlace]]]:
     """The statements to nest, and the runs of those left out.
 
     All arms of a conditional are kept if each holds whole constructs. Otherwise they are
     alternatives, such as two directives for one loop, and one of them is chosen.
     """
-    arms: dict[Arm, list[Place]] = {}
+    arms: dict[Arm, list[StatementPlace]] = {}
     for place in places:
         for arm in place.arms:
             arms.setdefault(arm, []).append(place)
     torn: set[Conditional] = set()
 
-    def kept(place: Place, choice: Choice, outer: int = 0) -> bool:
+    def kept(place: StatementPlace, choice: Choice, outer: int = 0) -> bool:
         return choice.takes(each for each in place.arms[outer:] if each.conditional in torn)
 
     for arm, inside in reversed(arms.items()):  # inner ones first
@@ -130,8 +132,8 @@ def one_balanced_reading(places: Sequence[Place]) -> tuple[list[Place], list[lis
             nest([place for place in inside if kept(place, choice, outer)])
         except Unbalanced:
             torn.add(arm.conditional)
-    chosen: list[Place] = []
-    runs: list[list[Place]] = [[]]
+    chosen: list[StatementPlace] = []
+    runs: list[list[StatementPlace]] = [[]]
     choice = Choice()
     for place in places:
         if kept(place, choice):
@@ -142,7 +144,7 @@ def one_balanced_reading(places: Sequence[Place]) -> tuple[list[Place], list[lis
     return chosen, [run for run in runs if run]
 
 
-def nest(places: Sequence[Place]) -> list[Node]:
+def nest(places: Sequence[StatementPlace]) -> list[Node]:
     reader = _Reader(places)
     nodes = reader.until(lambda place: False)
     if reader.next:
@@ -150,23 +152,23 @@ def nest(places: Sequence[Place]) -> list[Node]:
     return nodes
 
 
-def _role(place: Place) -> Role | None:
+def _role(place: StatementPlace) -> Role | None:
     return role_of(place.statement.text) if place.statement.kind == "code" else None
 
 
 class _Reader:
-    def __init__(self, places: Sequence[Place]) -> None:
+    def __init__(self, places: Sequence[StatementPlace]) -> None:
         self.places, self.at, self.depth = places, 0, 0
 
     @property
-    def next(self) -> Place | None:
+    def next(self) -> StatementPlace | None:
         return self.places[self.at] if self.at < len(self.places) else None
 
-    def take(self) -> Place:
+    def take(self) -> StatementPlace:
         self.at += 1
         return self.places[self.at - 1]
 
-    def until(self, is_last: Callable[[Place], bool]) -> list[Node]:
+    def until(self, is_last: Callable[[StatementPlace], bool]) -> list[Node]:
         """Nodes up to one whose last statement `is_last`, or to something that ends a body."""
         nodes: list[Node] = []
         while (place := self.next) and not self.ends_a_body(place):
@@ -175,14 +177,14 @@ class _Reader:
                 break
         return nodes
 
-    def last_code(self) -> Place:
+    def last_code(self) -> StatementPlace:
         """An end directive may follow the statement that ends several loops."""
         at = self.at - 1
         while at and _is_end_directive(self.places[at]):
             at -= 1
         return self.places[at]
 
-    def ends_a_body(self, place: Place) -> bool:
+    def ends_a_body(self, place: StatementPlace) -> bool:
         role = _role(place)
         return role.part != "open" if role else _is_end_directive(place)
 
@@ -200,7 +202,7 @@ class _Reader:
         return node
 
     def fortran_construct(self, node: Node, opening: Role) -> None:
-        def is_labelled(place: Place) -> bool:
+        def is_labelled(place: StatementPlace) -> bool:
             return opening.label is not None and place.statement.label == opening.label
 
         node.arms.append(Part(node.place, self.until(is_labelled)))
@@ -229,6 +231,6 @@ class _Reader:
             raise Unbalanced(place, f"`{directive.name}` without its end")
 
 
-def _is_end_directive(place: Place) -> bool:
+def _is_end_directive(place: StatementPlace) -> bool:
     directive = lenient_directive(place.statement)
     return bool(directive and directive.is_end)

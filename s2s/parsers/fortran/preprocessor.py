@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from s2s.parsers.brackets import STRING
 from s2s.parsers.source import BLANKS, PreprocessorLine, SourceFile, Span
@@ -13,6 +14,14 @@ _CPP_LINE = re.compile(r"(?:.*\\[ \t]*\r?\n)*.*")
 _FYPP_LINE = re.compile(r"#!.*|(?:.*&[ \t]*\r?\n)*.*")
 _KEYWORD = re.compile(r"(#!|[$@]:)?(?(1)|#:?\s*(\w*))\s*(.*)")
 _UP_TO_C_COMMENT = re.compile(rf"""(?:[^!'"/]|/(?!\*)|{STRING})*+/\*""")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Of a macro."""
+
+    body: str | None  # None: the build may or may not define it, as anything
+    parameters: tuple[str, ...] | None = None
 
 
 def preprocessor_lines(source: SourceFile, fixed: bool) -> Iterator[PreprocessorLine]:

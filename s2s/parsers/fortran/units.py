@@ -58,7 +58,7 @@ class ArmAt(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class StatementPlace:
     """A statement as it is met when includes are followed."""
 
     file: FortranFile
@@ -88,29 +88,31 @@ class Place:
 
 
 @dataclass(eq=False, repr=False)
-class Unit:
+class ScopingUnit:
     """`body` has the unit's own statements, and of each child only the first header."""
 
     kind: UnitKind
     name: str  # lower case, and may be empty; a submodule's is `ancestor:name`
     file: FortranFile
-    parent: Unit | None = None
-    headers: list[Place] = field(default_factory=list)  # several under #if; none for a bare main
-    body: list[Place] = field(default_factory=list)
-    children: list[Unit] = field(default_factory=list)
-    entries: list[Place] = field(default_factory=list)
-    contains: Place | None = None
-    end: Place | None = None
+    parent: ScopingUnit | None = None
+    headers: list[StatementPlace] = field(
+        default_factory=list
+    )  # several under #if; none for a bare main
+    body: list[StatementPlace] = field(default_factory=list)
+    children: list[ScopingUnit] = field(default_factory=list)
+    entries: list[StatementPlace] = field(default_factory=list)
+    contains: StatementPlace | None = None
+    end: StatementPlace | None = None
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name}>"
 
     @property
-    def header(self) -> Place | None:
+    def header(self) -> StatementPlace | None:
         return self.headers[0] if self.headers else None
 
     @cached_property
-    def last_specification(self) -> Place | None:
+    def last_specification(self) -> StatementPlace | None:
         """New declarations may follow it. It can be in an included file, or under an #if."""
         last = self.headers[-1] if self.headers else None
         children = {child.header: child for child in self.children}
@@ -128,27 +130,27 @@ class Unit:
         return last
 
     @cached_property
-    def first_executable(self) -> Place | None:
+    def first_executable(self) -> StatementPlace | None:
         """A statement or directive. Statement functions look executable, and count as such."""
         after = self.last_specification.order if self.last_specification else -1
         places = (place for place in self._before_contains() if place.order > after)
         return next((each for each in places if each.statement.kind in ("code", "omp")), None)
 
-    def walk(self) -> Iterator[Unit]:
+    def walk(self) -> Iterator[ScopingUnit]:
         pending = [self]
         while pending:
             unit = pending.pop()
             yield unit
             pending += reversed(unit.children)
 
-    def outwards(self) -> Iterator[Unit]:
+    def outwards(self) -> Iterator[ScopingUnit]:
         """The unit and those around it."""
-        unit: Unit | None = self
+        unit: ScopingUnit | None = self
         while unit:
             yield unit
             unit = unit.parent
 
-    def _before_contains(self) -> Iterator[Place]:
+    def _before_contains(self) -> Iterator[StatementPlace]:
         return takewhile(lambda place: place is not self.contains, self.body)
 
 
@@ -156,7 +158,7 @@ class Unit:
 class _Open:
     """An open unit, or a DO or SELECT CASE within `unit`."""
 
-    unit: Unit
+    unit: ScopingUnit
     closer: str
     label: str = ""
     own: bool = True
@@ -165,14 +167,16 @@ class _Open:
 class UnitScanner:
     """Never fails: a unit that is not closed has no `end`."""
 
-    def __init__(self, places: Iterable[Place]) -> None:
-        self.units: list[Unit] = []
-        self.owners: dict[Place, Unit] = {}  # the innermost unit whose names a statement sees
+    def __init__(self, places: Iterable[StatementPlace]) -> None:
+        self.units: list[ScopingUnit] = []
+        self.owners: dict[
+            StatementPlace, ScopingUnit
+        ] = {}  # the innermost unit whose names a statement sees
         self._stack: list[_Open] = []
         self._branches: tuple[ArmAt, ...] = ()
         self._at_if: dict[int, list[_Open]] = {}
-        self._between: list[Place] = []  # since the last unit
-        self._left_open: list[Unit] = []  # by the earlier arms of a conditional
+        self._between: list[StatementPlace] = []  # since the last unit
+        self._left_open: list[ScopingUnit] = []  # by the earlier arms of a conditional
         for place in places:
             if place.branches != self._branches:
                 self._follow_conditionals(place.branches)
@@ -182,7 +186,7 @@ class UnitScanner:
                 self._close_labelled_loops(place)
 
     @property
-    def _unit(self) -> Unit | None:
+    def _unit(self) -> ScopingUnit | None:
         return self._stack[-1].unit if self._stack else None
 
     def _follow_conditionals(self, branches: tuple[ArmAt, ...]) -> None:
@@ -199,7 +203,7 @@ class UnitScanner:
             self._left_open = []
         self._branches = branches
 
-    def _add(self, place: Place) -> None:
+    def _add(self, place: StatementPlace) -> None:
         if not self._stack and place.statement.kind == "code":
             self._open_bare_main(place)
         if unit := self._unit:
@@ -208,15 +212,15 @@ class UnitScanner:
         else:
             self._between.append(place)
 
-    def _open_bare_main(self, first: Place) -> None:
+    def _open_bare_main(self, first: StatementPlace) -> None:
         """The includes and directives before its first statement are its own."""
-        unit = Unit("program", "", first.file, body=self._between)
+        unit = ScopingUnit("program", "", first.file, body=self._between)
         self.owners |= dict.fromkeys(self._between, unit)
         self._between = []
         self.units.append(unit)
         self._stack.append(_Open(unit, "program"))
 
-    def _structure(self, place: Place) -> bool:
+    def _structure(self, place: StatementPlace) -> bool:
         """Deals with a statement that opens or closes something, and says if that is all."""
         if not _STRUCTURAL.search(squeezed(place.statement.text).lower()):
             return False
@@ -239,7 +243,7 @@ class UnitScanner:
             return self._open_definition(place, match)
         return self._open_program_unit(place, flat) or self._open_procedure(place)
 
-    def _open(self, place: Place, kind: str, name: str = "", label: str = "") -> bool:
+    def _open(self, place: StatementPlace, kind: str, name: str = "", label: str = "") -> bool:
         subprogram = kind in SUBPROGRAMS
         if not subprogram and not self._stack:
             self._open_bare_main(place)
@@ -247,7 +251,7 @@ class UnitScanner:
         parent = self._unit
         unit = next((u for u in self._left_open if (u.kind, u.parent) == (kind, parent)), None)
         if not unit:
-            unit = Unit(cast(UnitKind, kind), name, place.file, parent)
+            unit = ScopingUnit(cast(UnitKind, kind), name, place.file, parent)
             (parent.children if parent else self.units).append(unit)
             if parent:
                 parent.body.append(place)
@@ -257,12 +261,12 @@ class UnitScanner:
         self._stack.append(_Open(unit, closer, label))
         return True
 
-    def _open_guard(self, place: Place) -> bool:
+    def _open_guard(self, place: StatementPlace) -> bool:
         if self._stack[-1].closer == "guard":
             self._stack.pop()
         return self._open(place, "guard")
 
-    def _open_construct(self, place: Place, match: re.Match[str]) -> bool:
+    def _open_construct(self, place: StatementPlace, match: re.Match[str]) -> bool:
         keyword, label = match[1] or match[2] or match[3], (match[4] or "").lstrip("0")
         if keyword == "selectcase" or (keyword == "do" and not match[5]):
             self._add(place)
@@ -272,7 +276,7 @@ class UnitScanner:
         kind = "do concurrent" if match[5] else keyword.replace("select", "select ")
         return self._open(place, kind, label=label)
 
-    def _open_definition(self, place: Place, match: re.Match[str]) -> bool:
+    def _open_definition(self, place: StatementPlace, match: re.Match[str]) -> bool:
         kind, text = match[1] or match[2] or match[3], squeezed(place.statement.text).lower()
         if kind == "type":
             name = text.rpartition("::")[2] if "::" in text else text.removeprefix("type")
@@ -280,7 +284,7 @@ class UnitScanner:
         name = generic_name(text.partition("interface")[2])
         return self._open(place, kind, name)
 
-    def _open_program_unit(self, place: Place, flat: str) -> bool:
+    def _open_program_unit(self, place: StatementPlace, flat: str) -> bool:
         match = _PROGRAM_UNIT.fullmatch(flat)
         if not match or bool(match[2]) != (match[1] == "submodule"):
             return False
@@ -293,7 +297,7 @@ class UnitScanner:
         name = squeezed(place.statement.text).lower().removeprefix(match[1])
         return self._open(place, kind, re.sub(r"^\(([^:)]*).*\)", r"\1:", name))
 
-    def _open_procedure(self, place: Place) -> bool:
+    def _open_procedure(self, place: StatementPlace) -> bool:
         unit = self._unit
         expected = not unit or unit.kind == "interface" or bool(unit.contains)
         header = place.header if expected else read_header(place.statement.text)
@@ -310,7 +314,7 @@ class UnitScanner:
             self._abandon()
         return self._open(place, header.keyword, header.name)
 
-    def _repeat(self, place: Place, kind: str) -> bool:
+    def _repeat(self, place: StatementPlace, kind: str) -> bool:
         """A second header under another #if, with no #else between the two."""
         unit = self._unit
         if not unit or unit.kind != kind or unit.contains or not unit.headers:
@@ -326,7 +330,7 @@ class UnitScanner:
         while (unit := self._unit) and not unit.contains and unit.kind not in MODULES:
             self._stack.pop()
 
-    def _close(self, place: Place, closer: str | None) -> bool:
+    def _close(self, place: StatementPlace, closer: str | None) -> bool:
         for depth in reversed(range(len(self._stack))):
             opened = self._stack[depth]
             subprogram = opened.own and opened.unit.kind in SUBPROGRAMS
@@ -340,7 +344,7 @@ class UnitScanner:
                 break
         return False
 
-    def _close_labelled_loops(self, place: Place) -> None:
+    def _close_labelled_loops(self, place: StatementPlace) -> None:
         label = (place.statement.label or "").lstrip("0")
         while self._stack and label and self._stack[-1].label == label:
             closed = self._stack.pop()

@@ -8,7 +8,7 @@ from s2s.analysis.arrays.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.arrays.dependence import crossings, may_change
 from s2s.analysis.arrays.overlap import share_storage
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall
+from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.fortran.typing import defined_assignment
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo

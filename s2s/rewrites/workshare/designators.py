@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from s2s.analysis.arrays.accesses import Access, Link, Span, Subscript
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.fortran.constants import constant
-from s2s.analysis.fortran.meanings import Designator, Part
+from s2s.analysis.fortran.references import Designator, Part
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.parsers.fortran.syntax import Expr, Triplet
 from s2s.rewrites.workshare.kinds import ARITHMETIC

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.fortran.constants import constant
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall
+from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.parsers.fortran.syntax import Assignment, Constructor, Expr
 from s2s.rewrites.workshare import assignments
 from s2s.rewrites.workshare.spelling import key_of, spell

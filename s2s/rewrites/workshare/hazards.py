@@ -12,7 +12,7 @@ from s2s.analysis.arrays.accesses import Access, Subscript
 from s2s.analysis.arrays.affine import ONE, Affine
 from s2s.analysis.arrays.dependence import Meeting, crossings, meeting
 from s2s.analysis.arrays.overlap import share_storage
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, UserCall
+from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Apply, Assignment, Expr, Keyword, Name, Statement

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, UserCall
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import NUMERIC, Type
+from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
+from s2s.analysis.fortran.symbols import NUMERIC, Scope, Type
 from s2s.analysis.fortran.typing import classify, describe
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Apply, Component, Expr, Keyword, Name, Triplet

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from s2s.analysis.arrays.sharing import REDUCTION, why_private
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.analysis.fortran.typing import describe
 from s2s.analysis.refusal import Refusal, refusal
 from s2s.emit.fortran import span_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ZERO, reads_of
-from s2s.analysis.fortran.meanings import IntrinsicCall
+from s2s.analysis.fortran.references import IntrinsicCall
 from s2s.parsers.fortran.syntax import Expr
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Positions, Slice, Target

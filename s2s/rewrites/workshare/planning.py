@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from s2s.analysis.arrays.accesses import ANYTHING
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.parsers.fortran.syntax import Assignment, Statement
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare import dimensions, forall, rules, where

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
-from s2s.analysis.fortran.meanings import IntrinsicCall, Meaning
+from s2s.analysis.fortran.references import IntrinsicCall, Reference
 from s2s.parsers.fortran.syntax import Constructor, Expr
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
@@ -60,7 +60,7 @@ class _Walk:
         )
 
 
-def is_reduction(meaning: Meaning | None) -> bool:
+def is_reduction(meaning: Reference | None) -> bool:
     return isinstance(meaning, IntrinsicCall) and meaning.name in NAMES
 
 

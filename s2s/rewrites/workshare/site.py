@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.fortran.typing import describe
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal

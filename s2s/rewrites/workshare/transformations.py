@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ZERO, Affine, Atom
-from s2s.analysis.fortran.meanings import Designator, IntrinsicCall, Meaning
+from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Apply, Component, Constructor, Expr, ImpliedDo, Keyword, Name
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from s2s.rewrites.workshare.translator import Translator
 
 
-def array(translator: Translator, expr: Expr, meaning: Meaning | None) -> Array:
+def array(translator: Translator, expr: Expr, meaning: Reference | None) -> Array:
     if translator.hoisting == "nothing":
         raise NeedsOneThread(f"the shape of `{expr.text}` differs between iterations")
     if not has_elements(translator, expr):

@@ -11,15 +11,14 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.arrays.reach import hidden_reads
 from s2s.analysis.fortran.constants import constant
-from s2s.analysis.fortran.meanings import (
+from s2s.analysis.fortran.references import (
     Designator,
     IntrinsicCall,
-    Meaning,
+    Reference,
     StatementFunctionCall,
     UserCall,
 )
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation, describe
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -69,7 +68,7 @@ class Translator:
     def inline(self) -> Translator:
         return replace(self, hoisting="nothing", in_target=False)
 
-    def meaning(self, expr: Expr) -> Meaning | None:
+    def meaning(self, expr: Expr) -> Reference | None:
         if isinstance(expr, Operation):
             return defined_operation(expr, self.scope)
         return classify(expr, self.scope) if isinstance(expr, Name | Component | Apply) else None
@@ -198,7 +197,7 @@ class Translator:
     def _is_integer(self, operation: Operation) -> bool:
         return self.base(operation) == "integer" and not self.meaning(operation)
 
-    def _as_written(self, expr: Expr, meaning: Meaning | None) -> Code:
+    def _as_written(self, expr: Expr, meaning: Reference | None) -> Code:
         if isinstance(meaning, Designator):
             code, access = self.whole(expr)
             if meaning.suffix == "kind" or meaning.symbol.category == "constant":
@@ -237,7 +236,7 @@ class Translator:
         codes = [inner.scalar(child) for child in expr.children]
         return Code(_rebuilt(expr, expr.children, [code.text for code in codes]), reads_in(codes))
 
-    def _hidden_reads(self, expr: Expr, meaning: Meaning | None) -> tuple[Access, ...]:
+    def _hidden_reads(self, expr: Expr, meaning: Reference | None) -> tuple[Access, ...]:
         if isinstance(meaning, IntrinsicCall) and meaning.category == "impure":
             raise NeedsOneThread(f"`{meaning.name}` keeps a state")
         if isinstance(meaning, StatementFunctionCall):
@@ -252,7 +251,7 @@ class Translator:
             )
         return hidden_reads(meaning)
 
-    def _is_hoisted(self, expr: Expr, meaning: Meaning | None, code: Code) -> bool:
+    def _is_hoisted(self, expr: Expr, meaning: Reference | None, code: Code) -> bool:
         if self.hoisting == "reductions" or not meaning or not code.reads:
             return False
         if self.base(expr) not in ARITHMETIC:
@@ -269,7 +268,7 @@ class Translator:
             return not isinstance(self.meaning(subject), Designator)
         return meaning.category != "elemental" or (is_optional and meaning.name not in _CHEAP)
 
-    def _elemental(self, expr: Expr, meaning: Meaning | None) -> Array:
+    def _elemental(self, expr: Expr, meaning: Reference | None) -> Array:
         operands = _operands(expr)
         self._refuse_absent_arguments(operands, meaning)
         arrays = [self.array(operand) for operand in operands]
@@ -278,7 +277,7 @@ class Translator:
         is_plain = not isinstance(meaning, UserCall) and self.base(expr) in ARITHMETIC
         return replace(result, is_arithmetic=result.is_arithmetic and is_plain)
 
-    def _refuse_absent_arguments(self, operands: Sequence[Expr], meaning: Meaning | None) -> None:
+    def _refuse_absent_arguments(self, operands: Sequence[Expr], meaning: Reference | None) -> None:
         """An array that stands for a missing optional argument has no elements to take."""
         if isinstance(meaning, UserCall):
             dummies = [
@@ -311,7 +310,7 @@ class Translator:
         return transformations.has_elements(self, expr)
 
 
-def _is_elemental(expr: Expr, meaning: Meaning | None) -> bool:
+def _is_elemental(expr: Expr, meaning: Reference | None) -> bool:
     if isinstance(meaning, UserCall):
         return meaning.elemental
     if isinstance(meaning, IntrinsicCall):

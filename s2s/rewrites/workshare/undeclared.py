@@ -9,8 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.parsers.brackets import STRING, closing
 from s2s.parsers.fortran.syntax import Statement
 from s2s.rewrites.workshare.site import Site

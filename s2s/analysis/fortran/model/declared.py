@@ -7,15 +7,14 @@ from contextlib import suppress
 
 from s2s.analysis import model
 from s2s.analysis.fortran.model.outline import Outline
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.parsers.fortran.declarations import Declaration
 from s2s.parsers.fortran.declarations_reader import read_specification
 from s2s.parsers.fortran.syntax import FortranSyntaxError
-from s2s.parsers.fortran.units import Place
+from s2s.parsers.fortran.units import StatementPlace
 
 
-def declared_by(place: Place, outline: Outline) -> Iterator[model.Variable]:
+def declared_by(place: StatementPlace, outline: Outline) -> Iterator[model.Variable]:
     """The variables whose type, or failing that whose first attribute, a statement gives."""
     scope = outline.scope(place)
     for name in _listed(place, scope):
@@ -26,7 +25,7 @@ def declared_by(place: Place, outline: Outline) -> Iterator[model.Variable]:
                 yield outline.variables.of(symbol)
 
 
-def _listed(place: Place, scope: Scope) -> list[str]:
+def _listed(place: StatementPlace, scope: Scope) -> list[str]:
     try:
         record = read_specification(place.statement.text)
     except FortranSyntaxError:  # it may yet be readable once its macros are expanded
@@ -34,7 +33,7 @@ def _listed(place: Place, scope: Scope) -> list[str]:
     return [each.name for each in record.entities] if isinstance(record, Declaration) else []
 
 
-def associated_by(head: Place, outline: Outline) -> tuple[model.Variable, ...]:
+def associated_by(head: StatementPlace, outline: Outline) -> tuple[model.Variable, ...]:
     scope = outline.scope_opened_by(head)
     if not scope or scope.unit.kind not in ("associate", "guard"):
         return ()

@@ -9,12 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from s2s.analysis import model
-from s2s.analysis.fortran import meanings
+from s2s.analysis.fortran import references
 from s2s.analysis.fortran.model.naming import key_of, span_of
 from s2s.analysis.fortran.overloads import passed_dummy
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import Procedure, Scope, Symbol, Type, Unresolved, Value
 from s2s.analysis.fortran.typing import (
     classify,
     classify_call,
@@ -24,7 +22,7 @@ from s2s.analysis.fortran.typing import (
 )
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran import syntax
-from s2s.parsers.fortran.units import Place
+from s2s.parsers.fortran.units import StatementPlace
 
 UNKNOWN = model.Type("unknown")
 
@@ -49,7 +47,7 @@ class Expressions:
 
     variables: _Declared
     scope: Scope
-    place: Place | None = None
+    place: StatementPlace | None = None
     unbound: frozenset[str] = frozenset()  # indices of constructors, statement function dummies
 
     def of(self, node: syntax.Expr) -> model.Expr:
@@ -80,7 +78,7 @@ class Expressions:
         try:
             meaning = classify_call(node, self.scope)
             call = self._call(node, meaning, model.Type("void"))
-            if isinstance(call, model.Unknown) and isinstance(meaning, meanings.UserCall):
+            if isinstance(call, model.Unknown) and isinstance(meaning, references.UserCall):
                 return replace(call, acts_as=self._bound_call(node, meaning))
             return call
         except (Unresolved, RecursionError):
@@ -127,7 +125,7 @@ class Expressions:
     def _unknown(self, node: syntax.Expr) -> model.Expr:
         return model.Unknown(self.mentions(node.text), **self._where(node))
 
-    def _type(self, value: meanings.Value) -> model.Type:
+    def _type(self, value: Value) -> model.Type:
         return self.variables.type_of(value.type, value.rank)
 
     def _described(self, node: syntax.Expr) -> model.Type:
@@ -185,11 +183,11 @@ class Expressions:
         meaning = classify(node, self.scope)
         type_, where = self._type(meaning.value), self._where(node)
         match meaning:
-            case meanings.Designator():
+            case references.Designator():
                 return self._designator(node, meaning)
-            case meanings.StructureConstructor():
+            case references.StructureConstructor():
                 return model.Operation("{}", self.all(meaning.arguments), type=type_, **where)
-            case meanings.StatementFunctionCall():
+            case references.StatementFunctionCall():
                 inner = Expressions(
                     self.variables, meaning.symbol.scope, None, frozenset(meaning.dummies)
                 )
@@ -197,7 +195,7 @@ class Expressions:
                 return model.Operation(",", operands, type=type_, **where)
         return self._call(node, meaning, type_)
 
-    def _designator(self, node: syntax.Expr, meaning: meanings.Designator) -> model.Expr:
+    def _designator(self, node: syntax.Expr, meaning: references.Designator) -> model.Expr:
         result: model.Expr | None = None
         rank = 0
         for part in meaning.parts:
@@ -230,13 +228,13 @@ class Expressions:
     def _call(
         self,
         node: syntax.Expr,
-        meaning: meanings.IntrinsicCall | meanings.UserCall,
+        meaning: references.IntrinsicCall | references.UserCall,
         type_: model.Type,
     ) -> model.Expr:
         base, nodes = (node.base, node.arguments) if isinstance(node, syntax.Apply) else (node, ())
         arguments, keywords = self._arguments(nodes)
         callees = self._callees(base, meaning)
-        if len(callees) != 1 or (isinstance(meaning, meanings.UserCall) and meaning.passed):
+        if len(callees) != 1 or (isinstance(meaning, references.UserCall) and meaning.passed):
             passed = self.mentions(base.text) if isinstance(base, syntax.Component) else ()
             return model.Unknown((*callees, *passed, *arguments), type=type_, **self._where(node))
         brackets = None
@@ -246,7 +244,7 @@ class Expressions:
         callee = replace(callees[0], **self._where(base))
         return model.Call(callee, arguments, keywords, brackets, type=type_, **self._where(node))
 
-    def _bound_call(self, node: syntax.Expr, meaning: meanings.UserCall) -> model.Call | None:
+    def _bound_call(self, node: syntax.Expr, meaning: references.UserCall) -> model.Call | None:
         """The plain call behind a specific binding that cannot be overridden."""
         binding, passed = meaning.symbol, meaning.passed
         if meaning.dynamic or not passed or not binding or binding.category == "generic":
@@ -263,9 +261,9 @@ class Expressions:
         return model.Call(function_name(procedure), arguments, tuple(given), **self._where(node))
 
     def _callees(
-        self, base: syntax.Expr, meaning: meanings.IntrinsicCall | meanings.UserCall
+        self, base: syntax.Expr, meaning: references.IntrinsicCall | references.UserCall
     ) -> list[model.Expr]:
-        if isinstance(meaning, meanings.IntrinsicCall):
+        if isinstance(meaning, references.IntrinsicCall):
             return [model.FunctionName(meaning.name, "", text=base.text)]
         if meaning.symbol and _is_indirect(meaning.symbol):
             return self._names(meaning.symbol, base.text) if isinstance(base, syntax.Name) else []

@@ -13,12 +13,11 @@ from s2s.analysis.fortran.model.naming import key_of, module_name, span_of
 from s2s.analysis.fortran.model.outline import Outline
 from s2s.analysis.fortran.model.statements import Statements
 from s2s.analysis.fortran.model.variables import Variables
-from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.symbols import Procedure, Unresolved
 from s2s.analysis.project import Project
 from s2s.parsers.fortran.constructs import lenient_directive
-from s2s.parsers.fortran.units import MODULES, PROCEDURES, Place, Unit
+from s2s.parsers.fortran.units import MODULES, PROCEDURES, ScopingUnit, StatementPlace
 from s2s.parsers.source import SourceFile
 
 
@@ -48,7 +47,7 @@ class _File:
             missing=tuple(model.Skipped(span_of(at), why.cause) for at, why in missing.items()),
         )
 
-    def functions(self, unit: Unit, host: model.Function | None) -> Iterator[model.Function]:
+    def functions(self, unit: ScopingUnit, host: model.Function | None) -> Iterator[model.Function]:
         if unit.header and self.program.is_active(unit.header.file, unit.header.statement) is False:
             return
         if unit.kind == "program" or unit.kind in PROCEDURES:
@@ -65,7 +64,9 @@ class _File:
             if child.kind in PROCEDURES:
                 yield from self.functions(child, host)
 
-    def function(self, unit: Unit, outline: Outline, host: model.Function | None) -> model.Function:
+    def function(
+        self, unit: ScopingUnit, outline: Outline, host: model.Function | None
+    ) -> model.Function:
         procedure = self.procedure(unit) if unit.kind != "program" else None
         module = unit.parent if unit.parent and unit.parent.kind in MODULES else None
         attributes = self.attributes(procedure, outline) if procedure else {"program"}
@@ -97,7 +98,7 @@ class _File:
             ),
         )
 
-    def procedure(self, unit: Unit) -> Procedure:
+    def procedure(self, unit: ScopingUnit) -> Procedure:
         procedure = self.program.scope_of(unit).procedure
         assert procedure
         return procedure
@@ -166,13 +167,13 @@ class _File:
                 yield from (each for each in body.statements if isinstance(each, model.Construct))
 
 
-def _whole(unit: Unit, outline: Outline) -> model.Span:
+def _whole(unit: ScopingUnit, outline: Outline) -> model.Span:
     start = unit.headers[0].statement.start if unit.headers else outline.span.start
     end = unit.end.statement.end if unit.end and unit.end.file is unit.file else outline.span.end
     return model.Span(unit.file.source, start, end)
 
 
-def _prototype(procedure: Procedure, unit: Unit) -> model.Prototype:
+def _prototype(procedure: Procedure, unit: ScopingUnit) -> model.Prototype:
     """The spans of name and dummies are given only where there is one header to edit."""
     header, place = procedure.header, unit.headers[0]
     text = place.statement.text
@@ -189,7 +190,7 @@ def _prototype(procedure: Procedure, unit: Unit) -> model.Prototype:
     )
 
 
-def _between_brackets(place: Place, part: tuple[int, int] | None) -> model.Span | None:
+def _between_brackets(place: StatementPlace, part: tuple[int, int] | None) -> model.Span | None:
     if not part:
         return None
     brackets = span_of(place, (part[0] - 1, part[1] + 1))

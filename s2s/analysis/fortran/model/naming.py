@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from s2s.analysis import model
-from s2s.analysis.fortran.procedures import Procedure
+from s2s.analysis.fortran.symbols import Procedure
 from s2s.parsers.fortran import declarations
-from s2s.parsers.fortran.units import Place, Unit
+from s2s.parsers.fortran.units import ScopingUnit, StatementPlace
 
 
-def span_of(place: Place, part: declarations.Span | None = None) -> model.Span:
+def span_of(place: StatementPlace, part: declarations.Span | None = None) -> model.Span:
     """Of the statement, or of a part of its text."""
     file, statement = place.file, place.statement
     offsets = file.locate(statement, *part) if part else (statement.start, statement.end)
@@ -29,10 +29,10 @@ def key_of(procedure: Procedure) -> str:
     return "::".join([*(_unit_name(each) for each in reversed(hosts)), header.name])
 
 
-def module_name(unit: Unit) -> str:
+def module_name(unit: ScopingUnit) -> str:
     """A submodule goes by the name of its ancestor."""
     return unit.name.partition(":")[0]
 
 
-def _unit_name(unit: Unit) -> str:
+def _unit_name(unit: ScopingUnit) -> str:
     return unit.name if unit.kind == "module" else f"{unit.file.source.path}:{unit.name}"

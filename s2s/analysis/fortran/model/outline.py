@@ -13,14 +13,14 @@ from s2s.analysis.fortran.model.expressions import Expressions
 from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.scope import Scope
+from s2s.analysis.fortran.symbols import Scope
 from s2s.parsers.conditionals import OPENMP_ONLY, Arms
 from s2s.parsers.conditions import implies, parse_condition
 from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading, role_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.syntax import Statement
-from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, Place, Unit
+from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, ScopingUnit, StatementPlace
 
 _INCLUDE = re.compile(r"(?:#:?)?\s*include\b", re.IGNORECASE)
 _MAKES_NO_TEXT = re.compile(r"#(?!:)|#:\s*(?:if|elif|else|endif|set|mute|endmute|enddef)\b")
@@ -36,17 +36,17 @@ class Hidden:
 
     reason: str
     span: model.Span
-    places: tuple[Place, ...]
+    places: tuple[StatementPlace, ...]
 
 
 class Outline:
-    def __init__(self, unit: Unit, program: FortranProgram, variables: Variables) -> None:
+    def __init__(self, unit: ScopingUnit, program: FortranProgram, variables: Variables) -> None:
         self.unit, self.variables, self._program = unit, variables, program
         self.own_scope, self._translation = program.scope_of(unit), program.table(unit).translation
         self._children = {head: each for each in unit.walk() for head in each.headers}
-        self._include_lines: dict[Place, Statement] = {}  # of statements from other files
-        self._hints: dict[Place, Statement] = {}  # the first of those just above a loop
-        self.hidden: dict[Place, Hidden] = {}
+        self._include_lines: dict[StatementPlace, Statement] = {}  # of statements from other files
+        self._hints: dict[StatementPlace, Statement] = {}  # the first of those just above a loop
+        self.hidden: dict[StatementPlace, Hidden] = {}
         self.places = list(self._shown(sorted(set(_within(unit)), key=lambda each: each.order)))
         self.nodes: list[Node] = []
         self.failure: str | None = None
@@ -79,21 +79,21 @@ class Outline:
         jumps = (text for text in texts if _MAY_JUMP.search(text) and not is_assignment(text))
         return {number for text in jumps for number in re.findall(r"\b0*(\d+)\b", text)}
 
-    def scope(self, place: Place) -> Scope:
+    def scope(self, place: StatementPlace) -> Scope:
         return self._program.scope_of(self._translation.owners.get(place, self.unit), place)
 
-    def expressions(self, place: Place) -> Expressions:
+    def expressions(self, place: StatementPlace) -> Expressions:
         return Expressions(self.variables, self.scope(place), place)
 
-    def scope_opened_by(self, head: Place) -> Scope | None:
+    def scope_opened_by(self, head: StatementPlace) -> Scope | None:
         child = self._children.get(head)
         return self._program.scope_of(child, head) if child else None
 
-    def is_specification(self, place: Place) -> bool:
+    def is_specification(self, place: StatementPlace) -> bool:
         child = self._children.get(place)
         return child.kind in DEFINITIONS if child else place.role == "specification"
 
-    def common(self, first: Place, last: Place) -> Common:
+    def common(self, first: StatementPlace, last: StatementPlace) -> Common:
         """The fields that every statement of the model has."""
         if (child := self._children.get(last)) and child.kind in DEFINITIONS:
             last = child.end or last
@@ -110,14 +110,14 @@ class Outline:
             "from_macro": is_included or is_torn,
         }
 
-    def arms(self, place: Place) -> Arms:
+    def arms(self, place: StatementPlace) -> Arms:
         arms = place.arms if self._is_active(place) is None else ()
         return (*arms, OPENMP_ONLY) if place.statement.openmp_only else arms
 
-    def _is_active(self, place: Place) -> bool | None:
+    def _is_active(self, place: StatementPlace) -> bool | None:
         return not place.branches or self._program.keeps(self.unit, place)
 
-    def _shown(self, places: list[Place]) -> Iterator[Place]:
+    def _shown(self, places: list[StatementPlace]) -> Iterator[StatementPlace]:
         """Those that an OpenMP build may compile, and that do something."""
         hint: Statement | None = None
         own = self.unit.header or places[0] if places else None
@@ -141,7 +141,7 @@ class Outline:
             elif statement.kind == "hint" or not _MAKES_NO_TEXT.match(statement.text):
                 yield self._hide([place], f"the text that `{statement.text}` stands for")
 
-    def _one_reading(self) -> Iterator[Place]:
+    def _one_reading(self) -> Iterator[StatementPlace]:
         chosen, runs = one_balanced_reading(self.places)
         kept, starts = set(chosen), {run[0]: run for run in runs}
         for place in self.places:
@@ -150,7 +150,7 @@ class Outline:
             elif place in kept:
                 yield place
 
-    def _hide(self, run: list[Place], reason: str) -> Place:
+    def _hide(self, run: list[StatementPlace], reason: str) -> StatementPlace:
         """A place that stands for the run, and takes no part in nesting."""
         stand_in = replace(run[0], statement=replace(run[0].statement, kind="cpp", label=None))
         if run[0] in self._include_lines:
@@ -159,12 +159,12 @@ class Outline:
         return stand_in
 
 
-def _is_cut(place: Place) -> bool:
+def _is_cut(place: StatementPlace) -> bool:
     """Whether the statement itself begins and ends in different arms."""
     return place.statement.interrupted and not place.file.conditionals.is_balanced(span_of(place))
 
 
-def _part_on_openmp(first: Place, last: Place) -> bool:
+def _part_on_openmp(first: StatementPlace, last: StatementPlace) -> bool:
     """Whether a construct's two ends differ only in `#ifdef _OPENMP`, which it implies anyway."""
     one, other = (
         [arm for arm in each.arms if not implies(_OPENMP, arm.condition)] for each in (first, last)
@@ -172,7 +172,7 @@ def _part_on_openmp(first: Place, last: Place) -> bool:
     return first.statement.kind == "omp" and one == other and first.branches != last.branches
 
 
-def _within(unit: Unit) -> Iterator[Place]:
+def _within(unit: ScopingUnit) -> Iterator[StatementPlace]:
     """Up to CONTAINS, with the statements of BLOCK, ASSOCIATE and the like."""
     units = [unit]
     for each in units:

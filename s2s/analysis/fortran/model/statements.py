@@ -27,7 +27,7 @@ from s2s.parsers.fortran.expressions import (
 )
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.syntax import FortranSyntaxError
-from s2s.parsers.fortran.units import Place
+from s2s.parsers.fortran.units import StatementPlace
 
 _IF = re.compile(r"if\s*(?=\()", re.IGNORECASE)
 _ENTRY = re.compile(r"entry\s+\w", re.IGNORECASE)
@@ -72,7 +72,7 @@ class Statements:
         except _UNREADABLE as error:
             yield self.unreadable(node, error, common)
 
-    def label(self, place: Place | None) -> tuple[model.Statement, ...]:
+    def label(self, place: StatementPlace | None) -> tuple[model.Statement, ...]:
         """Only where something may jump to it: the label of a DO's end is no way in."""
         label = (place.statement.label or "").lstrip("0") if place else None
         if not place or not label or label not in self.outline.jump_targets:
@@ -92,7 +92,7 @@ class Statements:
         body = model.Block((head, *self.bodies(node)), delimited=False, **common)
         return model.Loop(body, **common)
 
-    def mentions(self, places: Sequence[Place]) -> tuple[model.Expr, ...]:
+    def mentions(self, places: Sequence[StatementPlace]) -> tuple[model.Expr, ...]:
         read = self.outline.expressions
         return tuple(
             each for place in places for each in read(place).mentions(place.statement.text)
@@ -115,7 +115,7 @@ class Statements:
             return self.compound(node, role, common)
         return self.single(place, 0, common)
 
-    def single(self, place: Place, start: int, common: Common) -> model.Statement:
+    def single(self, place: StatementPlace, start: int, common: Common) -> model.Statement:
         text, expressions = place.statement.text, self.outline.expressions(place)
         if is_assignment(text[start:]):
             if not start and _defines_a_function(text, expressions):
@@ -138,11 +138,11 @@ class Statements:
             return model.Branch("where", (expressions.of(masked.mask),), (body,), **common)
         return _loop_nest(masked.indices, masked.mask, body, indexed, common)
 
-    def part(self, place: Place, start: int, common: Common) -> Common:
+    def part(self, place: StatementPlace, start: int, common: Common) -> Common:
         span = span_of(place, (start, len(place.statement.text)))
         return common if common["from_macro"] else common | {"span": span}
 
-    def one_line_if(self, place: Place, opening: int, common: Common) -> model.Statement:
+    def one_line_if(self, place: StatementPlace, opening: int, common: Common) -> model.Statement:
         text = place.statement.text
         condition = self.outline.expressions(place).of(_bracketed(text, opening))
         start = len(text) - len(text[closing(text, opening) + 1 :].lstrip())
@@ -154,7 +154,7 @@ class Statements:
         closers = [*(arm.head for arm in node.arms[1:]), node.end]
         return tuple(map(self.block, node.arms, closers))
 
-    def block(self, arm: Part, closer: Place | None) -> model.Block:
+    def block(self, arm: Part, closer: StatementPlace | None) -> model.Block:
         """Without a closer, the construct ends with its last statement: nothing can follow that."""
         last = closer or (arm.body[-1].last if arm.body else arm.head)
         common = self.outline.common(arm.head, last)
@@ -166,7 +166,7 @@ class Statements:
         statements = (*self.associations(arm.head), *self.sequence(arm.body), *self.label(closer))
         return model.Block(statements, delimited=closer is not None, **common)
 
-    def associations(self, head: Place) -> tuple[model.Statement, ...]:
+    def associations(self, head: StatementPlace) -> tuple[model.Statement, ...]:
         common = self.outline.common(head, head)
         try:
             names = associated_by(head, self.outline)
@@ -200,7 +200,7 @@ class Statements:
                 return model.Branch("select", (expressions.of(selector),), bodies, **common)
         raise FortranSyntaxError("it synchronises images")
 
-    def condition(self, head: Place) -> model.Expr | None:
+    def condition(self, head: StatementPlace) -> model.Expr | None:
         text = head.statement.text
         return (
             self.outline.expressions(head).of(_bracketed(text, text.index("(")))
@@ -244,7 +244,7 @@ class Statements:
             _loop(control[0], control, self.bodies(node)[0], expressions, common), name=role.name
         )
 
-    def directive(self, place: Place) -> tuple[Directive, Expressions, bool]:
+    def directive(self, place: StatementPlace) -> tuple[Directive, Expressions, bool]:
         """With its macros expanded, how to read its clauses, and whether all builds have it so."""
         text, expressions = place.statement.text, self.outline.expressions(place)
         written, texts = parse_directive(text, "fortran"), expressions.scope.expansions(place)

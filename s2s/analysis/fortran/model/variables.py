@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import cache
 
 from s2s.analysis import model
-from s2s.analysis.fortran.derived import DerivedType
 from s2s.analysis.fortran.model.expressions import UNKNOWN, Expressions
 from s2s.analysis.fortran.model.naming import span_of
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol, Type, Unresolved
+from s2s.analysis.fortran.program import FortranProgram
+from s2s.analysis.fortran.symbols import DerivedType, Scope, Symbol, Type, Unresolved
 from s2s.analysis.model.data import Storage
 from s2s.analysis.project import Project
 from s2s.parsers.brackets import find_top
@@ -176,7 +175,7 @@ def _storage(symbol: Symbol) -> Storage:
 
 def _is_configurable(symbol: Symbol) -> bool:
     """Whether the declaration may be another under other macros, wherever its unit is compiled."""
-    unit, program = symbol.scope.unit, symbol.scope.program
+    unit, program = symbol.scope.unit, symbol.scope.project.analysis(FortranProgram)
     around = program.table(unit).branches if symbol.declarations else ()
     places = (each.place for each in symbol.declarations if each.place.branches != around)
     return (

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from s2s.analysis.callgraph import CallSite
-from s2s.analysis.fortran.procedures import Procedure
 from s2s.analysis.fortran.program import FortranProgram
+from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.model import Declaration, Function, Loop
 from s2s.analysis.refusal import Refusal
 from s2s.emit.editor import Editor

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.editor import Editor
@@ -14,12 +13,12 @@ from s2s.emit.edits import Edit
 from s2s.emit.fortran import span_of
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
-from s2s.parsers.fortran.units import Unit
+from s2s.parsers.fortran.units import ScopingUnit
 from s2s.rewrites.call_chain.fortran import spell
 from s2s.rewrites.call_chain.fortran.modules import export, module_of
 
 
-def local_type(symbol: Symbol) -> Unit | None:
+def local_type(symbol: Symbol) -> ScopingUnit | None:
     """The definition of a variable's type, if the variable's module procedure holds that too."""
     derived = symbol.type.derived if symbol.type else None
     unit, module = symbol.scope.unit, module_of(symbol.scope.unit)
@@ -42,14 +41,14 @@ def hidden_type(project: Project, symbol: Symbol) -> str | None:
     return None if is_listed or _is_named_elsewhere(project, derived.scope.unit, module) else name
 
 
-def statements_of(definition: Unit) -> tuple[Statement, ...]:
+def statements_of(definition: ScopingUnit) -> tuple[Statement, ...]:
     assert definition.header
     assert definition.end
     first, last = definition.header.statement, definition.end.statement
     return definition.file.statements[first.index : last.index + 1]
 
 
-def lifted(project: Project, definition: Unit, scope: Scope) -> Iterator[Edit]:
+def lifted(project: Project, definition: ScopingUnit, scope: Scope) -> Iterator[Edit]:
     module, statements = module_of(scope.unit), statements_of(definition)
     assert module
     assert definition.name
@@ -61,7 +60,7 @@ def lifted(project: Project, definition: Unit, scope: Scope) -> Iterator[Edit]:
     yield from export(project, module, definition.name)
 
 
-def _require_movable(project: Project, definition: Unit, scope: Scope) -> None:
+def _require_movable(project: Project, definition: ScopingUnit, scope: Scope) -> None:
     statements, host = statements_of(definition), scope.host
     assert host
     words = {word for each in statements[1:-1] for word in re.findall(r"\w+", each.text.lower())}
@@ -79,7 +78,7 @@ def _require_movable(project: Project, definition: Unit, scope: Scope) -> None:
     raise Refusal(f"the local type `{definition.name}` {cause}", "define it in a module", span)
 
 
-def _is_named_elsewhere(project: Project, definition: Unit, home: Unit) -> bool:
+def _is_named_elsewhere(project: Project, definition: ScopingUnit, home: ScopingUnit) -> bool:
     own, inside = home.file.source, statements_of(home)
     texts = [own.text[: inside[0].start], own.text[inside[-1].end :]]
     files = map(project.read, (*project.sources, *project.context))

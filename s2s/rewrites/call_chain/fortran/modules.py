@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from s2s.analysis.fortran.scope import Scope
+from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.project import Project
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.parsers.fortran.units import Unit
+from s2s.parsers.fortran.units import ScopingUnit
 from s2s.rewrites.call_chain.fortran import spell
 
 
-def module_of(unit: Unit) -> Unit | None:
+def module_of(unit: ScopingUnit) -> ScopingUnit | None:
     """The module or submodule that a procedure or an interface body is an entity of."""
     parent = unit.parent
     while parent and parent.kind == "interface":
@@ -18,10 +18,10 @@ def module_of(unit: Unit) -> Unit | None:
     return parent if parent and parent.kind in ("module", "submodule") else None
 
 
-def lies_in(scope: Scope, module: Unit) -> bool:
+def lies_in(scope: Scope, module: ScopingUnit) -> bool:
     return scope.unit is module or bool(scope.host and lies_in(scope.host, module))
 
 
-def export(project: Project, module: Unit, name: str) -> list[Edit]:
+def export(project: Project, module: ScopingUnit, name: str) -> list[Edit]:
     is_private = any(place.statement.text.lower() == "private" for place in module.body)
     return Editor(project).need_declaration(module, spell.public(name)) if is_private else []

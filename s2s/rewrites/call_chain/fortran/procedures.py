@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis import sizes
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.scope import Scope
+from s2s.analysis.fortran.symbols import Procedure, Scope
 from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function
 from s2s.analysis.refusal import Refusal
@@ -16,7 +15,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import inner_style, resolving, scope_of, span_of
 from s2s.emit.layout import FortranStyle, untouched, verbatim
-from s2s.parsers.fortran.units import Unit
+from s2s.parsers.fortran.units import ScopingUnit
 from s2s.rewrites.call_chain.fortran import spell
 from s2s.rewrites.call_chain.fortran.local_types import (
     hidden_type,
@@ -38,7 +37,7 @@ def edits(route: Route, function: Function) -> Iterator[Edit]:
     with resolving(function.header):
         scope = scope_of(route.project, function)
         _require_plain_procedure(route, function, scope)
-        types: list[Unit] = []
+        types: list[ScopingUnit] = []
         for array in route.owned(function):
             _require_plain_array(array, scope)
             if definition := local_type(scope.lookup(array.variable.name)):
@@ -130,7 +129,9 @@ def _variant(route: Route, function: Function, scope: Scope) -> Iterator[Edit]:
                 yield editor.replace(span_of(place.file, place.statement), lines)
 
 
-def _entry(route: Route, function: Function, scope: Scope, lifted_types: Sequence[Unit]) -> Edit:
+def _entry(
+    route: Route, function: Function, scope: Scope, lifted_types: Sequence[ScopingUnit]
+) -> Edit:
     unit, procedure = scope.unit, scope.procedure
     assert procedure
     assert unit.end
@@ -174,7 +175,7 @@ def _room(route: Route, array: Array, entry: Function) -> Spelling:
     return Spelling("", (spell.use(module.name, name, None),))
 
 
-def _home_module(route: Route, array: Array) -> Unit | None:
+def _home_module(route: Route, array: Array) -> ScopingUnit | None:
     """None if an external procedure is involved: a `use` there could upset the build's order."""
     chain = (each for each in route.functions if array in route.carried(each))
     modules = [module_of(scope_of(route.project, each).unit) for each in (array.owner, *chain)]
@@ -187,7 +188,7 @@ def _home_module(route: Route, array: Array) -> Unit | None:
     return None
 
 
-def _home(route: Route, array: Array, module: Unit) -> Iterator[Edit]:
+def _home(route: Route, array: Array, module: ScopingUnit) -> Iterator[Edit]:
     scope, name = scope_of(route.project, array.owner).host, route.home_name(array)
     own = Speller(route.project, array.owner, scope).declaration(array, name, ["save"])
     lines = own.text + spell.on_device(name)

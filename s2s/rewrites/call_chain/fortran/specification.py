@@ -6,8 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Declared, Symbol
+from s2s.analysis.fortran.symbols import Declared, Scope, Symbol
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.editor import Editor

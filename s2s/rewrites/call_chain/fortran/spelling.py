@@ -10,8 +10,7 @@ import re
 from collections.abc import Sequence
 
 from s2s.analysis.fortran.constants import constant
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal

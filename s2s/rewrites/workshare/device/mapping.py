@@ -10,7 +10,7 @@ from s2s.analysis.arrays.accesses import Access, Link
 from s2s.analysis.arrays.affine import Affine
 from s2s.analysis.arrays.dependence import limit
 from s2s.analysis.arrays.overlap import may_be_pointed_together, origin, share_storage
-from s2s.analysis.fortran.meanings import Designator
+from s2s.analysis.fortran.references import Designator
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Triplet

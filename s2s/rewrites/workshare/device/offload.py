@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from s2s.analysis.arrays.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.reach import hidden_reads
-from s2s.analysis.fortran.meanings import UserCall
-from s2s.analysis.fortran.procedures import Procedure
-from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.fortran.references import UserCall
+from s2s.analysis.fortran.symbols import Procedure, Unresolved
 from s2s.emit.device_choice import DECISION, SHIMS, device_pays
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from s2s.analysis.fortran.constants import constant
-from s2s.analysis.fortran.meanings import Designator, Meaning, StatementFunctionCall, UserCall
-from s2s.analysis.fortran.scope import Scope
-from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.fortran.references import Designator, Reference, StatementFunctionCall, UserCall
+from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -91,7 +90,7 @@ def _in_expression(
 ) -> Iterator[Operand]:
     if isinstance(expr, Name) and expr.name in indices:
         return
-    meaning: Meaning | None = None
+    meaning: Reference | None = None
     inner = expr.children
     if isinstance(expr, Name | Apply | Component):
         meaning = classify(expr, scope)

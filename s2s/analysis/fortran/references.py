@@ -4,22 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from typing import Literal as OneOf
 
-from s2s.analysis.fortran.symbols import Symbol, Type
+from s2s.analysis.fortran.symbols import Procedure, Symbol, Value
 from s2s.parsers.fortran.syntax import Expr, Triplet
 
-if TYPE_CHECKING:
-    from s2s.analysis.fortran.procedures import Procedure
-
 IntrinsicClass = OneOf["elemental", "inquiry", "transformational", "impure"]
-
-
-@dataclass(frozen=True)
-class Value:
-    type: Type
-    rank: int
 
 
 @dataclass(frozen=True)
@@ -89,4 +79,4 @@ class StructureConstructor:
     arguments: tuple[Expr, ...]
 
 
-Meaning = Designator | IntrinsicCall | UserCall | StatementFunctionCall | StructureConstructor
+Reference = Designator | IntrinsicCall | UserCall | StatementFunctionCall | StructureConstructor
