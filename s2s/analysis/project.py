@@ -92,7 +92,12 @@ class Project:
                 self._files[path] = None
         return self._files[path]
 
-    def revised(self, changed: Sequence[SourceFile], frozen: Collection[Path] = ()) -> Project:
+    def revised(
+        self,
+        changed: Sequence[SourceFile],
+        frozen: Collection[Path] = (),
+        flags: Mapping[Path, CompileFlags] | None = None,
+    ) -> Project:
         """The next state. `frozen` sources become context."""
         return Project(
             [path for path in self.sources if path not in frozen],
@@ -100,7 +105,7 @@ class Project:
             context=(*self.context, *frozen),
             excluded=self.excluded,
             rewritten=self.rewritten | {source.path: source for source in changed},
-            flags=self._flags,
+            flags={**self._flags, **flags} if flags else self._flags,
             loaded={path: source for path, source in self._files.items() if source},
         )
 

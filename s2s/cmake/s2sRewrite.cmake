@@ -1,10 +1,10 @@
 # s2s_rewrite(<target> [PASSES <pass>...] [OPTIONS <argument>...])
 #
-# The target compiles rewritten copies of its C and Fortran sources. Three helpers come before it:
+# The target compiles rewritten copies of its C and Fortran sources, and the shims that they call.
+# Two helpers come before it:
 #
 #   <target>_s2s_inputs    generates those of its sources that are generated
 #   <target>_s2s           runs `s2s cmake-step`, which writes the copies and the shims
-#   <target>_s2s_runtime   compiles the shims
 #
 # The sources are swapped at the end of the top directory, when all that is to be said about the
 # target has been said. Flags are not worked out here: s2s reads them from compile_commands.json.
@@ -32,9 +32,8 @@ function(s2s_rewrite target)
     S2S_EXECUTABLE "${S2S_EXECUTABLE}"
     S2S_FOLDER "${binary_dir}/${target}.s2s")
 
-  # Made here, since rules for generated files and compiler settings belong to a directory.
+  # Made here, since rules for generated files belong to a directory.
   add_custom_target(${target}_s2s_inputs DEPENDS "$<TARGET_PROPERTY:${target},S2S_GENERATED>")
-  add_library(${target}_s2s_runtime STATIC EXCLUDE_FROM_ALL)
 
   get_property(earlier GLOBAL PROPERTY S2S_TARGETS)
   if(NOT earlier)
@@ -85,7 +84,8 @@ function(_s2s_add_step target)
 
   # For s2s/driver/cmake.py. It is written each time, since any flag may have changed.
   set(manifest "database\t${CMAKE_BINARY_DIR}/compile_commands.json\nform\t${form}\n")
-  string(APPEND manifest "root\t${ROOT}\n")
+  string(APPEND manifest "root\t${ROOT}\nproject\t${CMAKE_SOURCE_DIR}\n")
+  string(APPEND manifest "generator\t${CMAKE_GENERATOR}\n")
   foreach(original copy IN ZIP_LISTS ORIGINALS COPIES)
     string(APPEND manifest "source\t${original}\t${copy}\n")
   endforeach()

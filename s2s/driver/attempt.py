@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.analysis.project import Project
+from s2s.analysis.project import CompileFlags, Project
 from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
 from s2s.driver.limits import run_within_limits
@@ -112,7 +112,8 @@ def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure
         _splice(file, [line for line in lines if line.includer is includer])
         for includer in dict.fromkeys(line.includer for line in lines)
     ]
-    spliced = project.revised([each.revision.present for each in splices])
+    flags = {line.includer.path: _flags_with(file, line.includer, project) for line in lines}
+    spliced = project.revised([each.revision.present for each in splices], flags=flags)
     opinions: list[tuple[str, Outcome | Failure]] = [
         (each.revision.original.path.name, opinion)
         for each in splices
@@ -137,7 +138,6 @@ def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure
 def _check_includers(file: SourceFile, lines: Sequence[Inclusion], project: Project) -> None:
     if not lines:
         raise _DisagreementError("no source was found that includes this file; add one to the run")
-    has_includes = any(inclusions_in(file))
     for line in lines:
         includer, name = line.includer, line.includer.path.name
         if includer.language == "c++":
@@ -146,8 +146,20 @@ def _check_includers(file: SourceFile, lines: Sequence[Inclusion], project: Proj
             raise _DisagreementError(f"this file is included through another included one, {name}")
         if line.prefix.endswith("$"):
             raise _DisagreementError(f"{name} includes this file only with OpenMP")
-        if has_includes and includer.path.parent != file.path.parent:
-            raise _DisagreementError(f"this file has includes, and {name} lies in another folder")
+
+
+def _flags_with(file: SourceFile, includer: SourceFile, project: Project) -> CompileFlags:
+    """Under which the includes of both find the same files from the includer's folder."""
+    old, folder = project.flags(includer.path), file.path.parent
+    if folder == includer.path.parent or not any(inclusions_in(file)):
+        return old
+    searches = (each._replace(for_quotes=(folder, *each.for_quotes)) for each in old.search_paths)
+    new = replace(old, searches=tuple(searches))
+    for line in (*inclusions_in(file), *inclusions_in(includer)):
+        found = old.find_include(line.name, (line.includer.path.parent,))
+        if found != new.find_include(line.name, (includer.path.parent,)):
+            raise _DisagreementError(f"`{line.name}` is another file for {includer.path.name}")
+    return new
 
 
 def _may_stand_alone(file: SourceFile) -> bool:

@@ -1,42 +1,51 @@
 """Rewrite the sources of one CMake target, as s2s/cmake/s2sRewrite.cmake describes it.
 
-The target's folder in the build tree holds manifest.txt, the copies in src/, the shims in
-s2s_runtime/, and a stamp with its depfile.
+The target's folder in the build tree holds manifest.txt, the copies in src/, those of headers in
+include/, the shims in s2s_runtime/, and a stamp with its depfile.
 """
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
 from s2s.analysis.source_index import inclusions_in
-from s2s.driver.compile_commands import Command, enables_openmp, flags_of, read_commands
+from s2s.driver import rules
+from s2s.driver.cmake_copies import Copies, Headers
+from s2s.driver.compile_commands import (
+    Command,
+    enables_openmp,
+    flags_of,
+    forced_includes,
+    read_commands,
+)
 from s2s.driver.depfile import depfile
 from s2s.driver.inputs import Inputs, absolute, checked_options
-from s2s.driver.markers import is_preprocessed, with_line_markers
 from s2s.driver.output import write_file
 from s2s.driver.pipeline import Result, process
-from s2s.driver.revision import Revision
-from s2s.driver.tree import RUNTIME_FOLDER, Tree, is_source, real
+from s2s.driver.tree import Tree, is_source, real
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.parsers.source import language_of
+from s2s.rewrites.registry import selected
 
 
 @dataclass(frozen=True)
 class Target:
     folder: Path
+    project: Path  # the top source folder
     database: Path  # compile_commands.json
     form: str  # the compilers' family, if they have one
     root: Path  # the folder of which `mirror` is a partial copy
     sources: Mapping[Path, Path]  # each original's copy
     context: Mapping[Path, Path]  # files of other targets, each with the file that is compiled
     shims: Sequence[Path]  # all that the build expects
+    preprocesses: bool  # Ninja has all Fortran preprocessed, by a command that is in no database
 
     @property
     def mirror(self) -> Path:
@@ -50,6 +59,7 @@ def read_manifest(path: Path) -> Target:
         rows[key].append(values)
     try:
         [[database]], [[form]], [[root]] = rows["database"], rows["form"], rows["root"]
+        [[project]], [[generator]] = rows["project"], rows["generator"]
         sources, context = (
             {Path(original): Path(compiled) for original, compiled in rows[key]}
             for key in ("source", "context")
@@ -57,82 +67,128 @@ def read_manifest(path: Path) -> Target:
         shims = [Path(shim) for (shim,) in rows["shim"]]
     except ValueError:
         raise UsageError(f"{path} is not a manifest of s2s_rewrite(); run cmake again") from None
-    return Target(absolute(path).parent, Path(database), form, Path(root), sources, context, shims)
+    return Target(
+        absolute(path).parent,
+        Path(project),
+        Path(database),
+        form,
+        Path(root),
+        sources,
+        context,
+        shims,
+        "Ninja" in generator,
+    )
 
 
 class TargetInputs(Inputs):
     """Exactly the files that the build compiles, each with the flags that it gets there."""
 
     def __init__(self, target: Target, options: Options) -> None:
-        database = read_commands(target.database) if target.sources else {}
         compiled = {**target.context, **target.sources, **{each: each for each in target.shims}}
+        files = {path: real(file) for path, file in compiled.items()}
+        database = read_commands(target.database, {*files.values()}) if target.sources else {}
         self.commands: dict[Path, list[Command]] = {
-            path: database[real(file)] for path, file in compiled.items() if real(file) in database
+            path: database[file] for path, file in files.items() if file in database
         }
         self.target = target
+        options = checked_options(replace(options, build_dir=None))
+        built = (path for path in self.commands if path not in target.shims)
+        self._flags = {path: self._flags_of(path, options) for path in built}
         # A generator expression may leave a source out.
         paths = [path for path in target.sources if path in self.commands]
-        options = checked_options(replace(options, build_dir=None))
-        super().__init__(paths, options, None, target.root)
+        self.headers = Headers(
+            {path: self._flags[path] for path in paths},
+            Project((), options).read,
+            (target.project, target.database.parent),
+            {
+                file
+                for path in paths
+                for each in self.commands[path]
+                for file in forced_includes(each)
+            },
+        )
+        super().__init__(
+            [*paths, *filter(is_source, self.headers.paths)], options, None, target.root
+        )
+        self._leave_pinned_headers()
 
     @cached_property
     def project(self) -> Project:
-        built = [path for path in self.commands if path not in self.target.shims]
-        others = [*built, *filter(is_source, Tree(self.options.context).files)]
+        others = [*self._flags, *filter(is_source, Tree(self.options.context).files)]
         context = [path for path in dict.fromkeys(others) if path not in self.sources]
-        flags = {path: self._flags(path) for path in built}
         return Project(
-            list(self.sources), self.options, context=context, flags=flags, loaded=self.sources
+            list(self.sources),
+            self.options,
+            context=context,
+            flags=self._flags,
+            loaded=self.sources,
         )
 
     def has_openmp(self, path: Path) -> bool:
         return any(enables_openmp(each.words) for each in self.commands.get(path, ()))
 
-    def _flags(self, path: Path) -> CompileFlags:
-        """Without the shims' folder: what s2s writes cannot also be its input."""
-        flags = flags_of(self.commands[path], self.options)
-        folders = tuple(each for each in flags.include_dirs if each.name != RUNTIME_FOLDER)
-        return replace(flags, include_dirs=folders)
+    def _flags_of(self, path: Path, options: Options) -> CompileFlags:
+        """Without the folders that this step fills: what s2s writes cannot also be its input."""
+
+        def kept(folders: tuple[Path, ...]) -> tuple[Path, ...]:
+            return tuple(each for each in folders if each.parent.suffix != ".s2s")
+
+        flags = flags_of(self.commands[path], options)
+        if flags.preprocessed is None and self.target.preprocesses:
+            flags = replace(flags, preprocessed=True)
+        searches = tuple(each._replace(folders=kept(each.folders)) for each in flags.searches)
+        return replace(flags, include_dirs=kept(flags.include_dirs), searches=searches)
+
+    def _leave_pinned_headers(self) -> None:
+        message = (
+            "left as it is, since the build cannot be led to a copy of this file: it is "
+            "precompiled, is not the same file for all includers, or a macro names some include"
+        )
+        words = [word for step in selected(self.options.passes) for word in step.trigger]
+        for path in self.headers.pinned - self.target.sources.keys():
+            if source := self.sources.pop(path, None):
+                places = (each.offset for each in self.directives(source) if each.opens(words))
+                self.findings += [rules.INCLUDED.at(path, each, message) for each in places]
 
 
-def rewrite_target(target: Target, options: Options) -> Result:
+def rewrite_target(inputs: TargetInputs) -> Result:
     """Bring the copies and shims up to date. Those that are right are not touched."""
-    inputs = TargetInputs(target, options)
-    if options.compiler is None:
+    target = inputs.target
+    if inputs.options.compiler is None:
         inputs.options = _with_best_form(inputs)
     result = process(inputs)
     _check_shims(result, inputs)
-    links = dict(_included_beside(inputs))
-    _prune(target, links)
+    # Not the build tree's place, so that two builds of one project give the same objects.
+    tag = f"{target.folder.name} {sorted(str(each.name) for each in target.sources)}"
+    copies = Copies(result, inputs.headers, tag)
+    files = {target.folder / "include" / name: data for name, data in copies.headers().items()}
     for original, copy in target.sources.items():
-        write_file(copy, _copy_of(original, result) if original in inputs.commands else b"")
+        files[copy] = copies.source(original) if original in inputs.commands else b""
+    needed = {path.name: data for path, data in result.shim_files().items()}
+    for shim in target.shims:
+        commands = inputs.commands.get(shim, ())
+        macros = (name for each in commands for name in flags_of([each], Options()).defines)
+        files[shim] = (
+            copies.shim(shim.name, needed[shim.name], macros) if shim.name in needed else b""
+        )
+    links = dict(_included_beside(inputs))
+    _prune(target, files, links)
+    for path, data in files.items():
+        write_file(path, data)
     for link, file in links.items():
         if not os.path.lexists(link):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(file)
-    needed = {path.name: data for path, data in result.shim_files().items()}
-    for shim in target.shims:
-        write_file(shim, needed.get(shim.name, b""))
     return result
 
 
-def write_stamp(target: Target, inputs: Inputs, settings: Sequence[Path]) -> None:
-    stamp = target.folder / "stamp"
+def write_stamp(inputs: TargetInputs, settings: Sequence[Path]) -> None:
+    stamp = inputs.target.folder / "stamp"
+    always = [*settings, *inputs.headers.paths]  # any header may gain a candidate
     # CMake 3.22 ignores a whole depfile that has an empty rule.
-    rules = depfile(inputs, target.mirror, str(stamp), settings, empty_rules=False)
-    write_file(stamp.with_suffix(".d"), rules)
+    text = depfile(inputs, inputs.target.mirror, str(stamp), always, empty_rules=False)
+    write_file(stamp.with_suffix(".d"), text)
     stamp.touch()
-
-
-def _copy_of(original: Path, result: Result) -> bytes:
-    """Excluded files get line markers too."""
-    source = result.inputs.project.read(original)
-    if source is None:
-        return original.read_bytes()
-    revision = result.changes.get(original) or Revision.of(source)
-    return with_line_markers(revision, is_preprocessed(source, result.inputs.project)).encode(
-        "latin-1"
-    )
 
 
 def _with_best_form(inputs: TargetInputs) -> Options:
@@ -140,7 +196,8 @@ def _with_best_form(inputs: TargetInputs) -> Options:
     target = inputs.target
     if target.form == "llvm":
         return replace(inputs.options, compiler="llvm")
-    files = [each.path for each in inputs.candidates(("target",))]
+    offloading = {path for path, each in inputs.sources.items() if inputs.holds(each, ("target",))}
+    files = _users_of(offloading, inputs)
     files += [shim for shim in target.shims if files and shim.name == "s2s_transfer.c"]
     if target.form == "gcc" and all(map(inputs.has_openmp, files)):
         return replace(inputs.options, compiler="gcc")
@@ -151,7 +208,8 @@ def _check_shims(result: Result, inputs: TargetInputs) -> None:
     """A shim that is compiled without its caller's OpenMP would silently do the wrong thing."""
     built = {shim.name: shim for shim in inputs.target.shims}
     changes = result.changes.items()
-    callers = [path for path, each in changes if inputs.holds(each.present, ("target",))]
+    offloading = {path for path, each in changes if inputs.holds(each.present, ("target",))}
+    callers = _users_of(offloading, inputs)
     for name in result.shims:
         if name not in built:
             raise UsageError(f"the new code needs {name}; add C to the project's languages")
@@ -163,6 +221,12 @@ def _check_shims(result: Result, inputs: TargetInputs) -> None:
                 )
 
 
+def _users_of(files: set[Path], inputs: TargetInputs) -> list[Path]:
+    """The compiled sources that are one of the files, or include one."""
+    compiled = (path for path in inputs.target.sources if files and path in inputs.commands)
+    return [path for path in compiled if inputs.headers.reach([path]) & files]
+
+
 def _callers_of(shim: Path, files: Iterable[Path]) -> list[Path]:
     both = shim.name == "s2s_transfer.c"
     return [each for each in files if both or language_of(each) == language_of(shim)]
@@ -171,7 +235,8 @@ def _callers_of(shim: Path, files: Iterable[Path]) -> list[Path]:
 def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:
     """Links that show CMake's Fortran scanner, which knows no file's own -I, what is included."""
     target = inputs.target
-    pending = [each for each in inputs.sources.values() if each.language == "fortran"]
+    compiled = filter(None, map(inputs.sources.get, target.sources))
+    pending = [each for each in compiled if each.language == "fortran"]
     seen = set(target.sources)
     while pending:
         source = pending.pop()
@@ -184,10 +249,9 @@ def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:
                 yield target.mirror / file.relative_to(target.root), file
 
 
-def _prune(target: Target, links: Mapping[Path, Path]) -> None:
+def _prune(target: Target, files: Collection[Path], links: Collection[Path]) -> None:
     """A leftover would hide the file of its name from an include."""
-    copies = set(target.sources.values())
-    for folder, _, names in os.walk(target.mirror):
+    for folder, _, names in (*os.walk(target.mirror), *os.walk(target.folder / "include")):
         for path in (Path(folder, name) for name in names):
-            if path not in (links if path.is_symlink() else copies):
+            if path not in (links if path.is_symlink() else files):
                 path.unlink()

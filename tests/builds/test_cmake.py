@@ -3,7 +3,7 @@
 import pytest
 
 import s2s
-from tests.support.cmake import GENERATORS, CMakeBuild
+from tests.support.cmake import CMakeBuild
 from tests.support.rewriting import ROOT, run_s2s, write_tree
 from tests.support.samples import FILL, TRANSFER
 from tests.support.toolchains import call, require
@@ -23,7 +23,7 @@ s2s_rewrite(app OPTIONS --min-parallel 0)
 add_custom_command(OUTPUT made.f90 DEPENDS made.in VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_SOURCE_DIR}/made.in" made.f90)
 target_sources(app PRIVATE made.f90 old/fixed.f)
-target_compile_definitions(app PRIVATE FLAT)
+target_compile_definitions(app PRIVATE FLAT job=1) # `job` is a name in a shim
 target_include_directories(app PRIVATE "more includes")
 set_source_files_properties("c code/start.c" PROPERTIES COMPILE_DEFINITIONS FACTOR=5)
 set_source_files_properties(old/fixed.f PROPERTIES COMPILE_OPTIONS -ffixed-line-length-132)
@@ -90,6 +90,7 @@ FILES = {
     "c code/start.c": TRANSFER + C_PART,
     "c code/beside.h": "#define BESIDE 2\n",
     "c code/stdlib.h": "#error <stdlib.h> is not the one beside the source\n",
+    "more includes/sched.h": "#error a shim must get the system's header\n",
     "more includes/elsewhere.h": "#define ELSEWHERE 3\n",
     "old/fixed.f": FIXED,
     "old/sizes.inc": "      parameter (size = 7)\n",
@@ -98,7 +99,7 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module", params=GENERATORS)
+@pytest.fixture(scope="module", params=["ninja-newest", "make-oldest"])
 def built(request, tmp_path_factory):
     top = tmp_path_factory.mktemp("cmake")
     project = CMakeBuild(write_tree(top / "my source", FILES), top / "my build", request.param)
@@ -126,9 +127,18 @@ def test_the_copies_are_built_with_the_flags_and_includes_of_the_originals(proje
     assert "Warning" not in project.configured.stderr
     for name in ("main.F90", "made.f90", "wanted.f90"):
         assert "workshare" not in project.copy("app", name).read_text()
-    assert f"{project.source}/main.F90:17:" in project.log
+    assert f"{project.source}/main.F90:17:" in project.remarks()
     assert "s2s_issue" in project.copy("app", "start.c").read_text()  # GCC's form
     assert all((project.source / name).read_text() == text for name, text in FILES.items())
+
+
+def test_a_build_prints_one_line_for_each_target(project):
+    said = [line for line in project.log.splitlines() if not line.startswith(("[", "Scanning"))]
+    assert [line.partition(";")[0] for line in sorted(said)] == [
+        "s2s: app: 6 applied, 0 missed",
+        "s2s: fields: 0 applied, 0 missed",
+    ]
+    assert f"see {project.folder}/app.s2s/remarks.txt" in project.log
 
 
 def test_debuggers_see_the_originals(project):
@@ -147,8 +157,8 @@ def test_only_what_changed_is_compiled_again(project):
     assert project.run("app").split() == ["10", "8", "6", "3", "7", "60"]
 
 
-# With Ninja, CMake 3.25 misses such a change even without s2s.
-@pytest.mark.parametrize("built", ["make"], indirect=True)
+# With Ninja, CMake misses such a change even without s2s.
+@pytest.mark.parametrize("built", ["make-oldest"], indirect=True)
 def test_a_fortran_include_beside_the_original_is_tracked(project):
     edit(project, "old/sizes.inc", "7", "9")
     assert project.rebuild() == {"fixed.f"}

@@ -86,8 +86,11 @@ def test_cmake_builds_the_corpus_project_with_it(prefix, tmp_path, request):
     on_path = request.node.callspec.params["prefix"] == "wheel"
     settings = [] if on_path else [f"-Ds2s_DIR={cmake_dir}"]
     env = environment(prefix, on_path)
-    project = CMakeBuild(source, tmp_path / "build", "ninja" if on_path else "make", settings, env)
+    project = CMakeBuild(
+        source, tmp_path / "build", "ninja-oldest" if on_path else "make-newest", settings, env
+    )
     assert f"S2S_EXECUTABLE:FILEPATH={prefix}/" in (project.folder / "CMakeCache.txt").read_text()
-    applied = set(re.findall(r"\[(\w\w)1\d\d\]", project.build()))
+    project.build()
+    applied = set(re.findall(r"\[(\w\w)1\d\d\]", project.remarks()))
     assert applied == {"WS", "ST", "HS", "SP", "OG"}
     assert project.run("column_model") == "ok\n"

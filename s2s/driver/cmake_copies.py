@@ -1,0 +1,212 @@
+"""The text that a CMake target compiles: copies of its sources and headers, and its own shims."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from s2s.analysis.project import CompileFlags, Project
+from s2s.analysis.source_index import Inclusion, inclusions_in
+from s2s.driver.markers import is_preprocessed, with_line_markers
+from s2s.driver.pipeline import Result
+from s2s.driver.revision import Revision
+from s2s.driver.tree import real
+from s2s.emit.edits import Edit
+from s2s.parsers.search_path import SearchPath
+from s2s.parsers.source import SourceFile
+
+_COMPUTED_INCLUDE = re.compile(r"(?m)^[ \t]*#[ \t]*include(?:_next|[ \t]+\w)")
+_NAME_IN_LINE = re.compile(r"""(?i)include[ \t]*(["'<][^"'>\n]+["'>])""")
+_SHIM_USE = re.compile(r"(?im)^(?:[ \t]*([!c*]\$))?[ \t]*use[ \t]+(s2s_\w+)")
+_SHIM_MODULE = re.compile(r"(?im)^([ \t]*(?:use|module|end module)[ \t]+)(s2s_\w+)")
+_SHIM_FUNCTION = re.compile(r"(?m)^(?!static|typedef)\w[\w *]*?\b(s2s_\w+)\([^;{]*\{")
+
+
+class Headers:
+    """The project's own files that some sources include, at any depth.
+
+    A rewritten header takes effect because the include lines that lead to it are changed. Where
+    that cannot be done to all of them, it is `pinned`: one source would get both versions.
+    """
+
+    def __init__(
+        self,
+        flags: Mapping[Path, CompileFlags],
+        read: Callable[[Path], SourceFile | None],
+        folders: Collection[Path],
+        forced: Collection[Path],
+    ) -> None:
+        self._read, self._folders = read, folders
+        # By includer and offset, what an include line leads to in any source's build.
+        self._leads: defaultdict[Path, dict[int, set[Path | None]]] = defaultdict(dict)
+        self._by_cpp: dict[Path, bool] = {}
+        self._lines: dict[Path, list[Inclusion]] = {}
+        self._has_computed = False
+        for root, each in flags.items():
+            for search in each.search_paths:
+                self._follow(root, search)
+        self.paths = list(self._by_cpp)
+        self.pinned = set(self.paths) if self._has_computed else self._pinned(forced)
+
+    def lines(self, path: Path) -> Iterator[tuple[int, Path]]:
+        """The offsets of a file's include lines that surely lead to one file, with that file."""
+        for start, (first, *others) in self._leads.get(path, {}).items():
+            if first and not others:
+                yield start, first
+
+    def reach(self, paths: Iterable[Path]) -> set[Path]:
+        """The files themselves, and all that they may include."""
+        seen = set(paths)
+        pending = list(seen)
+        while pending:
+            for found in self._leads.get(pending.pop(), {}).values():
+                new = set(filter(None, found)) - seen
+                seen |= new
+                pending += new
+        return seen
+
+    def is_preprocessed(self, path: Path) -> bool:
+        return self._by_cpp[path]
+
+    def _follow(self, root: Path, search: SearchPath) -> None:
+        seen, pending = {root}, [root]
+        while pending:
+            for line in self._lines_in(pending.pop()):
+                path = _found(line, root, search)
+                if path and not any(map(path.is_relative_to, self._folders)):
+                    path = None
+                self._leads[line.includer.path].setdefault(line.start, set()).add(path)
+                if path:
+                    self._by_cpp[path] = self._by_cpp.get(path, True) and line.prefix == "#"
+                    if path not in seen:
+                        seen.add(path)
+                        pending.append(path)
+
+    def _lines_in(self, path: Path) -> list[Inclusion]:
+        if path not in self._lines:
+            source = self._read(path)
+            self._lines[path] = list(inclusions_in(source)) if source else []
+            self._has_computed |= bool(source and _COMPUTED_INCLUDE.search(source.text))
+        return self._lines[path]
+
+    def _pinned(self, forced: Collection[Path]) -> set[Path]:
+        names: defaultdict[Path, set[Path | None]] = defaultdict(set)
+        for path in self.paths:
+            names[real(path)].add(path)
+        choices = [*names.values(), *(c for lines in self._leads.values() for c in lines.values())]
+        unsure = (path for choice in choices if len(choice) > 1 for path in choice if path)
+        return self.reach([*unsure, *forced]) & set(self.paths)
+
+
+def _is_quoted(line: Inclusion) -> bool:
+    name = _NAME_IN_LINE.search(line.includer.text, line.start)
+    return name is not None and not name[1].startswith("<")
+
+
+def _found(line: Inclusion, root: Path, search: SearchPath) -> Path | None:
+    beside = (line.includer.path.parent, *([] if root.suffix == ".c" else [root.parent]))
+    folders = search.before_system(beside if _is_quoted(line) else ())
+    found = (path for each in folders if os.path.isfile(path := os.path.join(each, line.name)))
+    return next((Path(os.path.normpath(each)) for each in found), None)
+
+
+class Copies:
+    """`tag` tells the target from any other that may be linked with it."""
+
+    def __init__(self, result: Result, headers: Headers, tag: str) -> None:
+        self._result, self._headers, self._tag = result, headers, tag
+        self._project: Project = result.inputs.project
+        changed = set(headers.paths) & result.changes.keys() - headers.pinned
+        reached = {path: headers.reach([path]) for path in headers.paths} if changed else {}
+        copied = {path for path, below in reached.items() if below & changed}
+        # A name holds a digest of the text. So the copy of each source that includes the header
+        # changes with it, and the build need not know in advance which headers are written.
+        self._names = {
+            path: f"s2s_{self._digest([path, *sorted(reached[path] & copied)])}{path.suffix}"
+            for path in copied
+        }
+
+    def source(self, path: Path) -> bytes:
+        source = self._project.read(path)
+        if source is None:
+            return path.read_bytes()
+        return self._text(source, is_preprocessed(source, self._project), is_header=False)
+
+    def headers(self) -> dict[str, bytes]:
+        return {
+            name: self._text(source, self._headers.is_preprocessed(path), is_header=True)
+            for path, name in self._names.items()
+            if (source := self._project.read(path))
+        }
+
+    def shim(self, name: str, data: bytes, macros: Iterable[str]) -> bytes:
+        """Such that any number of targets with shims can be linked together.
+
+        `macros` are those of the target's command, which are not meant for this code.
+        """
+        text = data.decode()
+        if name.endswith(".f90"):
+            text = _SHIM_MODULE.sub(lambda line: line[1] + self._module(line[2]), text)
+        elif name.endswith(".c"):
+            own = {each.partition("(")[0] for each in macros if not each.startswith(("_", "S2S_"))}
+            lines = [f"#undef {each}\n" for each in sorted(own)]
+            lines += [f"#pragma weak {each}\n" for each in sorted({*_SHIM_FUNCTION.findall(text)})]
+            text = "".join([*lines, text])
+        return text.encode()
+
+    def _revision(self, source: SourceFile) -> Revision:
+        return self._result.changes.get(source.path) or Revision.of(source)
+
+    def _digest(self, paths: Iterable[Path]) -> str:
+        sources = filter(None, map(self._project.read, paths))
+        texts = [(each.path, each.text, self._revision(each).present.text) for each in sources]
+        return hashlib.sha256(ascii(texts).encode()).hexdigest()[:12]
+
+    def _module(self, name: str) -> str:
+        """As long as the name that it replaces, so that each line still fits."""
+        digest = hashlib.sha256(os.fsencode(self._tag + name.lower())).hexdigest()
+        return f"s2s_{digest}"[: len(name)]
+
+    def _text(self, source: SourceFile, preprocessed: bool, is_header: bool) -> bytes:
+        revision = self._revision(source)
+        edits = [*self._includes(revision, is_header), *self._uses(revision)]
+        return with_line_markers(revision.edited(edits), preprocessed).encode("latin-1")
+
+    def _includes(self, revision: Revision, is_header: bool) -> Iterator[Edit]:
+        if not self._names:
+            return
+        path, text = revision.present.path, revision.present.text
+        # A pass may have moved a line or repeated it, but the same words lead to the same file.
+        old = revision.original.text
+        leads = {
+            name[1]: found
+            for start, found in self._headers.lines(path)
+            if (name := _NAME_IN_LINE.search(old, start))
+        }
+        for line in inclusions_in(revision.present):
+            name = _NAME_IN_LINE.search(text, line.start)
+            if name is None or name[1] not in leads:
+                continue
+            found = leads[name[1]]
+            if line.prefix == "#" and (found in self._names or is_header):
+                # A header's copy does not lie beside the files that it includes.
+                new = self._names.get(found) or os.fsencode(found).decode("latin-1")
+                yield Edit(path, *name.span(1), f'"{new}"')
+            elif found in self._names:
+                end = line.start + len(text[line.start : line.end].rstrip("\r\n"))
+                new = f"{line.prefix:6}include '{self._names[found]}'"
+                yield Edit(path, line.start, end, new)
+
+    def _uses(self, revision: Revision) -> Iterator[Edit]:
+        present = revision.present
+        for line in _SHIM_USE.finditer(present.text):
+            if revision.is_generated(line.start(2)):
+                module = self._module(line[2])
+                if line[1]:  # CMake orders files by the modules that they use, and skips `!$ use`
+                    seen = f"      use {module}, only:{present.newline}"
+                    yield Edit(present.path, line.start(), line.start(), seen)
+                yield Edit(present.path, *line.span(2), module)
