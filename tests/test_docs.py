@@ -113,7 +113,7 @@ def test_the_cmake_example(project):
     assert example in blocks("docs/builds.md", "cmake")
     lists = PROJECT["CMakeLists.txt"].replace("(model", "(my_model") + example
     build = CMakeBuild(write_tree(project, {"CMakeLists.txt": lists}), project / "build")
-    assert "[WS101]" in build.build()
+    assert "1 applied" in build.build()
     assert float(build.run("my_model")) == 10000
 
 

@@ -134,11 +134,10 @@ def test_the_copies_are_built_with_the_flags_and_includes_of_the_originals(proje
 
 def test_a_build_prints_one_line_for_each_target(project):
     said = [line for line in project.log.splitlines() if not line.startswith(("[", "Scanning"))]
-    assert [line.partition(";")[0] for line in sorted(said)] == [
-        "s2s: app: 6 applied, 0 missed",
-        "s2s: fields: 0 applied, 0 missed",
-    ]
-    assert f"see {project.folder}/app.s2s/remarks.txt" in project.log
+    app, fields = sorted(said)
+    applied = project.remarks().count(": applied: ")
+    assert app == f"s2s: app: {applied} applied, 0 missed; see {project.folder}/app.s2s/remarks.txt"
+    assert fields.startswith("s2s: fields: 0 applied, 0 missed")
 
 
 def test_debuggers_see_the_originals(project):

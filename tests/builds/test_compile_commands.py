@@ -228,6 +228,15 @@ def test_new_code_keeps_to_the_standard(tmp_path, name, words, is_enough, compil
         assert applied == {each.name for each in PASSES if language in each.languages}
 
 
+@pytest.mark.parametrize("version", [40, 45, 50])
+def test_new_code_keeps_to_the_version_of_openmp(tmp_path, version):
+    command = f"clang-22 -fopenmp -fopenmp-version={version}"
+    files = {"old.c": (OLD / "old.c").read_text()}
+    result = rewritten(tmp_path, files, "old.c", command, passes=("all",), min_compute=1000)
+    assert compiles(command, tmp_path / "out", "old.c") == (True, "")
+    assert any(each.code == "IO202" for each in result.remarks) == (version < 50)
+
+
 def test_only_the_construct_that_breaks_a_limit_is_left(tmp_path, monkeypatch):
     """With a stand-in for a pass, whose forms no later change of the real ones can outdate."""
 
