@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from s2s.analysis.c import types
 from s2s.analysis.c.expressions import expression, initialiser
-from s2s.analysis.c.specifiers import KEYWORDS, QUALIFIERS, Annotations, Specifiers, specifiers
+from s2s.analysis.c.scope import CScope
+from s2s.analysis.c.specifiers import Annotations, Specifiers, specifiers
+from s2s.analysis.c.types import KEYWORDS, QUALIFIERS
 from s2s.analysis.model import Dimension, Expr, FunctionName, Operation, Type, Variable
 from s2s.analysis.model.data import Storage
 from s2s.parsers.c.grammar import CSyntaxError, declarator_shape, placeholder, position_of
 from s2s.parsers.c.scanner import is_name
 from s2s.parsers.c.stream import PRAGMA
-
-if TYPE_CHECKING:
-    from s2s.analysis.c.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -28,27 +26,7 @@ class Declarator:
     stop: int
 
 
-def starts_type(scope: Scope, start: int, stop: int) -> bool:
-    """Whether the range is a declaration or a type name, and not an expression."""
-    stream = scope.stream
-    word = stream.at(start)
-    if start >= stop or not is_name(word) or word in ("sizeof", "__real__", "__imag__"):
-        return False
-    if word in KEYWORDS:
-        return True
-    if found := scope.lookup(word):
-        return isinstance(found, Type)
-    # Not declared, so perhaps from a missing header: `T x`, `T *x;`, `T *x =` or `(T *)`.
-    index = start + 1
-    while stream.at(index) == "*":
-        index += 1
-    if index == start + 1:
-        return word in types.EXTENDED_WORDS or (index < stop and is_name(stream.at(index)))
-    named = is_name(stream.at(index)) and stream.at(start - 1) != "("
-    return index == stop or (named and stream.at(index + 1) in (";", "=", ",", "["))
-
-
-def declaration(scope: Scope, start: int, stop: int) -> list[Variable]:
+def declaration(scope: CScope, start: int, stop: int) -> list[Variable]:
     """Declare all that a range without its `;` names, and return the variables."""
     stream, variables = scope.stream, []
     if stream.texts[start] == "_Static_assert":
@@ -74,7 +52,7 @@ def declaration(scope: Scope, start: int, stop: int) -> list[Variable]:
     return variables
 
 
-def _adds_nothing(scope: Scope, variable: Variable) -> bool:
+def _adds_nothing(scope: CScope, variable: Variable) -> bool:
     """Whether a global without an initialiser is declared again after its definition."""
     earlier = scope.names.get(variable.name)
     if not isinstance(earlier, Variable) or earlier != variable:
@@ -82,11 +60,11 @@ def _adds_nothing(scope: Scope, variable: Variable) -> bool:
     return "extern" in variable.attributes - earlier.attributes or earlier.initialiser is not None
 
 
-def read_specifiers(scope: Scope, start: int, stop: int) -> Specifiers:
+def read_specifiers(scope: CScope, start: int, stop: int) -> Specifiers:
     return specifiers(scope, start, stop, members)
 
 
-def parameter(scope: Scope, start: int, stop: int) -> tuple[Type, Variable]:
+def parameter(scope: CScope, start: int, stop: int) -> tuple[Type, Variable]:
     """The type as it is written, and the parameter that it makes."""
     shared = read_specifiers(scope, start, stop)
     each = declarator(scope, shared, shared.stop, stop)
@@ -97,13 +75,17 @@ def parameter(scope: Scope, start: int, stop: int) -> tuple[Type, Variable]:
     return each.type, variable
 
 
-def parameters(scope: Scope, opening: int) -> tuple[Variable, ...]:
+def type_name(scope: CScope, start: int, stop: int) -> Type:
+    return parameter(scope, start, stop)[0]
+
+
+def parameters(scope: CScope, opening: int) -> tuple[Variable, ...]:
     ranges = scope.stream.split(",", opening + 1, scope.stream.partner[opening])
     found = (parameter(scope, *each)[1] for each in ranges if scope.stream.at(each[0]) != "...")
     return tuple(each for each in found if each.type.kind != "void")
 
 
-def members(scope: Scope, start: int, stop: int) -> tuple[Variable, ...] | None:
+def members(scope: CScope, start: int, stop: int) -> tuple[Variable, ...] | None:
     stream, found = scope.stream, []
     try:
         for first, last in stream.split(";", start, stop):
@@ -126,7 +108,7 @@ def members(scope: Scope, start: int, stop: int) -> tuple[Variable, ...] | None:
     return tuple(found)
 
 
-def declarator(scope: Scope, shared: Specifiers, start: int, stop: int) -> Declarator:
+def declarator(scope: CScope, shared: Specifiers, start: int, stop: int) -> Declarator:
     annotations = replace(shared.annotations, words=set(shared.annotations.words))
     words, name = _outline(scope, annotations, start, stop)
     type_, parameter_list, layers = shared.type, None, []
@@ -153,7 +135,7 @@ def declarator(scope: Scope, shared: Specifiers, start: int, stop: int) -> Decla
 
 
 def _outline(
-    scope: Scope, annotations: Annotations, start: int, stop: int
+    scope: CScope, annotations: Annotations, start: int, stop: int
 ) -> tuple[list[str], int | None]:
     """A declarator with placeholders for its name, dimensions and parameter lists."""
     stream, index, name = scope.stream, start, None
@@ -180,12 +162,12 @@ def _outline(
     return words, name
 
 
-def _starts_parameter(scope: Scope, index: int) -> bool:
+def _starts_parameter(scope: CScope, index: int) -> bool:
     word = scope.stream.at(index)
     return word != "__attribute__" and (word in KEYWORDS or isinstance(scope.lookup(word), Type))
 
 
-def _array(scope: Scope, element: Type, opening: int) -> Type:
+def _array(scope: CScope, element: Type, opening: int) -> Type:
     stream, start, qualifiers = scope.stream, opening + 1, set()
     while (word := stream.at(start)) in (*QUALIFIERS, "static"):
         qualifiers.update([QUALIFIERS[word]] if word != "static" else [])
@@ -201,7 +183,7 @@ def _array(scope: Scope, element: Type, opening: int) -> Type:
     )
 
 
-def _function(scope: Scope, result: Type, opening: int) -> Type:
+def _function(scope: CScope, result: Type, opening: int) -> Type:
     closing = scope.stream.after(opening) - 1
     declared = tuple(each.type for each in parameters(scope.inner(), opening))
     return Type(
@@ -212,13 +194,13 @@ def _function(scope: Scope, result: Type, opening: int) -> Type:
     )
 
 
-def _typedef(scope: Scope, each: Declarator, name: str, start: int, stop: int) -> Type:
+def _typedef(scope: CScope, each: Declarator, name: str, start: int, stop: int) -> Type:
     alignment = each.annotations.alignment or each.type.alignment
     span = scope.text.span(start, stop + 1)
     return replace(each.type, spelling=name, alignment=alignment, declared=span)
 
 
-def function_name(scope: Scope, each: Declarator) -> FunctionName:
+def function_name(scope: CScope, each: Declarator) -> FunctionName:
     assert each.name is not None
     name = scope.stream.texts[each.name]
     earlier = scope.lookup(name)
@@ -232,14 +214,14 @@ def function_name(scope: Scope, each: Declarator) -> FunctionName:
     return FunctionName(name, key, frozenset(words), text=name, type=each.type)
 
 
-def _storage(scope: Scope, each: Declarator) -> Storage:
+def _storage(scope: CScope, each: Declarator) -> Storage:
     if not scope.parent or "extern" in each.annotations.words:
         return "global"
     return "static" if "static" in each.annotations.words else "automatic"
 
 
 def _variable(
-    scope: Scope, shared: Specifiers, each: Declarator, storage: Storage, stop: int
+    scope: CScope, shared: Specifiers, each: Declarator, storage: Storage, stop: int
 ) -> Variable:
     text, path = scope.text, scope.stream.source.path
     name = "" if each.name is None else scope.stream.texts[each.name]

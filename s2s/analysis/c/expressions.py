@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from s2s.analysis.c import types
+from s2s.analysis.c.scope import CScope
 from s2s.analysis.model import (
     Assign,
     Call,
@@ -28,9 +29,6 @@ from s2s.analysis.model import (
 from s2s.parsers.c.grammar import CSyntaxError, Node, expression_shape, placeholder, position_of
 from s2s.parsers.c.scanner import is_name
 
-if TYPE_CHECKING:
-    from s2s.analysis.c.scope import Scope
-
 _MEASURES = ("sizeof", "_Alignof")
 _CONSTANT_BUILT_INS = ("__builtin_offsetof", "__builtin_types_compatible_p")
 _OBSCURE_BUILT_INS = ("_Generic", "__builtin_va_arg", "__builtin_choose_expr", "__builtin_tgmath")
@@ -39,15 +37,15 @@ _FUNCTION_TITLES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 _ONE = Constant(1, text="1", type=types.INT)
 
 
-def expression(scope: Scope, start: int, stop: int) -> Expr:
+def expression(scope: CScope, start: int, stop: int) -> Expr:
     """Array sections, as OpenMP clauses have them, are read too."""
     try:
-        return _Reader(scope, start, stop).read()
+        return _ExpressionReader(scope, start, stop).read()
     except (CSyntaxError, RecursionError):
         return unknown(scope, start, stop)
 
 
-def initialiser(scope: Scope, start: int, stop: int) -> Expr:
+def initialiser(scope: CScope, start: int, stop: int) -> Expr:
     """A list without designators has the type of an array of its length."""
     stream = scope.stream
     if stream.at(start) != "{" or stream.after(start) != stop:
@@ -64,14 +62,14 @@ def initialiser(scope: Scope, start: int, stop: int) -> Expr:
     return Operation("{}", tuple(items), tuple(designators), type=type_, **wording)
 
 
-def unknown(scope: Scope, start: int, stop: int) -> Unknown:
+def unknown(scope: CScope, start: int, stop: int) -> Unknown:
     parts = mentions(scope, scope.stream.texts[start:stop])
     if start >= stop:
         return Unknown(text="")
     return Unknown(parts, **scope.text.wording(start, stop))
 
 
-def mentions(scope: Scope, words: Iterable[str]) -> tuple[Expr, ...]:
+def mentions(scope: CScope, words: Iterable[str]) -> tuple[Expr, ...]:
     """The variables and functions that some words may name."""
     found = (scope.lookup(word) for word in dict.fromkeys(words) if is_name(word))
     return tuple(
@@ -92,10 +90,10 @@ class _Part(NamedTuple):
     stop: int
 
 
-class _Reader:
+class _ExpressionReader:
     """Operands are read here and operators by pycparser, which sees `t0 * (int) t5[t7]`."""
 
-    def __init__(self, scope: Scope, start: int, stop: int) -> None:
+    def __init__(self, scope: CScope, start: int, stop: int) -> None:
         self._scope, self._stream, self._text = scope, scope.stream, scope.text
         self._start, self._stop = start, stop
         self._operands: dict[int, _Part] = {}
@@ -335,7 +333,7 @@ def _element(pointer: Expr) -> Type:
     return types.decayed(pointer.type).target or types.UNKNOWN
 
 
-def colons(scope: Scope, start: int, stop: int) -> list[int]:
+def colons(scope: CScope, start: int, stop: int) -> list[int]:
     """The colons outside brackets that belong to no `?`."""
     found, questions = [], 0
     while (start := scope.stream.find((":", "?"), start, stop)) < stop:

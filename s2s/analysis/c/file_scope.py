@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from s2s.analysis.c import declarations, specifiers
-from s2s.analysis.c.scope import Entity, Scope
+from s2s.analysis.c import declarations, specifiers, types
+from s2s.analysis.c.scope import CScope, Entity
 from s2s.analysis.c.text import Text
 from s2s.analysis.model import Type
 from s2s.parsers.c.grammar import CSyntaxError
@@ -17,7 +17,7 @@ from s2s.parsers.c.scanner import is_name
 from s2s.parsers.c.stream import PRAGMA
 
 _AFTER_DECLARED_NAME = ("(", "[", ",", ";", "=", ")", "__attribute__", "asm")
-_NOT_DECLARATORS = (*specifiers.ANNOTATIONS, "asm", "typeof")
+_NOT_DECLARATORS = (*types.ANNOTATIONS, "asm", "typeof")
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class External:
     has_body: bool
 
 
-class FileScope(Scope):
+class FileScope(CScope):
     def __init__(self, text: Text) -> None:
-        super().__init__(text)
+        super().__init__(text, declarations.type_name)
         self.externals: list[External] = []
         self.pragmas: list[int] = []
         self.declaring: dict[str, list[External]] = defaultdict(list)  # those that may
@@ -104,7 +104,7 @@ class FileScope(Scope):
             self.declaring[name].append(external)
         texts = self.stream.texts
         for index in range(external.start, external.stop):
-            if texts[index] in specifiers.TAGGED:
+            if texts[index] in types.TAGGED:
                 self._note_tagged(index)
 
     def _declared_names(self, index: int, stop: int) -> Iterator[str]:
@@ -118,17 +118,13 @@ class FileScope(Scope):
             elif word == "(" and (following in ("*", "(") or stream.at(index + 2) == ")"):
                 index += 1
                 continue
-            elif (
-                following in _AFTER_DECLARED_NAME
-                and word not in specifiers.KEYWORDS
-                and is_name(word)
-            ):
+            elif following in _AFTER_DECLARED_NAME and word not in types.KEYWORDS and is_name(word):
                 yield word
             index = stream.after(index)
 
     def _note_tagged(self, keyword: int) -> None:
         stream, index = self.stream, keyword + 1
-        while stream.at(index) in specifiers.ANNOTATIONS:
+        while stream.at(index) in types.ANNOTATIONS:
             index = stream.after(index + 1)
         if is_name(stream.at(index)) and stream.at(index + 1) == "{":
             self._tags.setdefault(stream.texts[index], keyword)

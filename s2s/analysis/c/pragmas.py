@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from s2s.analysis.c.expressions import colons, expression, unknown
-from s2s.analysis.c.scope import Scope
+from s2s.analysis.c.scope import CScope
 from s2s.analysis.model import Clause, Expr
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.directives import LIST_FIRST, Directive, DirectiveSyntaxError, parse_directive
@@ -27,7 +27,7 @@ class Pragma:
     has_body: bool
 
 
-def read_pragma(scope: Scope, opening: int) -> Pragma:
+def read_pragma(scope: CScope, opening: int) -> Pragma:
     """`opening` is the index of the PRAGMA token before `omp`."""
     stream = scope.stream
     start, stop = opening + 2, stream.partner[opening]
@@ -58,7 +58,7 @@ def read_pragma(scope: Scope, opening: int) -> Pragma:
     return Pragma(written or expanded, name, tuple(clauses), written is not None, has_body)
 
 
-def _as_written(scope: Scope, opening: int) -> Directive | None:
+def _as_written(scope: CScope, opening: int) -> Directive | None:
     first = scope.stream.origins[opening]
     last = scope.stream.origins[scope.stream.partner[opening]]
     if first.kind == "plain":
@@ -73,7 +73,7 @@ def _as_written(scope: Scope, opening: int) -> Directive | None:
         return None
 
 
-def _clause(scope: Scope, name: str, modifiers: tuple[str, ...], start: int, stop: int) -> Clause:
+def _clause(scope: CScope, name: str, modifiers: tuple[str, ...], start: int, stop: int) -> Clause:
     stream, wording = scope.stream, scope.text.wording(start, stop)
     first, last = start + 2, stop - 1
     cuts = colons(scope, first, last)
@@ -99,5 +99,5 @@ def _clause(scope: Scope, name: str, modifiers: tuple[str, ...], start: int, sto
     return Clause(name, modifiers, items, words, extras, wording["text"], wording["span"])
 
 
-def _listed(scope: Scope, start: int, stop: int) -> tuple[Expr, ...]:
+def _listed(scope: CScope, start: int, stop: int) -> tuple[Expr, ...]:
     return tuple(expression(scope, *each) for each in scope.stream.split(",", start, stop))

@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
-from s2s.analysis.c import declarations
+from collections.abc import Callable
+
+from s2s.analysis.c import types
 from s2s.analysis.c.text import Text
 from s2s.analysis.model import FunctionName, Type, Variable
+from s2s.parsers.c.scanner import is_name
 from s2s.parsers.conditionals import Arms
 
 Entity = Variable | FunctionName | Type  # a Type is a typedef
 
 
-class Scope:
-    def __init__(self, text: Text, parent: Scope | None = None) -> None:
+class CScope:
+    """C's expressions hold type names, whose dimensions are expressions again. Expressions are
+    the lower layer, so they reach `read_type` through the scope."""
+
+    def __init__(
+        self,
+        text: Text,
+        read_type: Callable[[CScope, int, int], Type],
+        parent: CScope | None = None,
+    ) -> None:
         self.text, self.stream, self.parent = text, text.stream, parent
+        self._read_type = read_type
         self.names: dict[str, Entity] = {}
         self.tags: dict[str, Type] = {}
         self.obscured: set[str] = set()  # perhaps declared here by something that was not read
         self._arms: dict[str, Arms] = {}
 
-    def inner(self) -> Scope:
-        return Scope(self.text, self)
+    def inner(self) -> CScope:
+        return CScope(self.text, self._read_type, self)
 
     def declare(self, index: int, entity: Entity) -> None:
         name = self.stream.texts[index]
@@ -53,7 +65,23 @@ class Scope:
         return self.parent.packing(index) if self.parent else None
 
     def starts_type(self, start: int, stop: int) -> bool:
-        return declarations.starts_type(self, start, stop)
+        """Whether the range is a declaration or a type name, and not an expression."""
+        stream = self.stream
+        word = stream.at(start)
+        if start >= stop or not is_name(word) or word in ("sizeof", "__real__", "__imag__"):
+            return False
+        if word in types.KEYWORDS:
+            return True
+        if found := self.lookup(word):
+            return isinstance(found, Type)
+        # Not declared, so perhaps from a missing header: `T x`, `T *x;`, `T *x =` or `(T *)`.
+        index = start + 1
+        while stream.at(index) == "*":
+            index += 1
+        if index == start + 1:
+            return word in types.EXTENDED_WORDS or (index < stop and is_name(stream.at(index)))
+        named = is_name(stream.at(index)) and stream.at(start - 1) != "("
+        return index == stop or (named and stream.at(index + 1) in (";", "=", ",", "["))
 
     def type_name(self, start: int, stop: int) -> Type:
-        return declarations.parameter(self.inner(), start, stop)[0]
+        return self._read_type(self.inner(), start, stop)

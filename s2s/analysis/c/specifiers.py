@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 from s2s.analysis.c import types
 from s2s.analysis.c.expressions import expression
+from s2s.analysis.c.scope import CScope
+from s2s.analysis.c.types import ANNOTATIONS, QUALIFIERS, STORAGE, TAGGED
 from s2s.analysis.constants import integer_value
 from s2s.analysis.model import (
     Constant,
@@ -24,19 +25,7 @@ from s2s.analysis.model import (
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.scanner import is_name
 
-if TYPE_CHECKING:
-    from s2s.analysis.c.scope import Scope
-
-MemberReader = Callable[["Scope", int, int], tuple[Variable, ...] | None]
-
-QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "restrict", "_Atomic": "atomic"}
-STORAGE = {word: word for word in ("typedef", "static", "extern", "register", "auto", "inline")} | {
-    "_Thread_local": "thread_local",
-    "_Noreturn": "noreturn",
-}
-ANNOTATIONS = ("__attribute__", "_Alignas", "__declspec")
-TAGGED = ("struct", "union", "enum")
-KEYWORDS = frozenset({*QUALIFIERS, *STORAGE, *ANNOTATIONS, *TAGGED, *types.BASIC_WORDS, "typeof"})
+MemberReader = Callable[[CScope, int, int], tuple[Variable, ...] | None]
 
 _KEPT_ATTRIBUTES = ("packed", "noreturn", "weak", "cleanup", "alias", "constructor", "destructor")
 _RETYPING_ATTRIBUTES = ("vector_size", "ext_vector_type", "mode")
@@ -48,7 +37,7 @@ class Annotations:
     words: set[str] = field(default_factory=set)  # storage classes and attributes
     alignment: Expr | None = None
 
-    def read(self, scope: Scope, index: int) -> int:
+    def read(self, scope: CScope, index: int) -> int:
         """Take in the attributes and `_Alignas` that start at `index`, and step over them."""
         stream = scope.stream
         while True:
@@ -65,7 +54,7 @@ class Annotations:
                 for start, stop in stream.split(",", opening + 2, index - 2):
                     self._attribute(scope, start, stop)
 
-    def _attribute(self, scope: Scope, start: int, stop: int) -> None:
+    def _attribute(self, scope: CScope, start: int, stop: int) -> None:
         name = scope.stream.at(start).strip("_")
         if name == "aligned":
             self._align(scope, start + 1 if stop > start + 3 else None)
@@ -74,7 +63,7 @@ class Annotations:
         elif name in _RETYPING_ATTRIBUTES:
             self.words.add("retyped")
 
-    def _align(self, scope: Scope, opening: int | None) -> None:
+    def _align(self, scope: CScope, opening: int | None) -> None:
         wanted: Expr = _BIGGEST_ALIGNMENT
         if opening is not None:
             start, stop = opening + 1, scope.stream.after(opening) - 1
@@ -100,7 +89,7 @@ class Specifiers:
     stop: int
 
 
-def specifiers(scope: Scope, start: int, stop: int, members: MemberReader) -> Specifiers:
+def specifiers(scope: CScope, start: int, stop: int, members: MemberReader) -> Specifiers:
     stream, index, annotations = scope.stream, start, Annotations()
     basic: list[str] = []
     qualifiers: set[str] = set()
@@ -130,13 +119,13 @@ def specifiers(scope: Scope, start: int, stop: int, members: MemberReader) -> Sp
     return Specifiers(type_, annotations, start, index)
 
 
-def _type_of(scope: Scope, start: int, stop: int) -> Type:
+def _type_of(scope: CScope, start: int, stop: int) -> Type:
     if scope.starts_type(start, stop):
         return scope.type_name(start, stop)
     return expression(scope, start, stop).type
 
 
-def _named_type(scope: Scope, index: int) -> Type | None:
+def _named_type(scope: CScope, index: int) -> Type | None:
     """A typedef, or an undeclared name where a type must be: its header may be missing."""
     word = scope.stream.texts[index]
     found = scope.lookup(word) if is_name(word) else False
@@ -145,7 +134,7 @@ def _named_type(scope: Scope, index: int) -> Type | None:
     return Type("unknown", word) if found is None else None
 
 
-def tagged(scope: Scope, start: int, members: MemberReader) -> tuple[Type, int]:
+def tagged(scope: CScope, start: int, members: MemberReader) -> tuple[Type, int]:
     """The struct, union or enum whose keyword is at `start`, and the index after it."""
     stream, annotations = scope.stream, Annotations()
     index = annotations.read(scope, start + 1)
@@ -182,13 +171,13 @@ def tagged(scope: Scope, start: int, members: MemberReader) -> tuple[Type, int]:
     return scope.tags[identity], stop
 
 
-def _incomplete(scope: Scope, tag: str, spelling: str) -> Type:
+def _incomplete(scope: CScope, tag: str, spelling: str) -> Type:
     if spelling.startswith("enum"):
         return Type("unknown", spelling)
     return Type("record", spelling, record=Record(tag, lambda: None, spelling.startswith("union")))
 
 
-def _enumeration(scope: Scope, start: int, stop: int, packed: bool) -> Type:
+def _enumeration(scope: CScope, start: int, stop: int, packed: bool) -> Type:
     stream, values = scope.stream, []
     value: Expr = Constant(0, text="0", type=types.INT)
     for first, last in stream.split(",", start, stop):

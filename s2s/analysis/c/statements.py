@@ -10,7 +10,7 @@ from s2s.analysis.c.declarations import declaration
 from s2s.analysis.c.expressions import colons, expression, mentions
 from s2s.analysis.c.loops import counter
 from s2s.analysis.c.pragmas import read_pragma
-from s2s.analysis.c.scope import Scope
+from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.text import Text, seen_from, span_of
 from s2s.analysis.model import (
     Block,
@@ -49,7 +49,7 @@ class StatementReader:
         """`file` is the one that holds the function, and so all spans of statements."""
         self._text, self._stream, self._file = text, text.stream, file
 
-    def block(self, scope: Scope, opening: int) -> Block:
+    def block(self, scope: CScope, opening: int) -> Block:
         closing = self._stream.partner[opening]
         statements: list[Statement] = []
         index = opening + 1
@@ -73,7 +73,7 @@ class StatementReader:
             straddles=first.context.nesting != last.context.nesting,
         )
 
-    def _hidden(self, scope: Scope, index: int) -> list[Statement]:
+    def _hidden(self, scope: CScope, index: int) -> list[Statement]:
         return [
             Opaque(
                 each.reason,
@@ -85,7 +85,7 @@ class StatementReader:
             for each in self._stream.hidden.get(index, ())
         ]
 
-    def _statement(self, scope: Scope, start: int, limit: int) -> tuple[list[Statement], int]:
+    def _statement(self, scope: CScope, start: int, limit: int) -> tuple[list[Statement], int]:
         """One statement, after the hidden text that stands before it."""
         found = self._hidden(scope, start)
         try:
@@ -105,11 +105,11 @@ class StatementReader:
             if start >= limit or self._stream.texts[start] != "else":
                 return min(start, limit)
 
-    def _opaque(self, scope: Scope, reason: str, start: int, stop: int) -> Opaque:
+    def _opaque(self, scope: CScope, reason: str, start: int, stop: int) -> Opaque:
         named = mentions(scope, self._stream.texts[start:stop])
         return Opaque(reason, named, **self._place(start, stop))
 
-    def _read(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _read(self, scope: CScope, start: int, limit: int) -> _Read:
         stream = self._stream
         word = stream.texts[start]
         if word == "{":
@@ -136,7 +136,7 @@ class StatementReader:
             raise CSyntaxError
         return self._simple(scope, start, end), end + 1
 
-    def _simple(self, scope: Scope, start: int, end: int) -> Statement:
+    def _simple(self, scope: CScope, start: int, end: int) -> Statement:
         """The statement whose `;` is at `end`."""
         stream, word = self._stream, self._stream.texts[start]
         if word == "asm":
@@ -154,7 +154,7 @@ class StatementReader:
             return self._declaration(scope, start, end)
         return Evaluate(self._optional(scope, start, end), **self._place(start, end + 1))
 
-    def _declaration(self, scope: Scope, start: int, end: int) -> Statement:
+    def _declaration(self, scope: CScope, start: int, end: int) -> Statement:
         try:
             variables = declaration(scope, start, end)
         except CSyntaxError:
@@ -166,10 +166,10 @@ class StatementReader:
         for first, last in self._stream.split(",", start, end):
             yield from self._stream.texts[first : self._stream.find(("=", "["), first, last)]
 
-    def _optional(self, scope: Scope, start: int, stop: int) -> Expr | None:
+    def _optional(self, scope: CScope, start: int, stop: int) -> Expr | None:
         return expression(scope, start, stop) if start < stop else None
 
-    def _body(self, scope: Scope, start: int, limit: int) -> tuple[Block, int]:
+    def _body(self, scope: CScope, start: int, limit: int) -> tuple[Block, int]:
         statements: list[Statement] = []
         stop = start
         while not statements or _leads_on(statements[-1]):
@@ -189,7 +189,7 @@ class StatementReader:
             raise CSyntaxError
         return opening + 1, self._stream.partner[opening]
 
-    def _branch(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _branch(self, scope: CScope, start: int, limit: int) -> _Read:
         first, last = self._parenthesised(start + 1)
         condition = expression(scope, first, last)
         body, stop = self._body(scope, last + 1, limit)
@@ -202,7 +202,7 @@ class StatementReader:
         placing["uncertain"] |= parted
         return Branch("if" if is_if else "switch", (condition,), tuple(bodies), **placing), stop
 
-    def _for(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _for(self, scope: CScope, start: int, limit: int) -> _Read:
         first, last = self._parenthesised(start + 1)
         one = self._stream.find((";",), first, last)
         two = self._stream.find((";",), one + 1, last)
@@ -215,13 +215,13 @@ class StatementReader:
         placing = self._place(start, stop, last + 1)
         return Loop(body, counter(setup, test, advance), setup, controls, **placing), stop
 
-    def _while(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _while(self, scope: CScope, start: int, limit: int) -> _Read:
         first, last = self._parenthesised(start + 1)
         test = expression(scope, first, last)
         body, stop = self._body(scope, last + 1, limit)
         return Loop(body, controls=(test,), **self._place(start, stop, last + 1)), stop
 
-    def _do(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _do(self, scope: CScope, start: int, limit: int) -> _Read:
         body, middle = self._body(scope, start + 1, limit)
         first, last = self._parenthesised(middle + 1)
         if self._stream.at(middle) != "while" or self._stream.at(last + 1) != ";":
@@ -231,7 +231,7 @@ class StatementReader:
         placing["uncertain"] |= self._text.is_uncertain(middle - 1, last + 2)
         return Loop(body, controls=(test,), **placing), last + 2
 
-    def _pragma(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _pragma(self, scope: CScope, start: int, limit: int) -> _Read:
         stream, end = self._stream, self._stream.after(start)
         if stream.texts[start + 1] != "omp":
             return self._other_pragma(scope, start, limit)
@@ -245,7 +245,7 @@ class StatementReader:
         line = self._text.cover(start, end, self._file)
         return Construct(pragma.name, pragma.directive, pragma.clauses, line, body, **placing), stop
 
-    def _other_pragma(self, scope: Scope, start: int, limit: int) -> _Read:
+    def _other_pragma(self, scope: CScope, start: int, limit: int) -> _Read:
         stream, end = self._stream, self._stream.after(start)
         if stream.texts[start + 1] == "acc":
             return self._governed(scope, "an OpenACC directive", start, limit)
@@ -260,7 +260,7 @@ class StatementReader:
             return replace(loop, straddles=True), stop
         return replace(loop, span=placing["span"], from_macro=placing["from_macro"]), stop
 
-    def _governed(self, scope: Scope, reason: str, start: int, limit: int) -> _Read:
+    def _governed(self, scope: CScope, reason: str, start: int, limit: int) -> _Read:
         """A directive of unknown meaning, with the statement that it may govern."""
         stop = self._stream.after(start)
         if stop < limit and not scope.starts_type(stop, limit):
@@ -268,7 +268,7 @@ class StatementReader:
         return self._opaque(scope, reason, start, stop), stop
 
 
-def _opens_code(scope: Scope, start: int, brace: int) -> bool:
+def _opens_code(scope: CScope, start: int, brace: int) -> bool:
     """Whether statements follow: of a nested function, or of a loop from an unknown macro."""
     stream = scope.stream
     if stream.texts[brace - 1] != ")":

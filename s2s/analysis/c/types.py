@@ -37,6 +37,15 @@ BASIC_WORDS = frozenset(
 )
 _COMPARING = ("<", ">", "<=", ">=", "==", "!=", "&&", "||", "!")
 
+QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "restrict", "_Atomic": "atomic"}
+STORAGE = {word: word for word in ("typedef", "static", "extern", "register", "auto", "inline")} | {
+    "_Thread_local": "thread_local",
+    "_Noreturn": "noreturn",
+}
+ANNOTATIONS = ("__attribute__", "_Alignas", "__declspec")
+TAGGED = ("struct", "union", "enum")
+KEYWORDS = frozenset({*QUALIFIERS, *STORAGE, *ANNOTATIONS, *TAGGED, *BASIC_WORDS, "typeof"})
+
 
 def basic(words: Sequence[str]) -> Type:
     spelling = " ".join(words) or "int"

@@ -10,7 +10,7 @@ from pathlib import Path
 from s2s.analysis.c import declarations, types
 from s2s.analysis.c.file_scope import External, FileScope
 from s2s.analysis.c.pragmas import read_pragma
-from s2s.analysis.c.scope import Scope
+from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.statements import StatementReader
 from s2s.analysis.c.text import Text, span_of
 from s2s.analysis.model import (
@@ -101,7 +101,7 @@ def _function(file_scope: FileScope, external: External) -> Function:
     )
 
 
-def _parameter_list(scope: Scope, opening: int) -> Span | None:
+def _parameter_list(scope: CScope, opening: int) -> Span | None:
     """None also where `#if` lines cut it: an edit would suit only some builds."""
     is_plain = scope.text.is_unbroken(opening, scope.stream.after(opening))
     return scope.text.inside(opening) if is_plain else None

@@ -4,12 +4,11 @@ The front ends build it, and `s2s.analysis.program.Program` hands it out. Fortra
 lower case. What a front end cannot read becomes `Opaque` or `Unknown`; it is never left out.
 """
 
-from s2s.analysis.model.data import Dimension, Record, Type, Variable
+from s2s.analysis.model.data import Dimension, Expr, Record, Type, Variable
 from s2s.analysis.model.expressions import (
     Assign,
     Call,
     Constant,
-    Expr,
     FunctionName,
     Index,
     Member,

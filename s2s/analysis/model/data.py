@@ -1,16 +1,14 @@
-"""Places in the text, types and variables."""
+"""Types, variables, and what all expressions share: each of the three is made of the others."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from s2s.parsers.source import Span
-
-if TYPE_CHECKING:
-    from s2s.analysis.model.expressions import Expr
+from s2s.parsers.trees import Node
 
 TypeKind = Literal[
     "integer", "real", "complex", "logical", "character",
@@ -128,3 +126,40 @@ class Variable:
 
     def __repr__(self) -> str:
         return self.name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expr(Node["Expr"]):
+    """`text` is the user's own, on one line, so `N` stays `N`. Parenthesise it to reuse it.
+
+    `span` is None for a part of a macro's expansion, whose `text` is then the expanded one
+    (see `expanded`), and where a front end made the node up or does not know its place.
+    """
+
+    text: str = field(kw_only=True)
+    type: Type = field(default=Type("unknown"), kw_only=True)
+    span: Span | None = field(default=None, kw_only=True)
+    expanded: bool = field(default=False, kw_only=True)  # `text` holds only for these macro values
+    configurable: bool = field(default=False, kw_only=True)  # it uses a macro set under `#if`
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        """The parts that are evaluated, in source order."""
+        return ()
+
+    @property
+    def named(self) -> Variable | None:
+        """The variable, if it is a plain name."""
+        return None
+
+    @property
+    def variables(self) -> frozenset[Variable]:
+        return frozenset(filter(None, (node.named for node in self.walk())))
+
+    @property
+    def root(self) -> Variable | None:
+        """The variable that a chain of members and subscripts starts from."""
+        return self.named
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.text})"

@@ -2,53 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from s2s.analysis.model.data import Type, Variable
+from s2s.analysis.model.data import Expr, Type, Variable
 from s2s.parsers.source import Span
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Expr:
-    """`text` is the user's own, on one line, so `N` stays `N`. Parenthesise it to reuse it.
-
-    `span` is None for a part of a macro's expansion, whose `text` is then the expanded one
-    (see `expanded`), and where a front end made the node up or does not know its place.
-    """
-
-    text: str = field(kw_only=True)
-    type: Type = field(default=Type("unknown"), kw_only=True)
-    span: Span | None = field(default=None, kw_only=True)
-    expanded: bool = field(default=False, kw_only=True)  # `text` holds only for these macro values
-    configurable: bool = field(default=False, kw_only=True)  # it uses a macro set under `#if`
-
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        """The parts that are evaluated, in source order."""
-        return ()
-
-    def walk(self) -> Iterator[Expr]:
-        pending: list[Expr] = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
-
-    @property
-    def variables(self) -> frozenset[Variable]:
-        return frozenset(node.variable for node in self.walk() if isinstance(node, Name))
-
-    @property
-    def root(self) -> Variable | None:
-        """The variable that a chain of members and subscripts starts from."""
-        node = self
-        while isinstance(node, Member | Index):
-            node = node.base
-        return node.variable if isinstance(node, Name) else None
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.text})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +16,10 @@ class Constant(Expr):
 @dataclass(frozen=True, eq=False, repr=False)
 class Name(Expr):
     variable: Variable
+
+    @property
+    def named(self) -> Variable:
+        return self.variable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +40,10 @@ class Member(Expr):
     member: Variable | None
 
     @property
+    def root(self) -> Variable | None:
+        return self.base.root
+
+    @property
     def children(self) -> tuple[Expr, ...]:
         return (self.base,)
 
@@ -89,6 +54,10 @@ class Index(Expr):
 
     base: Expr
     subscripts: tuple[Expr, ...]
+
+    @property
+    def root(self) -> Variable | None:
+        return self.base.root
 
     @property
     def children(self) -> tuple[Expr, ...]:

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from s2s.analysis.model.data import Variable
-from s2s.analysis.model.expressions import Expr
+from s2s.analysis.model.data import Expr, Variable
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.source import Span
+from s2s.parsers.trees import Node
 
 if TYPE_CHECKING:
     from s2s.parsers.directives import Directive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Statement:
+class Statement(Node["Statement"]):
     """`span` runs from its first character to its last: `;`, `}` or the end of `end do`."""
 
     span: Span = field(kw_only=True)
@@ -39,14 +39,6 @@ class Statement:
     def expressions(self) -> tuple[Expr, ...]:
         """Its own, without those of its children."""
         return ()
-
-    def walk(self) -> Iterator[Statement]:
-        """Itself and all below it, in source order."""
-        pending: list[Statement] = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
 
     def nodes(self) -> Iterator[Expr]:
         """Every node of its own expressions."""

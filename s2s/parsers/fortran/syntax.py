@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal as OneOf
@@ -12,6 +12,7 @@ from s2s.options import Form
 from s2s.parsers.brackets import splice
 from s2s.parsers.conditionals import Arms, Conditionals
 from s2s.parsers.source import BLANKS, SourceFile
+from s2s.parsers.trees import Node
 
 StatementKind = OneOf["code", "omp", "acc", "cpp", "fypp", "hint"]  # hint: !dir$, !gcc$, !ocl
 
@@ -82,7 +83,7 @@ class FortranSyntaxError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Expr:
+class Expr(Node["Expr"]):
     """A span of `whole`, the text that was parsed."""
 
     whole: str
@@ -97,13 +98,6 @@ class Expr:
     def children(self) -> tuple[Expr, ...]:
         """In source order."""
         return ()
-
-    def walk(self) -> Iterator[Expr]:
-        pending: list[Expr] = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
 
     def spliced(self, replacements: Mapping[Expr, str]) -> str:
         """The user's own text, with the given nodes (none inside another) replaced."""
