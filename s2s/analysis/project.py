@@ -124,3 +124,7 @@ class Project:
         if make not in self._analyses:
             self._analyses[make] = make(self)
         return cast(T, self._analyses[make])
+
+    def forget_analyses(self, but: Callable[[Project], object]) -> None:
+        """To free memory, between two runs of a pass."""
+        self._analyses = {but: self.analysis(but)}

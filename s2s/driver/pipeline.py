@@ -16,6 +16,7 @@ from s2s.analysis.project import Project
 from s2s.driver import rules
 from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file
 from s2s.driver.inputs import Inputs
+from s2s.driver.memory_budget import MemoryBudget
 from s2s.driver.revision import Revision
 from s2s.driver.tree import is_source, real
 from s2s.parsers.source import SourceFile, readable
@@ -159,10 +160,16 @@ class _Run:
         if not sources:
             return total
         project = self.project
+
+        def work(source: SourceFile) -> Outcome | Failure:
+            budget = project.analysis(MemoryBudget)
+            answer = attempt_alone(step, source, project)
+            if budget.is_spent():
+                budget.release()
+            return answer
+
         self.progress(step.name, 0, len(sources))
-        answers = _ordered_map(
-            lambda source: attempt_alone(step, source, project), sources, self.inputs.options.jobs
-        )
+        answers = _ordered_map(work, sources, self.inputs.options.jobs)
         for done, answer in enumerate(answers, 1):
             if isinstance(answer, Failure):
                 self._fail(answer)
@@ -173,8 +180,7 @@ class _Run:
 
     def _together(self, step: Pass, sources: Sequence[SourceFile]) -> Outcome:
         """After a failure, find the sources at fault and go on without them."""
-        while sources:
-            self._read(step, sources)
+        while sources := self._read(step, sources):
             answer = attempt(step, sources, self.project)
             if isinstance(answer, Outcome):
                 return answer
@@ -184,15 +190,28 @@ class _Run:
             sources = [source for source in sources if source.path not in self.errors]
         return Outcome()
 
-    def _read(self, step: Pass, sources: Sequence[SourceFile]) -> None:
-        """Reading is most of a whole-program pass, and the part whose progress can be told."""
-        from s2s.analysis.program import Program
+    def _read(self, step: Pass, sources: Sequence[SourceFile]) -> list[SourceFile]:
+        """Reading is most of a whole-program pass, and the part whose progress can be told.
 
-        program = self.project.analysis(Program)
+        Where the sources do not fit in memory together, those go of which the pass has nothing
+        to say. It still finds them as callers and callees.
+        """
+        needed: list[SourceFile] = []
+        held: list[SourceFile] = []
         for done, source in enumerate(sources, 1):
-            with suppress(Exception):  # the pass meets it again, where it becomes a remark
-                program.unit(source)
+            budget = self.project.analysis(MemoryBudget)
+            _read_unit(source, self.project)
+            held.append(source)
+            if done < len(sources) and budget.is_spent():
+                if self._concerns(step, held):
+                    needed += [each for each in held if self._concerns(step, [each])]
+                held = []
+                budget.release()
             self.progress(step.name, done, len(sources))
+        return [*needed, *held]
+
+    def _concerns(self, step: Pass, sources: Sequence[SourceFile]) -> bool:
+        return attempt(step, sources, self.project) != Outcome()
 
     def _fail(self, failure: Failure) -> None:
         self.errors[failure.path] = self._remark(failure.finding)
@@ -213,6 +232,13 @@ class _Run:
 
     def _remark(self, finding: Finding) -> Remark:
         return remark_of(finding, self.revisions.get(finding.path), self.inputs)
+
+
+def _read_unit(source: SourceFile, project: Project) -> None:
+    from s2s.analysis.program import Program
+
+    with suppress(Exception):  # the pass meets it again, where it becomes a remark
+        project.analysis(Program).unit(source)
 
 
 def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:

@@ -2,6 +2,7 @@ import pytest
 
 from s2s.analysis.constants import integer_value
 from s2s.analysis.model import Call, Construct, Declaration, Evaluate, Loop, Opaque, Unknown
+from s2s.parsers.c.stream import Stream
 from s2s.parsers.source import SourceError
 from tests.support.programs import ROOT, Tree
 
@@ -290,3 +291,14 @@ def test_a_name_that_an_unread_declaration_may_hide_is_uncertain():
     nested, call, block, after = body("int g(void) { return n; } g(); { int n @; n++; } n++;")
     assert isinstance(nested, Opaque) and call.uncertain
     assert block.statements[1].uncertain and not after.uncertain
+
+
+def test_system_declarations_are_kept_only_where_a_name_leads_to_them(monkeypatch):
+    lengths, only = [], Stream.only
+    monkeypatch.setattr(Stream, "only", lambda s, kept: lengths.append(len(kept)) or only(s, kept))
+    headers = "".join(f"#include <{each}.h>\n" for each in ("math", "stdio", "stdlib", "sys/stat"))
+    first, second = body("struct stat s; int k = FP_NAN;", headers)
+    time = first.variables[0].type.record.member("st_mtim").type
+    assert described(time.record.member("tv_sec").type) == "integer8"
+    assert integer_value(second.variables[0].initialiser) == 0
+    assert lengths[0] < 1000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -71,6 +72,38 @@ class FileScope(CScope):
 
     def packing(self, index: int) -> int | None:
         return next((size for start, size in reversed(self._packings) if start < index), None)
+
+    def needed_tokens(self) -> list[int]:
+        """All but the system declarations that no name in the user's text leads to."""
+        stream = self.stream
+        spare = {each for each in self.externals if self._is_the_systems(each)}
+        needed = self._tokens_outside(spare)
+        starts = [each.start for each in self.externals]
+        names = {stream.texts[index] for index in needed} | self.text.hidden_names
+        pending = list(names)
+        while pending:
+            name = pending.pop()
+            keywords = (table[name] for table in (self._tags, self._enumerations) if name in table)
+            holders = (self.externals[bisect_right(starts, each) - 1] for each in keywords)
+            for external in spare.intersection([*self.declaring.get(name, ()), *holders]):
+                spare.remove(external)
+                new = set(stream.texts[external.start : external.stop]) - names
+                names |= new
+                pending += new
+        return self._tokens_outside(spare)
+
+    def _is_the_systems(self, external: External) -> bool:
+        origins = self.stream.origins
+        first, last = origins[external.start], origins[self.stream.after(external.stop) - 1]
+        has_pragma = PRAGMA in self.stream.texts[external.start : self.stream.after(external.stop)]
+        return first is last and first.kind == "include" and not has_pragma
+
+    def _tokens_outside(self, externals: set[External]) -> list[int]:
+        tokens, start = list[int](), 0
+        for each in filter(externals.__contains__, self.externals):
+            tokens += range(start, each.start)
+            start = self.stream.after(each.stop)
+        return [*tokens, *range(start, len(self.stream.texts))]
 
     def _read_tagged(self, keyword: int) -> None:
         with suppress(CSyntaxError):

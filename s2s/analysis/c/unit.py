@@ -35,6 +35,8 @@ def build_unit(source: SourceFile, project: Project) -> Unit:
     read = partial(_read_header, project)
     settings = Settings(read, flags.search_paths, flags.defines, flags.undefines, flags.complete)
     stream = preprocess(source, settings)
+    # A unit lives long, and nearly all of its tokens would be those of system headers.
+    stream = stream.only(FileScope(Text(stream)).needed_tokens())
     scope = FileScope(Text(stream))
     functions = []
     skipped = [_skipped(each) for texts in stream.hidden.values() for each in texts]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -100,13 +102,27 @@ class Stream:
     def at(self, index: int) -> str:
         return self.texts[index] if 0 <= index < len(self.texts) else ""
 
+    def only(self, kept: Sequence[int]) -> Stream:
+        """With just these tokens, which must part no pair of brackets."""
+        places = {index: place for place, index in enumerate(kept)}
+        texts = [self.texts[index] for index in kept]
+        hidden: dict[int, list[Hidden]] = {}
+        for index, before in self.hidden.items():
+            hidden.setdefault(bisect_left(kept, index), []).extend(before)
+        return replace(
+            self,
+            texts=texts,
+            origins=[self.origins[index] for index in kept],
+            partner={places[a]: places[b] for a, b in self.partner.items() if a in places},
+            hidden=hidden,
+            macros=self.macros.intersection(texts),
+        )
+
 
 def preprocess(source: SourceFile, settings: Settings) -> Stream:
     preprocessor = Preprocessor(source, settings)
     output = preprocessor.run()
-    # Interned, here and in `_add`: most names are those of system headers, the same in each file.
-    macros = frozenset(map(sys.intern, preprocessor.macros))
-    reader = _Reader(preprocessor, Stream(source, macros=macros))
+    reader = _Reader(preprocessor, Stream(source, macros=frozenset(preprocessor.macros)))
     for line in output.split("\n"):
         words = TOKEN.findall(line)
         if words[:2] == ["#", "pragma"]:

@@ -1,0 +1,36 @@
+"""Keep the memory of a run independent of the number of its files.
+
+Analyses are kept from file to file and from pass to pass, since reading is most of the work.
+Once they outgrow the budget they are dropped, and made again where they are needed.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+
+from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex
+
+OBJECTS = 2_000_000  # about 150 MB
+
+
+class MemoryBudget:
+    """Made by `project.analysis(MemoryBudget)`, before the work whose memory is to count."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._floor = sys.getallocatedblocks()
+        self._first_need: int | None = None
+
+    def is_spent(self) -> bool:
+        """Asked after each file. What the first one needs, such as modules, others will too."""
+        held = sys.getallocatedblocks() - self._floor
+        if self._first_need is None:
+            self._first_need = held
+        return held > OBJECTS + 2 * self._first_need
+
+    def release(self) -> None:
+        self._project.forget_analyses(but=SourceIndex)
+        gc.collect()
+        self._project.analysis(MemoryBudget)

@@ -1,0 +1,46 @@
+"""What is dropped to save memory changes no result."""
+
+from pathlib import Path
+
+import pytest
+
+import s2s
+from s2s.analysis.program import Program
+from s2s.driver import memory_budget
+
+CALLEE = "double work(int i) { double w[100000]; w[i] = i; return w[i]; }\n"
+KERNEL = """\
+double work(int i);
+void run{0}(int n, double *a) {{
+#pragma omp target teams distribute parallel for map(from: a[0:n])
+  for (int i = 0; i < n; i++) a[i] = {1};
+}}
+"""
+
+
+@pytest.fixture
+def spent(monkeypatch):
+    return lambda: monkeypatch.setattr(memory_budget.MemoryBudget, "is_spent", lambda self: True)
+
+
+def test_kernels_that_share_a_callee_are_still_rewritten_together(spent):
+    files = {f"k{i}.c": KERNEL.format(i, "work(i)" if i % 2 else "i") for i in range(5)}
+    files["work.c"] = CALLEE
+    options = s2s.Options(passes=("all",), jobs=1)
+    roomy = s2s.rewrite_texts(files, options)
+    spent()
+    assert s2s.rewrite_texts(files, options) == roomy
+    assert roomy.files["work.c"].count("s2s_work(") == 1
+
+
+def test_only_the_files_at_hand_are_held(spent, monkeypatch):
+    read, unit = {}, Program.unit
+
+    def counted(self, source):
+        read.setdefault(self, set()).add(Path(source.path).name)
+        return unit(self, source)
+
+    monkeypatch.setattr(Program, "unit", counted)
+    spent()
+    s2s.rewrite_texts({f"k{i}.c": KERNEL.format(i, "i") for i in range(5)}, s2s.Options(jobs=1))
+    assert max(map(len, read.values())) <= 2
