@@ -247,8 +247,7 @@ def _is_for_whole_thread(variable: Variable, statement: Statement) -> bool:
 def _private_variables(owner: Owner) -> Iterator[tuple[Variable, Statement]]:
     if isinstance(owner, Function):
         for each in owner.parameters:  # scalars travel in registers
-            by_value = owner.language == "c" or "value" in each.attributes
-            if by_value and each.type.record:
+            if owner.takes_copy(each) and each.type.record:
                 yield each, owner.body
     declared: set[Variable] = set()
     for statement in statements_of(owner):

@@ -102,8 +102,7 @@ class Program:
         """Where its name stands in text that the model does not show: arms of #if not taken,
         C++ files, and files that could not be read. It may be called from there."""
         unseen = [each.span for each in self.unit_of(function).skipped]
-        is_static = function.language == "c" and not function.public
-        for file in () if is_static else self._index.naming(_spellings(function)):
+        for file in () if function.is_file_local else self._index.naming(_spellings(function)):
             if unit := next(self._readable([file]), None):
                 unseen += (each.span for each in unit.skipped)
             elif file.language:
@@ -122,7 +121,7 @@ class Program:
     def units_seeing(self, function: Function) -> list[Unit]:
         """Those that may call it, or take its address."""
         own = self.unit_of(function)
-        if function.language == "c" and not function.public:
+        if function.is_file_local:
             return [own]
         naming = self._index.naming(_spellings(function))
         return list(dict.fromkeys([own, *self._linkable(naming, own)]))

@@ -83,11 +83,7 @@ class Summaries:
 
     def fresh_state(self, function: Function) -> PointsTo:
         """On entry."""
-        by_value = (
-            each
-            for each in function.parameters
-            if function.language != "fortran" or "value" in each.attributes
-        )
+        by_value = (each for each in function.parameters if function.takes_copy(each))
         own = {*by_value, *(each for each in function.variables if each.storage == "automatic")}
         has_internals = any(f.host is function for f in self._program.unit_of(function).functions)
         return PointsTo(function, frozenset(own), has_internals)

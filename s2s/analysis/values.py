@@ -335,7 +335,7 @@ class _Frame:
         given = (bind(call, self.function) if call else None) or {}
         if variable not in given:
             raise Refusal(f"the argument `{node.text}` is left out")
-        is_copy = self.function.language == "c" or "value" in variable.attributes
+        is_copy = self.function.takes_copy(variable)
         if (is_copy or variable.type.kind in NUMBERS) and self.changes.of(variable):
             raise self._changing(node)
         self._step(variable)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from s2s.cli.settings import find_settings, read_settings
+from s2s.cli.settings import find_settings, pass_names, read_settings
 from s2s.driver.inputs import absolute, common_folder
 from s2s.options import FLAGS, GROUPS, Options
 from s2s.rewrites.registry import PASSES
@@ -60,8 +60,7 @@ def options_from(args: argparse.Namespace) -> Options:
             adds = flag.repeats and name != "passes"
             values[name] = values.get(name, []) + given if adds else given
     if "passes" in values:
-        names = (name.strip() for each in values["passes"] for name in each.split(","))
-        values["passes"] = list(names)
+        values["passes"] = pass_names(values["passes"])
     if "defines" in values:
         macros = (each.partition("=") for each in values["defines"])
         values["defines"] = {name: body if equals else "1" for name, equals, body in macros}

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from s2s.driver.tree import repository_top
 from s2s.errors import UsageError, unknown
 from s2s.options import FLAGS, Flag
+from s2s.rewrites.registry import selected
 
 
 def find_settings(folder: Path) -> Path | None:
@@ -31,9 +33,15 @@ def read_settings(file: Path) -> dict[str, Any]:
         for key in table:
             if key not in names:
                 raise unknown("key", key, names)
-        return {names[key]: _setting(key, FLAGS[names[key]], table[key], folder) for key in table}
+        values = {names[key]: _setting(key, FLAGS[names[key]], table[key], folder) for key in table}
+        selected(pass_names(values.get("passes", ())))
+        return values
     except (UsageError, ValueError) as error:
         raise UsageError(f"{file}: {error}") from error
+
+
+def pass_names(lists: Iterable[str]) -> list[str]:
+    return [name.strip() for each in lists for name in each.split(",")]
 
 
 def _table(file: Path) -> dict[str, Any] | None:
@@ -53,7 +61,7 @@ def _table(file: Path) -> dict[str, Any] | None:
     raise UsageError(f"{file}: tool.s2s must be a table; start it with [tool.s2s]")
 
 
-def _setting(key: str, flag: Flag, value: object, folder: Path) -> object:
+def _setting(key: str, flag: Flag, value: object, folder: Path) -> Any:
     if not flag.metavar:
         if not isinstance(value, bool):
             raise ValueError(f"{key} must be true or false, not {value!r}")

@@ -92,7 +92,7 @@ def test_flags_override_settings(tmp_path):
     [
         ("pases = []", "s2s.toml: unknown key 'pases'; did you mean 'passes'?"),
         ("include_dirs = []", "did you mean 'include-dirs'?"),
-        ("passes = ['workshar']", "unknown pass 'workshar'; did you mean 'workshare'?"),
+        ("passes = ['workshar']", "s2s.toml: unknown pass 'workshar'; did you mean 'workshare'?"),
         ("device-profile = 'gcc-nvida'", "did you mean 'gcc-nvidia'?"),
         ("min-parallel = -1", "min-parallel must be a whole number"),
         ("offload = 'yes'", "offload must be true or false"),

@@ -72,6 +72,15 @@ class Function:
         found = dict.fromkeys(variable for each in declarations for variable in each.variables)
         return tuple(each for each in found if each.storage in ("automatic", "static", "constant"))
 
+    def takes_copy(self, parameter: Variable) -> bool:
+        """Whether a parameter holds the value of its argument, and is not another name for it."""
+        return self.language != "fortran" or "value" in parameter.attributes
+
+    @property
+    def is_file_local(self) -> bool:
+        """Whether no other source can name it. A private Fortran procedure may have submodules."""
+        return self.language != "fortran" and not self.public
+
     def declaration_of(self, variable: Variable) -> Declaration:
         """The first statement that declares one of its variables."""
         return self._declarations[variable]

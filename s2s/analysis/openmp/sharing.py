@@ -177,8 +177,7 @@ def _is_threadprivate(variable: Variable) -> bool:
 
 def _is_per_call(variable: Variable, function: Function) -> bool:
     if variable.storage == "parameter":
-        by_value = function.language != "fortran" or "value" in variable.attributes
-        return by_value and variable in function.parameters
+        return function.takes_copy(variable) and variable in function.parameters
     is_own = variable.storage == "automatic" and "associate" not in variable.attributes
     return is_own and variable in function.variables
 
