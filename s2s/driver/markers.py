@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
-from s2s.driver.revision import Alignment, Block, Revision
+from s2s.driver.revision import Alignment, LineBlock, Revision
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.source import BYTE_ORDER_MARK, SourceFile
 
@@ -78,7 +78,7 @@ def _after(line: str, place: Place) -> Place:
     return (marker[2] or place[0], int(marker[1])) if marker else (place[0], place[1] + 1)
 
 
-def _origins(block: Block, alignment: Alignment) -> Iterator[int]:
+def _origins(block: LineBlock, alignment: Alignment) -> Iterator[int]:
     if block.same:
         yield from block.old
         return

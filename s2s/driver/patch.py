@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.driver.pipeline import Result
-from s2s.driver.revision import Alignment, Block, Revision
+from s2s.driver.revision import Alignment, LineBlock, Revision
 from s2s.driver.tree import real, repository_top
 from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceFile
@@ -46,7 +46,7 @@ class FilePatch(NamedTuple):
                 for line in self._marked(block):
                     yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
-    def _marked(self, block: Block) -> Iterator[str]:
+    def _marked(self, block: LineBlock) -> Iterator[str]:
         yield from ((" " if block.same else "-") + self.alignment.old[i] for i in block.old)
         if not block.same:
             yield from ("+" + self.alignment.new[i] for i in block.new)

@@ -81,7 +81,7 @@ class Revision(NamedTuple):
                 yield piece._replace(start=piece.start - start + moved_to)
 
 
-class Block(NamedTuple):
+class LineBlock(NamedTuple):
     """Old lines and the new ones that stand for them, counted from 0."""
 
     same: bool
@@ -95,9 +95,9 @@ class Alignment:
     def __init__(self, revision: Revision) -> None:
         self.old = split_lines(revision.original.text)
         self.new = split_lines(revision.present.text)
-        self.blocks: list[Block] = []
+        self.blocks: list[LineBlock] = []
         old_end = new_end = 0
-        end = Block(True, range(len(self.old), 0), range(len(self.new), 0))
+        end = LineBlock(True, range(len(self.old), 0), range(len(self.new), 0))
         for kept in (*self._untouched(revision), end):
             for block in self._compared(
                 range(old_end, kept.old.start), range(new_end, kept.new.start)
@@ -106,21 +106,21 @@ class Alignment:
             self._add(kept)
             old_end, new_end = kept.old.stop, kept.new.stop
 
-    def hunks(self) -> Iterator[list[Block]]:
+    def hunks(self) -> Iterator[list[LineBlock]]:
         """Runs of changes with a few lines around them, as in a unified diff."""
-        hunk: list[Block] = []
+        hunk: list[LineBlock] = []
         for index, block in enumerate(self.blocks):
             last = index == len(self.blocks) - 1
             if not block.same or (hunk and not last and len(block.old) <= 2 * _CONTEXT):
                 hunk.append(block)
                 continue
             if hunk:
-                yield [*hunk, Block(True, block.old[:_CONTEXT], block.new[:_CONTEXT])]
-            hunk = [] if last else [Block(True, block.old[-_CONTEXT:], block.new[-_CONTEXT:])]
+                yield [*hunk, LineBlock(True, block.old[:_CONTEXT], block.new[:_CONTEXT])]
+            hunk = [] if last else [LineBlock(True, block.old[-_CONTEXT:], block.new[-_CONTEXT:])]
         if hunk:
             yield hunk
 
-    def _untouched(self, revision: Revision) -> Iterator[Block]:
+    def _untouched(self, revision: Revision) -> Iterator[LineBlock]:
         old_starts = [0, *accumulate(map(len, self.old))]
         new_starts = [0, *accumulate(map(len, self.new))]
         for origin, start, length in revision.kept():
@@ -129,9 +129,11 @@ class Alignment:
             count = bisect_left(old_starts, origin + length) - 1 - first
             if count > 0:
                 new_first = bisect_right(new_starts, start)
-                yield Block(True, range(first, first + count), range(new_first, new_first + count))
+                yield LineBlock(
+                    True, range(first, first + count), range(new_first, new_first + count)
+                )
 
-    def _compared(self, old: range, new: range) -> Iterator[Block]:
+    def _compared(self, old: range, new: range) -> Iterator[LineBlock]:
         from difflib import SequenceMatcher
 
         matcher = SequenceMatcher(
@@ -140,13 +142,13 @@ class Alignment:
             autojunk=len(old) * len(new) > _WORTH_MATCHING,
         )
         for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-            yield Block(tag == "equal", old[old_from:old_to], new[new_from:new_to])
+            yield LineBlock(tag == "equal", old[old_from:old_to], new[new_from:new_to])
 
-    def _add(self, block: Block) -> None:
+    def _add(self, block: LineBlock) -> None:
         if not block.old and not block.new:
             return
         if self.blocks and self.blocks[-1].same == block.same:
             last = self.blocks.pop()
             old, new = range(last.old.start, block.old.stop), range(last.new.start, block.new.stop)
-            block = Block(block.same, old, new)
+            block = LineBlock(block.same, old, new)
         self.blocks.append(block)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from s2s.analysis.fortran.intrinsics import Function
+from s2s.analysis.fortran.intrinsics import IntrinsicFunction
 from s2s.analysis.fortran.references import IntrinsicCall
 from s2s.analysis.fortran.specs import DEFAULT_KINDS
 from s2s.analysis.fortran.symbols import NUMERIC, Base, Scope, Type, Unresolved, Value, bind
@@ -31,7 +31,9 @@ def combined(types: Sequence[Type]) -> Type:
     return Type(base, max(filter(None, kinds)) if all(kinds) else None)
 
 
-def intrinsic_call(function: Function, arguments: Sequence[Expr], scope: Scope) -> IntrinsicCall:
+def intrinsic_call(
+    function: IntrinsicFunction, arguments: Sequence[Expr], scope: Scope
+) -> IntrinsicCall:
     bound = bind(_dummies(function, arguments, scope), arguments)
     try:
         if bound is None or not _is_well_formed(function, bound, scope):
@@ -48,7 +50,7 @@ def intrinsic_call(function: Function, arguments: Sequence[Expr], scope: Scope) 
     return IntrinsicCall(value, function.name, function.category, bound)
 
 
-def _is_well_formed(function: Function, bound: Mapping[str, Expr], scope: Scope) -> bool:
+def _is_well_formed(function: IntrinsicFunction, bound: Mapping[str, Expr], scope: Scope) -> bool:
     """Whether it has the arguments that say what is done with each element, in fitting ranks."""
     name = function.name
     if not all(each in bound for each in function.dummies[: _REQUIRED.get(name, 0)]):
@@ -63,7 +65,7 @@ def _is_well_formed(function: Function, bound: Mapping[str, Expr], scope: Scope)
     return first == wanted and set(others) <= {0, first}
 
 
-def _dummies(function: Function, arguments: Sequence[Expr], scope: Scope) -> Sequence[str]:
+def _dummies(function: IntrinsicFunction, arguments: Sequence[Expr], scope: Scope) -> Sequence[str]:
     """Those of the form that is meant, where the standard has several."""
     name, dummies = function.name, function.dummies
     if name in ("max", "min"):
@@ -83,7 +85,7 @@ def _dummies(function: Function, arguments: Sequence[Expr], scope: Scope) -> Seq
     return dummies
 
 
-def _type(function: Function, bound: Mapping[str, Expr], scope: Scope) -> Type:
+def _type(function: IntrinsicFunction, bound: Mapping[str, Expr], scope: Scope) -> Type:
     def type_of(dummy: str) -> Type:
         return scope.describe(bound[dummy]).type
 
@@ -114,7 +116,7 @@ def _type(function: Function, bound: Mapping[str, Expr], scope: Scope) -> Type:
     return result
 
 
-def _rank(function: Function, bound: Mapping[str, Expr], scope: Scope) -> int:
+def _rank(function: IntrinsicFunction, bound: Mapping[str, Expr], scope: Scope) -> int:
     def rank_of(dummy: str) -> int:
         return scope.describe(bound[dummy]).rank
 

@@ -101,7 +101,7 @@ getenv(name,value*) system(command,status*) etime,dtime(values*,time*) free(ptr)
 
 
 @dataclass(frozen=True)
-class Function:
+class IntrinsicFunction:
     name: str  # the generic name
     category: IntrinsicClass
     dummies: tuple[str, ...]
@@ -123,7 +123,7 @@ def _signatures(text: str) -> list[tuple[str, tuple[str, ...]]]:
     ]
 
 
-def _functions() -> dict[str, Function]:
+def _functions() -> dict[str, IntrinsicFunction]:
     functions = {}
     classes = "elemental", "inquiry", "transformational", "impure"
     tables = _ELEMENTAL, _INQUIRY, _TRANSFORMATIONAL, _IMPURE
@@ -131,11 +131,13 @@ def _functions() -> dict[str, Function]:
         for line in table.strip().splitlines():
             result, _, signatures = line.partition(":")
             for name, dummies in _signatures(signatures):
-                functions[name] = Function(name, cast(IntrinsicClass, category), dummies, result)
+                functions[name] = IntrinsicFunction(
+                    name, cast(IntrinsicClass, category), dummies, result
+                )
     for name, specifics in re.findall(r"(\w+):([^;\n]*)", _SPECIFIC):
         generic = functions[name]
         for specific, result in re.findall(r"(\w+)=?(\w*)", specifics):
-            functions[specific] = Function(
+            functions[specific] = IntrinsicFunction(
                 name, "elemental", generic.dummies, result or generic.result
             )
     return functions

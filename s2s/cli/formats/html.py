@@ -13,7 +13,7 @@ from s2s import __version__
 from s2s.driver.output import write_extra
 from s2s.driver.patch import FilePatch
 from s2s.driver.pipeline import Result
-from s2s.driver.revision import Alignment, Block
+from s2s.driver.revision import Alignment, LineBlock
 from s2s.driver.rules import all_rules
 from s2s.emit.templating import Template
 from s2s.parsers.source import BYTE_ORDER_MARK, readable, split_lines
@@ -91,7 +91,7 @@ def _excerpts(result: Result, patch: FilePatch | None, remarks: Sequence[Remark]
     return sorted(excerpts, key=lambda excerpt: excerpt.line)
 
 
-def _rows(hunk: Sequence[Block], alignment: Alignment) -> Iterator[Row]:
+def _rows(hunk: Sequence[LineBlock], alignment: Alignment) -> Iterator[Row]:
     for block in hunk:
         old = (_cell(alignment.old, index) for index in block.old)
         new = (_cell(alignment.new, index) for index in block.new)
