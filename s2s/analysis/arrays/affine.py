@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from s2s.analysis.accesses import Access, Interval, Subscript
 from s2s.analysis.symbolic import Linear
-
-if TYPE_CHECKING:
-    from s2s.analysis.arrays.accesses import Access
 
 
 @dataclass(frozen=True)
@@ -74,3 +71,15 @@ ZERO, ONE = Affine((), 0), Affine((), 1)
 
 def reads_of(values: Iterable[Affine]) -> tuple[Access, ...]:
     return tuple(access for value in values for access in value.reads)
+
+
+def sums_in(access: Access) -> list[Affine]:
+    """Its subscripts that stand for one element each."""
+    return [each for each in access.section if isinstance(each, Affine)]
+
+
+def limit(subscript: Subscript, *, highest: bool) -> Affine | None:
+    end = subscript
+    if isinstance(subscript, Interval):
+        end = (subscript.high if highest else subscript.low) or subscript
+    return end.extreme(highest=highest) if isinstance(end, Affine) else None

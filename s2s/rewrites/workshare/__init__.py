@@ -20,16 +20,16 @@ from dataclasses import replace
 from functools import partial
 
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 from s2s.rewrites.workshare import placing, rules
-from s2s.rewrites.workshare.body import Unit, units_of
+from s2s.rewrites.workshare.body import WorkUnit, units_of
 from s2s.rewrites.workshare.hazards import miscompiled
 from s2s.rewrites.workshare.legality import (
     require_shared_targets,
@@ -110,9 +110,9 @@ def _league_of(site: Site) -> Site:
     raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
 
 
-def _in_target(site: Site, target: Site, units: Sequence[Unit], outcome: Outcome) -> Site:
+def _in_target(site: Site, target: Site, units: Sequence[WorkUnit], outcome: Outcome) -> Site:
     from s2s.rewrites.workshare.device.in_target import TargetLowering
-    from s2s.rewrites.workshare.device.region import StaysAsOneTeam, region_of
+    from s2s.rewrites.workshare.device.region import region_of
 
     is_workshare = site.construct.directive.words[-1] == "workshare"
     if is_workshare:
@@ -120,10 +120,12 @@ def _in_target(site: Site, target: Site, units: Sequence[Unit], outcome: Outcome
     original = partial(placing.original, site, edits=outcome.edits)
     try:
         kernels = TargetLowering(region_of(target), original)
-        _apply(target, kernels.text(), kernels.findings, outcome)
-        return target
-    except (StaysAsOneTeam, Unresolved) as obstacle:
+        text: str | None = kernels.text()
+    except Refusal as obstacle:
         cause = str(obstacle)
+    else:
+        _apply(target, text, kernels.findings, outcome)
+        return target
     if not is_workshare or site.construct is target.construct:
         message = f"the construct stays as it is: {cause}"
         raise site.refusal(rules.NOT_ON_DEVICE, site.construct.first, message)
@@ -149,7 +151,7 @@ def _apply(site: Site, text: str | None, findings: Sequence[Finding], outcome: O
 
 def _report(site: Site, refusal: Refusal, outcome: Outcome) -> None:
     """Each array statement gets a remark, and the cause gets one if it is a warning."""
-    cause = refusal.finding
+    cause = refusal.under(rules.UNCLEAR_STRUCTURE, span_of(site.file, site.construct.first))
     statements = site.array_statements(site.construct.body)
     if cause.rule.kind != "missed" or not statements:
         outcome.findings.append(cause)

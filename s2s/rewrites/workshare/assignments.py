@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
-from s2s.analysis.arrays.dependence import crossings, may_change
-from s2s.analysis.arrays.overlap import share_storage
+from s2s.analysis.arrays.dependence import are_associated, crossings, may_change
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.fortran.typing import defined_assignment
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
-from s2s.rewrites.workshare import matmul, reductions
+from s2s.rewrites.workshare import matmul, reductions, rules
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Axis, Target, inquire, measured
 from s2s.rewrites.workshare.pointers import add_unless_crossed
 from s2s.rewrites.workshare.sliding import slide
 from s2s.rewrites.workshare.spelling import Code, intrinsic, show, spell, statement
-from s2s.rewrites.workshare.steps import Loop, NeedsOneThread, Nest, Once, Reallocate
+from s2s.rewrites.workshare.steps import Loop, Nest, Once, Reallocate
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -30,21 +30,22 @@ def lower(outer: Translator, assignment: Assignment) -> None:
     elif outer.rank(assignment.value) and not outer.has_elements(assignment.value):
         is_loss = not _is_a_few_values(outer, assignment.value)
         reason = "cannot be computed element by element" if is_loss else "is only a few values"
-        raise NeedsOneThread(f"`{assignment.value.text}` {reason}", is_loss=is_loss)
+        rule = rules.ON_ONE_THREAD if is_loss else rules.ONE_UNIT
+        raise Refusal(f"`{assignment.value.text}` {reason}", rule=rule)
     else:
         _share(replace(outer, hoisting="invariants", written=(write,)), assignment)
 
 
 def require_intrinsic(translator: Translator, assignment: Assignment) -> None:
     if assignment.pointer:
-        raise NeedsOneThread("it associates a pointer")
+        raise Refusal("it associates a pointer")
     type_ = translator.designator(assignment.target).value.type
     if defined_assignment(assignment.target, assignment.value, translator.scope):
-        raise NeedsOneThread("its `=` calls a procedure of the program's")
+        raise Refusal("its `=` calls a procedure of the program's")
     if type_.derived and any(
         each.finalisers or each.bindings("assignment(=)") for each in type_.derived.nested()
     ):
-        raise NeedsOneThread(f"assigning a `{type_.name}` calls a procedure of the program's")
+        raise Refusal(f"assigning a `{type_.name}` calls a procedure of the program's")
     if type_.base == "derived" and not type_.derived:
         raise Unresolved(f"the type `{type_.name}` is not in sight", "give its folder with -I")
 
@@ -104,7 +105,7 @@ def _share(translator: Translator, assignment: Assignment) -> None:
     if write.what == "allocation" and _has_deferred_length(
         translator.designator(assignment.target)
     ):
-        raise NeedsOneThread("it may change the length of the target's elements")
+        raise Refusal("it may change the length of the target's elements")
     is_direct_product = (
         isinstance(call, IntrinsicCall)
         and call.name == "matmul"
@@ -151,8 +152,8 @@ def _has_hidden_overlap(nest: Nest) -> bool:
     """Even without OpenMP, gfortran misses overlap through EQUIVALENCE and associate names, and
     that of a pointer component with a plain one."""
     for write, read in crossings(nest.writes, nest.reads, nest.indices):
-        kinds = {each.path[-1].has("pointer") for each in (write, read) if len(each.path) > 1}
-        if len(kinds) == 2 or (write.path and read.path and share_storage(write, read)):
+        kinds = {"pointer" in each.names[-1].attributes for each in (write, read) if each.names[1:]}
+        if len(kinds) == 2 or are_associated(write, read):
             return True
     return False
 
@@ -217,9 +218,9 @@ def _is_read(write: Access, value: Array) -> bool:
 
 
 def _gives_the_shape(array: Access, value: Array) -> bool:
-    path = array.shape().path
+    shape = array.shape()
     return all(
-        any(_measured(size) == at and size.reads[-1].path == path for size in axis.sizes)
+        any(_measured(size) == at and size.reads[-1] == shape for size in axis.sizes)
         for at, axis in enumerate(value.axes)
     )
 

@@ -6,6 +6,7 @@ import re
 
 from s2s.analysis.fortran.intrinsics import FUNCTIONS
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.analysis.generated import PREFIX
 from s2s.emit.layout.text import CLOSE, OPEN, untouched, verbatim
 from s2s.parsers.brackets import STRING
 from s2s.rewrites.workshare import rules
@@ -46,7 +47,7 @@ def past_macros(site: Site, text: str) -> str:
 
 
 def loop_indices(text: str) -> list[str]:
-    return [*dict.fromkeys(re.findall(r"^ *do (s2s_\w+) =", text, re.MULTILINE))]
+    return [*dict.fromkeys(re.findall(rf"^ *do ({PREFIX}\w+) =", text, re.MULTILINE))]
 
 
 def _associations(variables: Variables, body: str) -> list[tuple[str, str]]:

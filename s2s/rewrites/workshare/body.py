@@ -52,35 +52,35 @@ Item = Assignment | Masked | Indexed
 
 
 @dataclass(frozen=True)
-class Unit:
+class WorkUnit:
     statements: tuple[Statement, ...]
 
 
 @dataclass(frozen=True)
-class Work(Unit):
+class ArrayWork(WorkUnit):
     item: Item
 
 
 @dataclass(frozen=True)
-class Nested(Unit):
+class Nested(WorkUnit):
     """An atomic, critical or parallel construct."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class Control(Unit):
+class Control(WorkUnit):
     """Statements that the standard does not allow in the construct."""
 
 
 @dataclass(frozen=True)
-class Unread(Unit):
+class Unread(WorkUnit):
     cause: str
     cure: str
 
 
 @dataclass(frozen=True)
-class Fence(Unit):
+class Fence(WorkUnit):
     """A preprocessor line, across which nothing moves."""
 
 
@@ -118,7 +118,7 @@ def without_block(body: Sequence[Statement]) -> Sequence[Statement]:
     return body[1:-1] if ends == "blockendblock" and all(map(syntax_of, body[1:-1])) else body
 
 
-def units_of(file: FortranFile, body: Sequence[Statement]) -> list[Unit]:
+def units_of(file: FortranFile, body: Sequence[Statement]) -> list[WorkUnit]:
     statements = [each for each in without_block(body) if each.kind not in ("acc", "hint")]
     code = [each for each in statements if each.kind == "code"]
     if any(each.label for each in code) and any(map(_may_jump, code)):
@@ -134,7 +134,7 @@ def _may_jump(statement: Statement) -> bool:
     return not syntax_of(statement) and statement.text.lower() != "continue"
 
 
-def _unit(file: FortranFile, rest: Sequence[Statement]) -> Unit:
+def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
     first = rest[0]
     if first.kind == "omp":
         return _nested(file, rest)
@@ -155,7 +155,7 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> Unit:
     items = _items(iter(span))
     if len(items[0]) != 1 or items[1]:
         raise _refusal(file, first, f"`{first.text[:40]}` has no beginning in the construct")
-    return Work(span, items[0][0])
+    return ArrayWork(span, items[0][0])
 
 
 def _length(file: FortranFile, rest: Sequence[Statement]) -> int:
@@ -207,7 +207,7 @@ def _nested(file: FortranFile, rest: Sequence[Statement]) -> Nested:
     return Nested(tuple(each for each in rest if each.index <= construct.last.index), name)
 
 
-def _checked(file: FortranFile, unit: Unit) -> Unit:
+def _checked(file: FortranFile, unit: WorkUnit) -> WorkUnit:
     if isinstance(unit, Fence) or not unit.statements:
         return unit
     first, last = unit.statements[0], unit.statements[-1]

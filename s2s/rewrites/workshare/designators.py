@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from s2s.analysis.arrays.accesses import Access, Link, Span, Subscript
-from s2s.analysis.arrays.affine import ONE, Affine, reads_of
+from s2s.analysis.accesses import Access, Interval, Subscript
+from s2s.analysis.arrays.affine import ONE, Affine, reads_of, sums_in
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import Designator, Part
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.parsers.fortran.syntax import Expr, Triplet
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Axis, Position, Positions, Slice, Target, inquire
+from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     Splice,
@@ -27,9 +27,6 @@ from s2s.rewrites.workshare.spelling import (
     times,
 )
 
-if TYPE_CHECKING:
-    from s2s.rewrites.workshare.translator import Translator
-
 
 @dataclass(frozen=True)
 class _Slot:
@@ -41,7 +38,7 @@ class _Slot:
 
 
 def section(
-    translator: Translator, expr: Expr, designator: Designator, *, whole: bool = False
+    translator: ExpressionReader, expr: Expr, designator: Designator, *, whole: bool = False
 ) -> Target:
     """With `whole`, it will only be asked for slices that take everything."""
     parts: list[tuple[Part, list[_Slot]]] = []
@@ -57,7 +54,7 @@ def section(
         code, access = _assemble(translator, expr, parts, positions, substring)
         is_locatable = not designator.suffix and _has_linear_address(access)
         element = code.text if is_locatable else None
-        return code, replace(access, type=designator.value.type, element=element)
+        return code, replace(access, element=element)
 
     return Target(
         tuple(slot.axis for slot in slots if slot.axis),
@@ -68,7 +65,7 @@ def section(
 
 
 def _assemble(
-    translator: Translator,
+    translator: ExpressionReader,
     expr: Expr,
     parts: Sequence[tuple[Part, Sequence[_Slot]]],
     positions: Positions | None,
@@ -76,7 +73,7 @@ def _assemble(
 ) -> tuple[Code, Access]:
     remaining = iter(positions or ())
     splices: list[Splice] = [(node.start, node.end, code.text) for node, code in others]
-    codes, links = [code for _, code in others], []
+    codes, subscripts = [code for _, code in others], list[Subscript]()
     root = parts[0][0]
     if name := translator.renames.get(root.symbol):
         splices.append((root.reference.start, root.reference.end, name))
@@ -84,34 +81,31 @@ def _assemble(
         taken = [next(remaining, Slice()) if slot.axis else Slice() for slot in slots]
         filled = [slot.at(position) for slot, position in zip(slots, taken, strict=True)]
         codes += [code for code, _ in filled]
-        links.append(Link(part.symbol, tuple(subscript for _, subscript in filled) or None))
+        subscripts += [subscript for _, subscript in filled]
         if part.subscripts:
             pairs = zip(part.subscripts, filled, strict=False)
             splices += [(node.start, node.end, code.text) for node, (code, _) in pairs]
         elif any(position != Slice() for position in taken):
             end = part.reference.end
             splices.append((end, end, spell.subscripts([code.text for code, _ in filled])))
-    return Code(spliced(expr, splices), reads_in(codes)), Access(
-        tuple(links), parts[-1][0].symbol.type
-    )
+    whole = translator.links.access(tuple(part.symbol for part, _ in parts))
+    return Code(spliced(expr, splices), reads_in(codes)), replace(whole, section=tuple(subscripts))
 
 
 def _has_linear_address(access: Access) -> bool:
-    """Each pointer or allocatable on the path starts a piece of memory of its own."""
-    varied = False
-    for link in access.path:
-        if varied and link.has("pointer", "allocatable"):
-            return False
-        if link.subscripts is None and isinstance(link.symbol, Symbol) and link.symbol.rank:
-            return False
-        for subscript in link.subscripts or ():
-            if isinstance(subscript, Span) or not subscript.is_linear:
-                return False
-            varied = varied or bool(subscript.varies)
-    return True
+    """Each pointer or allocatable on the way starts a piece of memory of its own."""
+    sums = sums_in(access)
+    if len(sums) < access.start_of(len(access.names)) or not all(each.is_linear for each in sums):
+        return False
+    return not any(
+        each.varies
+        for at, name in enumerate(access.names)
+        if name.attributes & {"pointer", "allocatable"}
+        for each in sums[: access.start_of(at)]
+    )
 
 
-def _slots(translator: Translator, part: Part, array: Code, *, whole: bool) -> list[_Slot]:
+def _slots(translator: ExpressionReader, part: Part, array: Code, *, whole: bool) -> list[_Slot]:
     if part.subscripts is None:
         return [_range(translator, part.symbol, at, array, None) for at in range(part.rank)]
     slots = []
@@ -129,15 +123,19 @@ def _fixed(code: Code, subscript: Subscript) -> _Slot:
     return _Slot(None, lambda _: (code, subscript))
 
 
-def _vector(translator: Translator, node: Expr, *, whole: bool) -> _Slot:
+def _vector(translator: ExpressionReader, node: Expr, *, whole: bool) -> _Slot:
     if whole:
-        return replace(_fixed(translator.inline.scalar(node), Span()), is_regular=False)
+        return replace(_fixed(translator.inline.scalar(node), Interval()), is_regular=False)
     vector = translator.vector(node)
-    return _Slot(vector.axes[0], lambda position: (vector.at([position]), Span()), False)
+    return _Slot(vector.axes[0], lambda position: (vector.at([position]), Interval()), False)
 
 
 def _range(
-    translator: Translator, symbol: Symbol, dimension: int, array: Code, triplet: Triplet | None
+    translator: ExpressionReader,
+    symbol: Symbol,
+    dimension: int,
+    array: Code,
+    triplet: Triplet | None,
 ) -> _Slot:
     declared = _declared_axis(symbol, dimension, array)
     written = (triplet.lower, triplet.upper, triplet.stride) if triplet else (None, None, None)
@@ -168,7 +166,7 @@ def _range(
         values = [*ends, *([step] if step else [])]
         text = spell.triplet(*(show(value) if value else "" for value in values))
         sign = stride.constant or 0
-        span = Span(*(lower, upper)[:: 1 if sign > 0 else -1]) if sign else Span()
+        span = Interval(*(lower, upper)[:: 1 if sign > 0 else -1]) if sign else Interval()
         return Code(text, reads_of(filter(None, values))), span
 
     return _Slot(axis, at)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, reads_of
 from s2s.analysis.arrays.dependence import may_change
 from s2s.rewrites.workshare.operands import Array, Axis, Target, common_axes, stored

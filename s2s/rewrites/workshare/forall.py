@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from s2s.analysis.arrays.accesses import Access, Link, Span
+from s2s.analysis.accesses import Access, Interval
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.arrays.dependence import crossings, may_change
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Assignment, Expr, Forall, Keyword, Name, Triplet
 from s2s.rewrites.workshare import assignments, where
@@ -17,7 +18,7 @@ from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Axis
 from s2s.rewrites.workshare.pointers import add_unless_crossed
 from s2s.rewrites.workshare.spelling import Code, intrinsic, lines, show, spell, statement
-from s2s.rewrites.workshare.steps import Loop, NeedsOneThread, Nest
+from s2s.rewrites.workshare.steps import Loop, Nest
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -93,13 +94,15 @@ class _Frame:
         sizes = [axis.size for axis in self.translator.target(like).axes] if like else []
         bounds = [*((ONE, _extreme(size, highest=True)) for size in sizes), *map(_hull, self.loops)]
         if may_change(self.changed, reads_of(sizes)):
-            raise NeedsOneThread("it changes the bounds of its own sections")
+            raise Refusal("it changes the bounds of its own sections")
         variable = self.translator.draft.allocate("copy", type_, bounds)
         subscripts = [
             *(spell.triplet(1, show(size)) for size in sizes),
             *(each.name for each in self.loops),
         ]
-        access = variable.access([*(Span() for _ in sizes), *(loop.index for loop in self.loops)])
+        access = variable.access(
+            [*(Interval() for _ in sizes), *(loop.index for loop in self.loops)]
+        )
         return _Cell(Code(variable.text + spell.subscripts(subscripts), reads_of(sizes)), access)
 
 
@@ -116,7 +119,7 @@ def _hull(loop: Loop) -> tuple[Affine, Affine]:
 def _extreme(value: Affine, *, highest: bool) -> Affine:
     if extreme := value.extreme(highest=highest):
         return extreme
-    raise NeedsOneThread("it needs a temporary, and its iterations have no simple bounds")
+    raise Refusal("it needs a temporary, and its iterations have no simple bounds")
 
 
 def lower(outer: Translator, construct: Indexed) -> None:
@@ -133,7 +136,7 @@ def _changed_by(translator: Translator, item: Item) -> Iterator[Access]:
     for assignment in assignments_in(item):
         assignments.require_intrinsic(translator, assignment)
         write = assignments.written_by(translator, assignment)
-        yield replace(write, path=tuple(Link(link.symbol) for link in write.path))
+        yield replace(write, section=())
 
 
 def _names(header: Forall) -> list[str]:
@@ -170,7 +173,7 @@ def _entered(outer: _Frame, construct: Indexed) -> _Frame:
     )
     own = tuple(loops.values())
     if outer.shared and any(may_change(outer.changed, loop.reads) for loop in own):
-        raise NeedsOneThread("it changes the bounds of an inner FORALL")
+        raise Refusal("it changes the bounds of an inner FORALL")
     frame = replace(outer, translator=inner)
     frame = (
         replace(frame, within=(*frame.within, *own[::-1]))
@@ -200,7 +203,7 @@ def _loop(translator: Translator, header: Forall, index: Keyword) -> Loop:
     # The index keeps its kind, as the body may pass it on or compute with it.
     outer = translator.scope.find(index.name)
     if outer and outer.type and outer.type.kind in (1, 2):
-        raise NeedsOneThread(f"`{index.name}` is so short that a loop over it might overflow")
+        raise Refusal(f"`{index.name}` is so short that a loop over it might overflow")
     has_kind = outer and outer.type and outer.type.kind_text
     type_ = spell.typed("integer", has_kind and spell.call("kind", verbatim(index.name)))
     type_ = verbatim(header.type_spec) if header.type_spec else type_
@@ -237,7 +240,7 @@ def _assign(frame: _Frame, assignment: Assignment, mask: Code | None = None) -> 
 
     def carefully() -> None:
         if target.access.what == "allocation" or may_change([target.access], target.code.reads):
-            raise NeedsOneThread("it changes the subscripts or the shape of its own target")
+            raise Refusal("it changes the subscripts or the shape of its own target")
         copy = frame.temporary(translator.type_like(expr), None if is_scalar else expr)
         frame.add(copy.set(value, mask), is_scalar=is_scalar)
         frame.add(target.set(copy.value, mask), is_scalar=is_scalar)

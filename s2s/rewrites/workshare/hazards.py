@@ -8,20 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from s2s.analysis.arrays.accesses import Access, Subscript
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine
-from s2s.analysis.arrays.dependence import Meeting, crossings, meeting
-from s2s.analysis.arrays.overlap import share_storage
+from s2s.analysis.arrays.dependence import Meeting, are_associated, crossings, meeting
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
-from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Apply, Assignment, Expr, Keyword, Name, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.body import Indexed, Masked, Work, action_of, units_of
+from s2s.rewrites.workshare.body import ArrayWork, Indexed, Masked, action_of, units_of
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.steps import Loop, NeedsOneThread
+from s2s.rewrites.workshare.steps import Loop
 from s2s.rewrites.workshare.translator import Translator
 from s2s.rewrites.workshare.variables import Variables
 
@@ -34,7 +32,7 @@ def miscompiled(site: Site) -> Iterator[Finding]:
     except Refusal:
         return
     for unit in units:
-        if isinstance(unit, Work) and not isinstance(unit.item, Indexed):
+        if isinstance(unit, ArrayWork) and not isinstance(unit.item, Indexed):
             for statement in unit.statements:
                 if hazard := _hazard_of(site, statement, isinstance(unit.item, Masked)):
                     message = f"gfortran miscompiles this statement as written: {hazard}"
@@ -48,7 +46,7 @@ def _hazard_of(site: Site, statement: Statement, is_masked: bool) -> str | None:
     try:
         translator = Translator(Draft(Variables(site.file.source)), site.scope_at(statement))
         return _hazard(translator, action, is_masked) if translator.rank(action.target) else None
-    except (Unresolved, NeedsOneThread, RecursionError):
+    except (Refusal, RecursionError):
         return None
 
 
@@ -62,9 +60,9 @@ def _hazard(translator: Translator, action: Assignment, is_masked: bool) -> str 
     sections = [each for each in operands if _is_section(translator, each)]
     directions = _directions(translator, action.target, sections)
     early = [each for each in operands if _is_evaluated_first(translator, each)]
-    if written.path[0].has("equivalence") and directions is None:
+    if "equivalence" in written.names[0].attributes and directions is None:
         reads = (translator.whole(each)[1] for each in sections)
-        if any(share_storage(written, read) for read in reads):
+        if any(are_associated(written, read) for read in reads):
             return "it does not see that EQUIVALENCE makes the sides overlap"
     needs_copy = directions is None or (is_masked and -1 in directions)
     if needs_copy or len(sections) + len(early) < len(operands):
@@ -91,7 +89,7 @@ def _operands(translator: Translator, expr: Expr) -> Iterator[Expr]:
 
 def _reads(translator: Translator, expr: Expr, written: Access) -> bool:
     return any(
-        read.what == "values" and read.path and meeting(written, read) == Meeting.ANYWHERE
+        read.what == "values" and meeting(written, read) == Meeting.ANYWHERE
         for read in translator.scalar(expr).reads
     )
 
@@ -122,9 +120,9 @@ def _directions(translator: Translator, expr: Expr, sections: Sequence[Expr]) ->
 
 
 def _direction(write: Access, read: Access, loop: Loop) -> int | None:
-    if [link.symbol for link in write.path] != [link.symbol for link in read.path]:
+    if write.names != read.names:
         return None
-    for mine, theirs in zip(_subscripts(write), _subscripts(read), strict=False):
+    for mine, theirs in zip(write.section, read.section, strict=False):
         if isinstance(mine, Affine) and isinstance(theirs, Affine) and loop.name in mine.varies:
             stride, other = (_stride(each, loop) for each in (mine, theirs))
             if (shift := (theirs - mine).constant) is not None and stride:
@@ -132,10 +130,6 @@ def _direction(write: Access, read: Access, loop: Loop) -> int | None:
             starts_array = mine == loop.index and loop.first == ONE
             return 1 if starts_array and other >= 1 else None
     return None
-
-
-def _subscripts(access: Access) -> list[Subscript]:
-    return [each for link in access.path for each in link.subscripts or ()]
 
 
 def _stride(subscript: Affine, loop: Loop) -> int:

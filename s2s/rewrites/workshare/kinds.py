@@ -7,10 +7,10 @@ from collections.abc import Callable
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
 from s2s.analysis.fortran.symbols import NUMERIC, Scope, Type
 from s2s.analysis.fortran.typing import classify, describe
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Apply, Component, Expr, Keyword, Name, Triplet
 from s2s.rewrites.workshare.spelling import spell
-from s2s.rewrites.workshare.steps import NeedsOneThread
 
 ARITHMETIC = (*NUMERIC, "logical")
 
@@ -38,7 +38,7 @@ def type_like(expr: Expr, scope: Scope, quote: Quote) -> str:
         named = scope.find(type_.name)
         if named and named.derived == type_.derived and type_.derived.is_plain:
             return spell.typed("type", verbatim(type_.name))
-    raise NeedsOneThread(f"it needs a temporary of the type of `{expr.text}`")
+    raise Refusal(f"it needs a temporary of the type of `{expr.text}`")
 
 
 def kind_like(expr: Expr, scope: Scope, quote: Quote) -> str:
@@ -97,5 +97,5 @@ def _result_kind(call: UserCall, scope: Scope) -> str:
 
 def _numbered_kind(type_: Type) -> str:
     if type_.kind is None:
-        raise NeedsOneThread("the kind of a function's result cannot be named here")
+        raise Refusal("the kind of a function's result cannot be named here")
     return str(type_.kind)

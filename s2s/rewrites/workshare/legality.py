@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from s2s.analysis.arrays.sharing import REDUCTION, why_private
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.analysis.fortran.typing import describe
+from s2s.analysis.openmp.sharing import (
+    Sharing,
+    copied_by,
+    is_declared_in,
+    is_shared_by_threads,
+    sharing,
+)
+from s2s.analysis.places import places, slots
 from s2s.analysis.refusal import Refusal, refusal
 from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.syntax import (
@@ -22,12 +28,12 @@ from s2s.parsers.fortran.syntax import (
 )
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import (
+    ArrayWork,
     Indexed,
     Item,
     Masked,
     Nested,
-    Unit,
-    Work,
+    WorkUnit,
     action_of,
     assignments_in,
     syntax_of,
@@ -36,7 +42,7 @@ from s2s.rewrites.workshare.site import Site
 from s2s.rewrites.workshare.spelling import key_of
 
 
-def require_shared_targets(site: Site, units: Sequence[Unit]) -> None:
+def require_shared_targets(site: Site, units: Sequence[WorkUnit]) -> None:
     """Which thread assigns a private variable is the compiler's choice, and would change."""
     statements = [
         each
@@ -45,9 +51,10 @@ def require_shared_targets(site: Site, units: Sequence[Unit]) -> None:
         for each in unit.statements
     ]
     for statement in statements:
-        if (action := action_of(statement)) and (reason := _why_private(site, statement, action)):
-            name = _root(action.target)
-            if reason == REDUCTION and only_accumulates(name, statements):
+        action = action_of(statement)
+        if action and (copies := _why_private(site, statement, action)):
+            name, (kind, reason) = _root(action.target), copies
+            if kind == "reduction" and only_accumulates(name, statements):
                 continue
             message = (
                 f"`{name}` is assigned in a workshare construct, but {reason}; that is not"
@@ -91,7 +98,7 @@ def _require_rank(expr: Expr, scope: Scope, rank: int | None) -> int:
     return own
 
 
-def require_known_lengths(unit: Work, scope: Scope) -> None:
+def require_known_lengths(unit: ArrayWork, scope: Scope) -> None:
     """In a parallel region, gfortran 12 can lose the length of a local deferred-length string."""
     for each in assignments_in(unit.item):
         for node in each.value.walk():
@@ -102,17 +109,33 @@ def require_known_lengths(unit: Work, scope: Scope) -> None:
                 raise Unresolved(cause, "copy it to a string of fixed length first")
 
 
-def _why_private(site: Site, statement: Statement, action: Assignment) -> str | None:
+def _why_private(site: Site, at: Statement, action: Assignment) -> tuple[Sharing, str] | None:
     try:
-        scope = site.scope_at(statement)
-        path = [*_path(action.target, scope)]
+        scope = site.scope_at(at)
+        path = (*_path(action.target, scope),)
+        if not path or path[0].category != "variable":
+            return None
+        target = site.links.designator(path)
+        # What a private pointer points to is usually shared.
+        (place, *others) = slots(target) if action.pointer else places(target)
+        if others or place.is_indirect or not (variable := place.root):
+            return None
+        nest = (*site.around, site.construct)
+        statement, function = site.links.surroundings(nest, scope, [variable])
     except Unresolved:
         return None  # such a statement keeps a workshare construct of its own
-    if not path or path[0].category != "variable":
+    if is_shared_by_threads(variable, statement, function):
         return None
-    if action.pointer:
-        path[-1] = replace(path[-1], attributes=path[-1].attributes - {"pointer"})
-    return why_private(path, scope, site.team)
+    if "threadprivate" in variable.attributes:
+        return "threadprivate", "it is threadprivate"
+    construct = copied_by(variable, statement, function)
+    if not construct:
+        return "private", "it is local to a procedure that each thread calls"
+    if is_declared_in(variable, construct):
+        return "private", "it is declared inside the parallel region"
+    kind = sharing(variable, construct, function)
+    said = "a reduction variable" if kind == "reduction" else kind
+    return kind, f"the parallel construct makes it {said}"
 
 
 def _path(target: Expr, scope: Scope) -> Iterator[Symbol]:

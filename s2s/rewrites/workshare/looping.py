@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
+from s2s.analysis.generated import stem_of
 from s2s.rewrites.workshare.spelling import derived, intrinsic, lines, show, spell, statement
 from s2s.rewrites.workshare.steps import Loop, Nest
 from s2s.rewrites.workshare.variables import Variables, Wrap
@@ -83,7 +84,7 @@ def _in_runs(loop: Loop, text: str, variables: Variables, *, simd: bool) -> str:
     wraps = _wraps(loop, text, variables)
     if not wraps:
         return loop.around(text, simd=simd)
-    tag = loop.name.removeprefix("s2s_")
+    tag = stem_of(loop.name)
     start, stop = (variables.index(f"{stem}_{tag}") for stem in ("start", "stop"))
     backs = [variables.index(f"back{at + 1}_{tag}") for at in range(len(wraps))]
     for wrap, back in zip(wraps, backs, strict=True):
@@ -108,7 +109,7 @@ def _transposed(nest: Nest) -> Loop | None:
     """An outer loop along which an operand is contiguous, while the inner loop strides over it."""
     inner, *outer = nest.loops
     for access in nest.reads:
-        subscripts = (access.path[-1].subscripts or ()) if access.path else ()
+        subscripts = access.section[access.start_of(-1) :]
         moves = [each.varies if isinstance(each, Affine) else frozenset() for each in subscripts]
         if any(inner.name in each for each in moves[1:]) and inner.name not in moves[0]:
             for loop in outer:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from s2s.analysis.arrays.affine import ZERO, reads_of
 from s2s.analysis.fortran.references import IntrinsicCall
 from s2s.parsers.fortran.syntax import Expr
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Positions, Slice, Target
+from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     derived,
@@ -22,13 +21,10 @@ from s2s.rewrites.workshare.spelling import (
 )
 from s2s.rewrites.workshare.steps import Loop, Nest
 
-if TYPE_CHECKING:
-    from s2s.rewrites.workshare.translator import Translator
-
 _TALL = 4  # columns are contiguous, which compilers multiply faster
 
 
-def product(translator: Translator, expr: Expr, call: IntrinsicCall) -> Array:
+def product(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> Array:
     value = blockwise(translator, call)
     if translator.draft.on_device:
         return value
@@ -37,7 +33,7 @@ def product(translator: Translator, expr: Expr, call: IntrinsicCall) -> Array:
     return result.read()
 
 
-def blockwise(translator: Translator, call: IntrinsicCall) -> Array:
+def blockwise(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     """The product as an array that gives blocks on the host, and elements on a device."""
     left, right = (translator.sliceable(call.arguments[name]) for name in ("matrix_a", "matrix_b"))
     translator.draft.workloads.append((*left.axes, *right.axes[1:]))

@@ -10,7 +10,7 @@ from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare.blocks import hidden_intrinsics, in_block, loop_indices
-from s2s.rewrites.workshare.body import Fence, Indexed, Unit, Work
+from s2s.rewrites.workshare.body import ArrayWork, Fence, Indexed, WorkUnit
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.looping import loops_for
 from s2s.rewrites.workshare.planning import Planner
@@ -32,7 +32,7 @@ class HostLowering:
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
 
-    def text(self, units: Sequence[Unit]) -> str | None:
+    def text(self, units: Sequence[WorkUnit]) -> str | None:
         """None if there is nothing to change."""
         runs = [[*run] for _, run in groupby(units, lambda unit: isinstance(unit, Fence))]
         drafts = [None if isinstance(run[0], Fence) else self._plan(run) for run in runs]
@@ -58,7 +58,7 @@ class HostLowering:
         directives = (self.site.construct.directive, self.site.construct.end)
         return any(each and each.clause("nowait") for each in directives)
 
-    def _plan(self, units: Sequence[Unit]) -> Draft:
+    def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         is_gcc = self.site.project.options.compiler == "gcc"
         number = self.site.block_number(units[0].statements[0]) if units else 1
         variables = Variables(
@@ -73,13 +73,13 @@ class HostLowering:
         self.findings += planner.findings
         return planner.draft
 
-    def _fences(self, units: Sequence[Unit]) -> str:
+    def _fences(self, units: Sequence[WorkUnit]) -> str:
         firsts = [unit.statements[0] for unit in units]
         return lines(
             *(lines(self.site.comments_before(each), self.original([each])) for each in firsts)
         )
 
-    def _whole(self, draft: Draft, units: Sequence[Unit], waits: bool) -> str:
+    def _whole(self, draft: Draft, units: Sequence[WorkUnit], waits: bool) -> str:
         large = is_large(draft, self.site.project.options.min_parallel)
         large = None if large and hidden_intrinsics(self.site, large) else large
         steps = arranged(draft.steps)
@@ -136,9 +136,9 @@ class HostLowering:
         )
 
 
-def _can_be_copied(units: Sequence[Unit]) -> bool:
+def _can_be_copied(units: Sequence[WorkUnit]) -> bool:
     """gfortran 12 sometimes crashes on a FORALL that stands in `single`."""
-    return not any(isinstance(unit, Work) and isinstance(unit.item, Indexed) for unit in units)
+    return not any(isinstance(unit, ArrayWork) and isinstance(unit.item, Indexed) for unit in units)
 
 
 def _steps(plan: Sequence[Step], variables: Variables, *, closed: bool) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from s2s.analysis.arrays.accesses import Access, Span, Subscript
-from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of
+from s2s.analysis.accesses import Access, Interval, Subscript
+from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of, sums_in
 from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spell
 from s2s.rewrites.workshare.variables import Variable
 
@@ -104,14 +104,8 @@ def common_axes(conforming: Sequence[tuple[Axis, ...]]) -> tuple[Axis, ...]:
 def inquire(name: str, array: Code, dimension: int, estimate: int | None = None) -> Affine:
     """`lbound`, `ubound` or `size`; `array.reads` says what the answer depends on."""
     text = spell.inquiry(name, array.text, dimension + 1)
-    varies = frozenset(
-        index
-        for access in array.reads
-        for link in access.path
-        for subscript in link.subscripts or ()
-        if isinstance(subscript, Affine)
-        for index in subscript.varies
-    )
+    sums = (each for access in array.reads for each in sums_in(access))
+    varies = frozenset(index for each in sums for index in each.varies)
     atom = Atom(key_of(text), text, array.reads, varies, wide=True, estimate=estimate)
     return Affine.of(replace(atom, inquiry=(name, dimension)) if array.reads else atom)
 
@@ -127,7 +121,7 @@ def stored(variable: Variable, axes: Sequence[Axis]) -> Target:
             ends = [position] if isinstance(position, Affine) else [position.first, position.last]
             values = [axis.first + end for end in ends if end]
             texts.append(spell.triplet(*map(show, values)) or ":")
-            subscripts.append(values[0] if isinstance(position, Affine) else Span())
+            subscripts.append(values[0] if isinstance(position, Affine) else Interval())
             used += values
         code = Code(variable.text + spell.subscripts(texts), reads_of(used))
         return code, variable.access(subscripts)

@@ -1,21 +1,33 @@
-"""Plan the units of a construct, one after the other, and say what became of each."""
+"""Plan the units of a construct, one after the other, and say what became of each.
+
+The cause of a Refusal from below completes "it runs on one thread, as ...".
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from s2s.analysis.arrays.accesses import ANYTHING
+from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Assignment, Statement
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare import dimensions, forall, rules, where
-from s2s.rewrites.workshare.body import Control, Indexed, Masked, Nested, Unit, Unread, Work
+from s2s.rewrites.workshare.body import (
+    ArrayWork,
+    Control,
+    Indexed,
+    Masked,
+    Nested,
+    Unread,
+    WorkUnit,
+)
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.legality import require_conformance, require_known_lengths
 from s2s.rewrites.workshare.site import Site, as_comment
 from s2s.rewrites.workshare.spelling import lines
-from s2s.rewrites.workshare.steps import Kept, NeedsOneThread, Once
+from s2s.rewrites.workshare.steps import Kept, Once
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -27,11 +39,11 @@ class Planner:
     renames: Mapping[Symbol, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
-    def plan(self, unit: Unit) -> None:
+    def plan(self, unit: WorkUnit) -> None:
         draft, before = self.draft, len(self.draft.steps)
         draft.notes = []
         comments = self.site.comments_before(unit.statements[0])
-        if isinstance(unit, Work):
+        if isinstance(unit, ArrayWork):
             comments = lines(comments, self._work(unit))
         elif isinstance(unit, Unread):
             self._unanalysed(unit, unit.cause, unit.cure)
@@ -42,7 +54,7 @@ class Planner:
         if at is not None:
             draft.steps[at] = replace(draft.steps[at], comments=comments)
 
-    def _work(self, unit: Work) -> str:
+    def _work(self, unit: ArrayWork) -> str:
         """Returns the comments within the unit, unless it was copied with them."""
         try:
             with self.draft.attempt():
@@ -51,18 +63,18 @@ class Planner:
             self._unanalysed(unit, error.cause, error.cure)
         except RecursionError:
             self._unanalysed(unit, "its expression is too deep", "split it into several statements")
-        except NeedsOneThread as error:
+        except Refusal as error:
             self._as_written(unit, Once)
-            rule = rules.ON_ONE_THREAD if error.is_loss else rules.ONE_UNIT
-            self._report(unit, rule, f"it runs on one thread, as {error.reason}")
+            rule = error.rule or rules.ON_ONE_THREAD
+            self._report(unit, rule, f"it runs on one thread, as {error.cause}")
         else:
             return self._comments_within(unit)
         return ""
 
-    def _lower(self, unit: Work, scope: Scope) -> None:
+    def _lower(self, unit: ArrayWork, scope: Scope) -> None:
         draft, before = self.draft, len(self.draft.steps)
         if any(each.openmp_only for each in unit.statements):
-            raise NeedsOneThread("it stands behind the `!$` sentinel")
+            raise Refusal("it stands behind the `!$` sentinel")
         require_conformance(unit.item, scope)
         if self.site.team:
             require_known_lengths(unit, scope)
@@ -81,7 +93,7 @@ class Planner:
         else:
             self._report(unit, rules.SHARED, how)
 
-    def _serial(self, unit: Unit) -> None:
+    def _serial(self, unit: WorkUnit) -> None:
         self._as_written(unit, Once)
         if isinstance(unit, Nested):
             self._report(unit, rules.ONE_UNIT, f"one thread runs the `{unit.name}` construct")
@@ -93,7 +105,7 @@ class Planner:
                 unit, rules.ON_ONE_THREAD, "it runs on one thread, as it is under control flow"
             )
 
-    def _unanalysed(self, unit: Unit, cause: str, cure: str) -> None:
+    def _unanalysed(self, unit: WorkUnit, cause: str, cure: str) -> None:
         keeps = self.site.project.options.unanalysed == "workshare"
         self._as_written(unit, Kept if keeps else Once)
         fate = "it keeps a workshare construct" if keeps else "it runs on one thread"
@@ -101,17 +113,17 @@ class Planner:
         for statement in statements or (unit.statements[:1] if isinstance(unit, Unread) else ()):
             self._add(rules.UNANALYSED, statement, f"{fate}: {cause}; {cure}")
 
-    def _as_written(self, unit: Unit, kind: type[Once | Kept]) -> None:
+    def _as_written(self, unit: WorkUnit, kind: type[Once | Kept]) -> None:
         self.draft.add(kind(text=self.original(unit.statements), writes=(ANYTHING,)))
 
-    def _report(self, unit: Unit, rule: Rule, message: str) -> None:
+    def _report(self, unit: WorkUnit, rule: Rule, message: str) -> None:
         for statement in self.site.array_statements(unit.statements):
             self._add(rule, statement, message)
 
     def _add(self, rule: Rule, statement: Statement, message: str) -> None:
         self.findings.append(self.site.finding(rule, statement, message))
 
-    def _comments_within(self, unit: Unit) -> str:
+    def _comments_within(self, unit: WorkUnit) -> str:
         texts = []
         for each in unit.statements:
             between = self.site.comments_before(each) if each is not unit.statements[0] else ""

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis import model
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE
-from s2s.analysis.arrays.dependence import Meeting, crossings, meeting
-from s2s.analysis.arrays.overlap import origin, selection
+from s2s.analysis.arrays.dependence import Meeting, crossings, meeting, origin
+from s2s.analysis.places import is_fortran_pointer
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.spelling import Fragments, intrinsic, spell
@@ -48,19 +49,26 @@ def addresses_decide(nest: Nest, crossed: Pairs) -> bool:
 
 def _has_address(access: Access) -> bool:
     """gfortran 12 rejects `c_loc` of an associate name for a part of a pointer's target."""
-    selected = selection(access.path[0].symbol)
-    is_pointer = any(link.has("pointer") for link in access.path)
-    if selected and not is_pointer and any(link.has("pointer") for link in origin(access.path)):
-        last = selected.parts[-1]
-        return bool(access.element) and last.symbol.has("pointer") and not last.subscripts
-    return bool(access.element)
+    if not access.element:
+        return False
+    if any(map(_is_pointer, access.names)) or not any(map(_is_pointer, origin(access).names)):
+        return True
+    selector = access.names[0].initialiser
+    return selector is not None and is_fortran_pointer(selector)
+
+
+def _is_pointer(name: model.Variable) -> bool:
+    return "pointer" in name.attributes
 
 
 def _have_known_sizes(one: Access, other: Access) -> bool:
-    if not one.type or not other.type:
-        return False
-    same_definition = one.type.derived is not None and one.type.derived == other.type.derived
-    return same_definition or {one.type.base, other.type.base} <= {*ARITHMETIC}
+    mine, theirs = _type_of(one), _type_of(other)
+    same_definition = mine.record is not None and mine.record is theirs.record
+    return same_definition or {mine.kind, theirs.kind} <= {*ARITHMETIC}
+
+
+def _type_of(access: Access) -> model.Type:
+    return access.names[-1].type.element
 
 
 def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[str, str]:
@@ -73,7 +81,7 @@ def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[str, str]:
         for stem in ("address", "low", "high")
     )
     # Elements of one type are the same or apart, so their first bytes tell.
-    is_mixed = len({each.type.base for pair in crossed for each in pair if each.type}) > 1
+    is_mixed = len({_type_of(each).kind for pair in crossed for each in pair}) > 1
     corners = overlap.corner(at, low, high, variables.from_c("c_loc"), elements, is_mixed)
     for loop in nest.loops:
         corners = replace(loop, step=intrinsic("max", loop.last - loop.first, 1)).around(corners)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
@@ -13,6 +12,7 @@ from s2s.parsers.fortran.syntax import Constructor, Expr
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Array, Axis, common_axes, elementwise, stored
+from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     Fragments,
@@ -26,9 +26,6 @@ from s2s.rewrites.workshare.spelling import (
 )
 from s2s.rewrites.workshare.steps import Each, Loop, Nest, Once
 from s2s.rewrites.workshare.variables import WIDE, Variable
-
-if TYPE_CHECKING:
-    from s2s.rewrites.workshare.translator import Translator
 
 fold = Fragments("workshare/reductions")
 
@@ -64,7 +61,7 @@ def is_reduction(meaning: Reference | None) -> bool:
     return isinstance(meaning, IntrinsicCall) and meaning.name in NAMES
 
 
-def can_share(translator: Translator, call: IntrinsicCall) -> bool:
+def can_share(translator: ExpressionReader, call: IntrinsicCall) -> bool:
     if not is_reduction(call):
         return False
     operand = _operand(call)
@@ -82,12 +79,12 @@ def _operand(call: IntrinsicCall) -> Expr:
     )
 
 
-def location(translator: Translator, expr: Expr, call: IntrinsicCall) -> Array:
+def location(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> Array:
     rank = translator.rank(_operand(call))
     return stored(share(translator, expr, call), [Axis.of(Affine.of(rank))]).read()
 
 
-def share(translator: Translator, expr: Expr, call: IntrinsicCall) -> Variable:
+def share(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> Variable:
     """Add the steps that compute the reduction, and give the variable that holds it."""
     draft = translator.draft
     inner = replace(translator, hoisting="needed", written=(), in_target=False)
@@ -110,7 +107,7 @@ def _finish(draft: Draft, name: str, result: Variable, original: Code) -> None:
         draft.add(Once(text=text, reads=own + original.reads, writes=own))
 
 
-def _walk(translator: Translator, call: IntrinsicCall) -> _Walk:
+def _walk(translator: ExpressionReader, call: IntrinsicCall) -> _Walk:
     arguments, operand = call.arguments, _operand(call)
     value = translator.array(operand)
     is_logical = translator.base(operand) == "logical"
@@ -180,7 +177,9 @@ def _gather(
     return tables
 
 
-def _locate(translator: Translator, expr: Expr, call: IntrinsicCall, original: Code) -> Variable:
+def _locate(
+    translator: ExpressionReader, expr: Expr, call: IntrinsicCall, original: Code
+) -> Variable:
     draft, operand = translator.draft, _operand(call)
     back = translator.scalar(call.arguments["back"]) if "back" in call.arguments else Code("")
     walk = _walk(translator, call)
@@ -225,7 +224,7 @@ def _search(draft: Draft, name: str, walk: _Walk, type_: str, back: Code) -> tup
 
 
 def _search_on_device(
-    translator: Translator, call: IntrinsicCall, walk: _Walk, type_: str, back: Code
+    translator: ExpressionReader, call: IntrinsicCall, walk: _Walk, type_: str, back: Code
 ) -> tuple[Variable, Code]:
     """A kernel can only fold with OpenMP's operators: first the value, then where it is."""
     draft, matches, others = translator.draft, walk.element.text, [back]

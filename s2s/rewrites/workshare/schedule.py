@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from s2s.analysis.arrays.accesses import Access, Generated
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.dependence import Meeting, crossings, may_change, meeting
 from s2s.rewrites.workshare.spelling import lines
 from s2s.rewrites.workshare.steps import Free, Kept, Nest, Once, Step
+from s2s.rewrites.workshare.variables import is_private, is_temporary
 
 
 def arranged(steps: Iterable[Step], *, on_device: bool = False) -> list[Step]:
@@ -71,7 +72,7 @@ def _can_fuse(first: Nest, second: Nest) -> bool:
 def _share_data(first: Nest, second: Nest) -> bool:
     """Without that, fusing saves no memory traffic, and may keep a loop from becoming memset."""
     return any(
-        one.path and other.path and meeting(one, other, first.indices) == Meeting.SAME_ITERATION
+        meeting(one, other, first.indices) == Meeting.SAME_ITERATION
         for one in first.reads + first.writes
         for other in second.reads + second.writes
     )
@@ -104,13 +105,11 @@ def broadcasts(steps: Sequence[Step], at: int) -> bool:
     """Whether one thread makes something in this step that a later one uses."""
     if not isinstance(steps[at], Once):
         return False
-    made = {
-        access.root for access in _shared(steps[at].writes) if isinstance(access.root, Generated)
-    }
+    made = {access.root for access in _shared(steps[at].writes) if is_temporary(access)}
     return any(
         access.root in made for step in steps[at + 1 :] for access in step.reads + step.writes
     )
 
 
 def _shared(accesses: Iterable[Access]) -> tuple[Access, ...]:
-    return tuple(access for access in accesses if not access.is_private)
+    return tuple(access for access in accesses if not is_private(access))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from s2s.analysis.fortran.model.links import Links
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.fortran.typing import describe
@@ -48,6 +49,10 @@ class Site:
     @property
     def file(self) -> FortranFile:
         return self.construct.file
+
+    @property
+    def links(self) -> Links:
+        return self.project.analysis(Links)
 
     @cached_property
     def style(self) -> FortranStyle:

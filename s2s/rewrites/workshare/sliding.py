@@ -9,10 +9,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
-from s2s.analysis.arrays.dependence import crossings
-from s2s.analysis.arrays.overlap import may_be_pointed_together, share_storage
+from s2s.analysis.arrays.dependence import crossings, may_be_pointed_together
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Position, Slice, Target
 from s2s.rewrites.workshare.pointers import overlap
@@ -109,16 +108,13 @@ def _reach(nest: Nest, loop: Loop) -> int | None:
 
 
 def _distance(write: Access, read: Access, loop: Loop) -> int | None:
-    if write.names != read.names:
+    if write.names != read.names or may_be_pointed_together(write, read):
         return None
-    if share_storage(write, read) or may_be_pointed_together(write, read):
-        return None
-    for mine, theirs in zip(write.path, read.path, strict=True):
-        for one, other in zip(mine.subscripts or (), theirs.subscripts or (), strict=False):
-            is_moved = isinstance(one, Affine) and one.varies == {loop.name} and one.is_linear
-            if is_moved and isinstance(one, Affine) and isinstance(other, Affine):
-                has_unit_steps = all(atom.limits for atom, _ in one.terms if atom.varies)
-                return (other - one).constant if has_unit_steps else None
+    for one, other in zip(write.section, read.section, strict=False):
+        is_moved = isinstance(one, Affine) and one.varies == {loop.name} and one.is_linear
+        if is_moved and isinstance(one, Affine) and isinstance(other, Affine):
+            has_unit_steps = all(atom.limits for atom, _ in one.terms if atom.varies)
+            return (other - one).constant if has_unit_steps else None
     return None
 
 

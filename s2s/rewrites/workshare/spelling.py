@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom, reads_of
 from s2s.emit.layout import verbatim
 from s2s.emit.layout.text import unmarked

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of
 from s2s.rewrites.workshare.spelling import show, spell, statement
-
-
-class NeedsOneThread(Exception):
-    """A statement cannot be shared. The argument completes "it runs on one thread, as ..."."""
-
-    def __init__(self, reason: str, *, is_loss: bool = True) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.is_loss = is_loss  # false if there was no work worth sharing
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from s2s.analysis.arrays.affine import ZERO, Affine, Atom
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Apply, Component, Constructor, Expr, ImpliedDo, Keyword, Name
@@ -15,6 +15,7 @@ from s2s.rewrites.workshare import matmul, reductions
 from s2s.rewrites.workshare.designators import count
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Array, Axis, Position, Positions, Slice, measured
+from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     derived,
@@ -27,16 +28,13 @@ from s2s.rewrites.workshare.spelling import (
     statement,
     times,
 )
-from s2s.rewrites.workshare.steps import NeedsOneThread, Once
+from s2s.rewrites.workshare.steps import Once
 from s2s.rewrites.workshare.variables import WIDE, Wrap
 
-if TYPE_CHECKING:
-    from s2s.rewrites.workshare.translator import Translator
 
-
-def array(translator: Translator, expr: Expr, meaning: Reference | None) -> Array:
+def array(translator: ExpressionReader, expr: Expr, meaning: Reference | None) -> Array:
     if translator.hoisting == "nothing":
-        raise NeedsOneThread(f"the shape of `{expr.text}` differs between iterations")
+        raise Refusal(f"the shape of `{expr.text}` differs between iterations")
     if not has_elements(translator, expr):
         return _evaluated_once(translator, expr)
     if isinstance(expr, Constructor):
@@ -54,7 +52,7 @@ def array(translator: Translator, expr: Expr, meaning: Reference | None) -> Arra
     return reductions.location(translator, expr, meaning)
 
 
-def has_elements(translator: Translator, expr: Expr) -> bool:
+def has_elements(translator: ExpressionReader, expr: Expr) -> bool:
     """Whether a constructor or a function that is not elemental can be taken apart."""
     if isinstance(expr, Constructor):
         loop = expr.items[0] if len(expr.items) == 1 and not expr.type_spec else None
@@ -86,10 +84,10 @@ def has_elements(translator: Translator, expr: Expr) -> bool:
     return not is_location or reductions.can_share(translator, call)
 
 
-def _evaluated_once(translator: Translator, expr: Expr) -> Array:
+def _evaluated_once(translator: ExpressionReader, expr: Expr) -> Array:
     draft = translator.draft
     if draft.on_device:
-        raise NeedsOneThread(f"`{expr.text}` cannot be computed element by element")
+        raise Refusal(f"`{expr.text}` cannot be computed element by element")
     rank, code = translator.rank(expr), translator.inline.scalar(expr)
     copy = draft.variables.temporary("copy", translator.type_like(expr), rank)
     text = statement.allocate_copy(copy.text, code.text)
@@ -99,11 +97,11 @@ def _evaluated_once(translator: Translator, expr: Expr) -> Array:
     return replace(measured(copy, rank).read(), is_arithmetic=is_arithmetic)
 
 
-def _dimension(translator: Translator, call: IntrinsicCall, rank: int) -> int:
+def _dimension(translator: ExpressionReader, call: IntrinsicCall, rank: int) -> int:
     given = call.arguments.get("dim")
     number = translator.dimension(given) if given else 1
     if number is None or not 1 <= number <= rank:
-        raise NeedsOneThread(f"the dimension given to `{call.name}` is out of range")
+        raise Refusal(f"the dimension given to `{call.name}` is out of range")
     return number - 1
 
 
@@ -116,7 +114,7 @@ def _point(position: Position) -> Affine:
     return position
 
 
-def _transpose(translator: Translator, call: IntrinsicCall) -> Array:
+def _transpose(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     matrix = translator.array(call.arguments["matrix"])
 
     def at(positions: Positions) -> Code:
@@ -129,7 +127,7 @@ def _transpose(translator: Translator, call: IntrinsicCall) -> Array:
     return replace(matrix, axes=matrix.axes[::-1], at=at)
 
 
-def _spread(translator: Translator, call: IntrinsicCall) -> Array:
+def _spread(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     source = translator.array(call.arguments["source"])
     new = _dimension(translator, call, source.rank + 1)
     copies = Axis.of(translator.integer(call.arguments["ncopies"]))
@@ -148,7 +146,7 @@ def _enclosed(code: Code) -> Code:
 
 
 def _shift(
-    translator: Translator, call: IntrinsicCall, dimension: int
+    translator: ExpressionReader, call: IntrinsicCall, dimension: int
 ) -> Callable[[Positions], Affine]:
     given = call.arguments["shift"]
     if not translator.rank(given):
@@ -164,7 +162,7 @@ def _shift(
     return at
 
 
-def _cshift(translator: Translator, call: IntrinsicCall) -> Array:
+def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     source, draft = translator.array(call.arguments["array"]), translator.draft
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
@@ -192,7 +190,7 @@ def _cshift(translator: Translator, call: IntrinsicCall) -> Array:
     return replace(source, at=at, takes_slices=False)
 
 
-def _eoshift(translator: Translator, call: IntrinsicCall) -> Array:
+def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     given = call.arguments["array"]
     source = translator.array(given)
     along = _dimension(translator, call, source.rank)
@@ -213,7 +211,7 @@ def _eoshift(translator: Translator, call: IntrinsicCall) -> Array:
     return replace(source, at=at, takes_slices=False)
 
 
-def _model(translator: Translator, shape: Expr) -> Expr | None:
+def _model(translator: ExpressionReader, shape: Expr) -> Expr | None:
     """The variable in `shape(variable)`."""
     call = translator.meaning(shape)
     if not isinstance(call, IntrinsicCall) or call.name != "shape":
@@ -222,7 +220,7 @@ def _model(translator: Translator, shape: Expr) -> Expr | None:
     return model if isinstance(translator.meaning(model), Designator) else None
 
 
-def _reshape(translator: Translator, call: IntrinsicCall) -> Array:
+def _reshape(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     source, shape = translator.array(call.arguments["source"]), call.arguments["shape"]
     if model := _model(translator, shape):
         sizes = [axis.size for axis in translator.array(model).axes]
@@ -239,7 +237,7 @@ def _reshape(translator: Translator, call: IntrinsicCall) -> Array:
     return replace(source, axes=tuple(map(Axis.of, sizes)), at=at, takes_slices=False)
 
 
-def _implied_do(translator: Translator, expr: Constructor) -> Array:
+def _implied_do(translator: ExpressionReader, expr: Constructor) -> Array:
     loop = expr.items[0]
     assert isinstance(loop, ImpliedDo)
     first, last, *rest = map(translator.integer, loop.bounds)
@@ -260,7 +258,7 @@ def _implied_do(translator: Translator, expr: Constructor) -> Array:
     return Array((Axis.of(count(first, last, step)),), at, False, is_arithmetic=False)
 
 
-def _along_lines(translator: Translator, expr: Apply, call: IntrinsicCall) -> Array:
+def _along_lines(translator: ExpressionReader, expr: Apply, call: IntrinsicCall) -> Array:
     """Each element is the user's own intrinsic on one line, so it is the serial build's."""
     nodes = [each.value if isinstance(each, Keyword) else each for each in expr.arguments]
     dim = call.arguments["dim"]
@@ -279,7 +277,7 @@ def _along_lines(translator: Translator, expr: Apply, call: IntrinsicCall) -> Ar
     return Array(axes, at, takes_slices=False, is_arithmetic=False)
 
 
-_BY_NAME: dict[str, Callable[[Translator, IntrinsicCall], Array]] = {
+_BY_NAME: dict[str, Callable[[ExpressionReader, IntrinsicCall], Array]] = {
     "transpose": _transpose,
     "spread": _spread,
     "cshift": _cshift,

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal as OneOf
+from collections.abc import Sequence
+from dataclasses import replace
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import may_change
-from s2s.analysis.arrays.reach import hidden_reads
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import (
     Designator,
@@ -18,8 +16,8 @@ from s2s.analysis.fortran.references import (
     StatementFunctionCall,
     UserCall,
 )
-from s2s.analysis.fortran.symbols import Scope, Symbol
-from s2s.analysis.fortran.typing import classify, defined_operation, describe
+from s2s.analysis.fortran.typing import describe
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
@@ -34,60 +32,18 @@ from s2s.parsers.fortran.syntax import (
 )
 from s2s.rewrites.workshare import reductions, transformations
 from s2s.rewrites.workshare.designators import section
-from s2s.rewrites.workshare.draft import Draft
-from s2s.rewrites.workshare.kinds import ARITHMETIC, kind_like, type_like
+from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Array, Target, elementwise
+from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spell, spliced
-from s2s.rewrites.workshare.steps import NeedsOneThread
 
 # These ask about a type, so they read nothing and may stand where a constant has to.
 _TYPE_INQUIRIES = {"kind", "huge", "tiny", "epsilon", "digits", "precision", "range", "radix"}
 _TYPE_INQUIRIES |= {"bit_size", "minexponent", "maxexponent", "new_line"}
 _CHEAP = {"real", "int", "dble", "cmplx", "abs", "min", "max", "merge", "conjg", "aimag", "sign"}
 
-# What may be taken out of an expression, to be computed before the statement:
-#   nothing     it is inside FORALL, or inside something that is evaluated as written
-#   reductions  it is a scalar statement
-#   needed      also scalars that the statement overwrites or that are slow to compute
-#   invariants  also scalar calls of elemental functions, which a mask might have guarded
-Hoisting = OneOf["nothing", "reductions", "needed", "invariants"]
 
-
-@dataclass(frozen=True)
-class Translator:
-    draft: Draft
-    scope: Scope
-    hoisting: Hoisting = "nothing"
-    written: tuple[Access, ...] = ()  # by the statement
-    indices: Mapping[str, Affine] = field(default_factory=dict)  # of FORALL and implied DO
-    renames: Mapping[Symbol, str] = field(default_factory=dict)
-    settled: Mapping[str, int] = field(default_factory=dict)  # `dim` variables, in this branch
-    in_target: bool = False
-
-    @property
-    def inline(self) -> Translator:
-        return replace(self, hoisting="nothing", in_target=False)
-
-    def meaning(self, expr: Expr) -> Reference | None:
-        if isinstance(expr, Operation):
-            return defined_operation(expr, self.scope)
-        return classify(expr, self.scope) if isinstance(expr, Name | Component | Apply) else None
-
-    def rank(self, expr: Expr) -> int:
-        return describe(expr, self.scope).rank
-
-    def base(self, expr: Expr) -> str:
-        return describe(expr, self.scope).type.base
-
-    def dimension(self, dim: Expr) -> int | None:
-        return self.settled.get(key_of(dim.text)) or constant(dim, self.scope)
-
-    def type_like(self, expr: Expr) -> str:
-        return type_like(expr, self.scope, lambda node: self.inline.scalar(node).text)
-
-    def kind_like(self, expr: Expr) -> str:
-        return kind_like(expr, self.scope, lambda node: self.inline.scalar(node).text)
-
+class Translator(ExpressionReader):
     def scalar(self, expr: Expr) -> Code:
         """The expression evaluated as a whole. It may be an array if nothing is hoisted."""
         if isinstance(expr, Name) and expr.name in self.indices:
@@ -155,19 +111,13 @@ class Translator:
     def target(self, expr: Expr) -> Target:
         return replace(self, in_target=True)._section(expr, self.designator(expr))
 
-    def designator(self, expr: Expr) -> Designator:
-        meaning = self.meaning(expr)
-        if not isinstance(meaning, Designator):
-            raise NeedsOneThread("it assigns through a function's result")
-        return meaning
-
     def whole(self, expr: Expr) -> tuple[Code, Access]:
         """A variable as written: its text with what finding it reads, and what it names."""
         return section(self, expr, self.designator(expr), whole=True).at(())
 
     def _section(self, expr: Expr, designator: Designator) -> Target:
         if designator.value.type.polymorphic or designator.value.type.base == "unknown":
-            raise NeedsOneThread(f"the type of `{expr.text}` is not known before it runs")
+            raise Refusal(f"the type of `{expr.text}` is not known before it runs")
         return section(self, expr, designator)
 
     def is_arithmetic(self, expr: Expr) -> bool:
@@ -238,7 +188,7 @@ class Translator:
 
     def _hidden_reads(self, expr: Expr, meaning: Reference | None) -> tuple[Access, ...]:
         if isinstance(meaning, IntrinsicCall) and meaning.category == "impure":
-            raise NeedsOneThread(f"`{meaning.name}` keeps a state")
+            raise Refusal(f"`{meaning.name}` keeps a state")
         if isinstance(meaning, StatementFunctionCall):
             inner = Translator(self.draft, meaning.symbol.scope)
             return inner.scalar(meaning.body).reads
@@ -246,10 +196,8 @@ class Translator:
             return ()
         if not meaning.pure:
             name = expr.base.text if isinstance(expr, Apply) else expr.text
-            raise NeedsOneThread(
-                f"`{name}` is not declared pure, so the order of its calls matters"
-            )
-        return hidden_reads(meaning)
+            raise Refusal(f"`{name}` is not declared pure, so the order of its calls matters")
+        return self.links.hidden_reads(meaning, self.scope)
 
     def _is_hoisted(self, expr: Expr, meaning: Reference | None, code: Code) -> bool:
         if self.hoisting == "reductions" or not meaning or not code.reads:
@@ -292,15 +240,6 @@ class Translator:
         if len([each for each in operands if self.rank(each)]) > 1:
             for operand in arrays:
                 self.refuse_if_absent(operand, attributes)
-
-    def refuse_if_absent(self, expr: Expr, attributes: Sequence[str] = ("optional",)) -> None:
-        if self.may_be_absent(expr, attributes):
-            raise NeedsOneThread(f"the argument `{expr.text}` may be absent")
-
-    def may_be_absent(self, expr: Expr, attributes: Sequence[str] = ("optional",)) -> bool:
-        meaning = self.meaning(expr)
-        is_whole = isinstance(meaning, Designator) and not isinstance(expr, Apply)
-        return is_whole and self.designator(expr).parts[-1].symbol.has(*attributes)
 
     def has_elements(self, expr: Expr) -> bool:
         """Whether there is work in an array that threads can share."""

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from s2s.analysis.arrays.accesses import Access, Generated, Link, Subscript
+from s2s.analysis import model
+from s2s.analysis.accesses import Access, Subscript
 from s2s.analysis.arrays.affine import Affine, Atom
+from s2s.analysis.generated import stem_of
+from s2s.analysis.places import Place
 from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.workshare.spelling import Code, Fragments, spell
@@ -23,7 +27,17 @@ class Variable:
     private: bool
 
     def access(self, subscripts: Sequence[Subscript] = ()) -> Access:
-        return Access((Link(Generated(self.text, self.private), tuple(subscripts) or None),))
+        return Access(Place(self._variable), tuple(subscripts), names=(self._variable,))
+
+    @cached_property
+    def _variable(self) -> model.Variable:
+        return model.Variable(
+            name=self.text,
+            key=self.text,
+            storage="automatic",
+            type=model.Type("void"),
+            attributes=frozenset(["temporary", *["private"] * self.private]),
+        )
 
     @property
     def code(self) -> Code:
@@ -33,6 +47,14 @@ class Variable:
     def value(self) -> Affine:
         """Of a 64-bit integer scalar."""
         return Affine.of(Atom(self.text, self.text, (self.access(),), wide=True))
+
+
+def is_temporary(access: Access) -> bool:
+    return bool(access.root and "temporary" in access.root.attributes)
+
+
+def is_private(access: Access) -> bool:
+    return bool(access.root and {"temporary", "private"} <= access.root.attributes)
 
 
 @dataclass(frozen=True)
@@ -125,7 +147,7 @@ class Variables:
         return name
 
     def _held(self, name: str, type_: str, shape: str) -> Variable:
-        component = name.removeprefix("s2s_")
+        component = stem_of(name)
         self.held.setdefault(type_, []).append(component + shape)
         return Variable(spell.component(self.team, component), private=False)
 

@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import reads_of
 from s2s.analysis.arrays.dependence import crossings, may_change
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Assignment, Expr
 from s2s.rewrites.workshare import assignments
 from s2s.rewrites.workshare.body import Masked, assignments_in
 from s2s.rewrites.workshare.operands import Array, elementwise, measured
 from s2s.rewrites.workshare.pointers import add_unless_crossed, addresses_decide
 from s2s.rewrites.workshare.spelling import Code, lines, spell, statement
-from s2s.rewrites.workshare.steps import Loop, NeedsOneThread, Nest
+from s2s.rewrites.workshare.steps import Loop, Nest
 from s2s.rewrites.workshare.translator import Translator
 
 STATE = "integer(2)"
+
+_NOT_POINTWISE = "its elements depend on each other"
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,6 @@ def _only(state: int | None) -> range | None:
     return None if state is None else range(state, state + 1)
 
 
-class _NotPointwise(Exception):
-    pass
-
-
 def lower(outer: Translator, construct: Masked) -> None:
     for assignment in assignments_in(construct):
         assignments.require_intrinsic(outer, assignment)
@@ -83,8 +82,8 @@ def lower(outer: Translator, construct: Masked) -> None:
             nest = _Fused(outer).nest(construct)
             crossed = crossings(nest.writes, (*nest.reads, *nest.writes), nest.indices)
             if crossed and not addresses_decide(nest, crossed):
-                raise _NotPointwise
-    except _NotPointwise:
+                raise Refusal(_NOT_POINTWISE)
+    except Refusal:
         _in_turn(outer, construct)
     else:
         add_unless_crossed(outer.draft, nest, lambda: _in_turn(outer, construct))
@@ -152,7 +151,7 @@ class _Fused:
     def _require_independent(self, before: int) -> None:
         """What was just taken out of the loop must not need a statement that stays in it."""
         if any(may_change(self.writes, step.reads) for step in self.outer.draft.steps[before:]):
-            raise _NotPointwise
+            raise Refusal(_NOT_POINTWISE)
 
 
 def _in_turn(outer: Translator, construct: Masked) -> None:
@@ -166,7 +165,7 @@ def _in_turn(outer: Translator, construct: Masked) -> None:
     ends = [end for axis in mask.axes for end in (axis.first, axis.last, *axis.sizes)]
     if may_change(writes, reads_of(ends)):
         if draft.on_device:  # where a temporary may be larger than was asked for
-            raise NeedsOneThread("it changes the bounds of its own mask")
+            raise Refusal("it changes the bounds of its own mask")
         state = measured(variable, mask.rank)
     for move in rest:
         guard = elementwise([state.read()], move.guard)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from s2s.analysis.arrays.accesses import Generated
 from s2s.analysis.arrays.affine import ONE, Affine
-from s2s.analysis.arrays.dependence import may_change
+from s2s.analysis.arrays.dependence import ANYTHING, may_change
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.spelling import show, spell, times, widened
+from s2s.rewrites.workshare.variables import is_temporary
 
 
 def element_counts(draft: Draft) -> list[Affine] | None:
     """One for each shape that is worked on; None if some cannot be told beforehand."""
-    if any(access.wildcard for step in draft.steps for access in step.writes):
+    if any(access is ANYTHING for step in draft.steps for access in step.writes):
         return None
     counts = []
     for axes in draft.workloads:
@@ -32,7 +32,7 @@ def element_counts(draft: Draft) -> list[Affine] | None:
 
 def is_known_at_entry(draft: Draft, value: Affine) -> bool:
     writes = [access for step in draft.steps for access in step.writes]
-    is_generated = any(isinstance(access.root, Generated) for access in value.reads)
+    is_generated = any(map(is_temporary, value.reads))
     return not (value.varies or is_generated or may_change(writes, value.reads))
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from s2s.analysis.arrays.accesses import Access, Generated
+from s2s.analysis.accesses import Access
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.parsers.directives import Clause, Directive
 from s2s.parsers.fortran.constructs import lenient_directive
@@ -16,7 +17,7 @@ from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device
 from s2s.rewrites.workshare.device.operands import Use, uses_in
-from s2s.rewrites.workshare.device.region import Region, StaysAsOneTeam, root_name
+from s2s.rewrites.workshare.device.region import TargetRegion, root_name
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.legality import only_accumulates
@@ -34,7 +35,7 @@ _UNDERSTOOD |= {"default", "shared", "private", "firstprivate", "reduction"}
 
 @dataclass
 class TargetLowering:
-    region: Region
+    region: TargetRegion
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
 
@@ -68,7 +69,7 @@ class TargetLowering:
                     or (clause.name == "default" and "private" in (clause.argument or "").lower())
                     or (clause.name == "device" and "ancestor" in clause.modifiers)
                 ):
-                    raise StaysAsOneTeam(f"`{clause.text}` cannot be divided among kernels")
+                    raise Refusal(f"`{clause.text}` cannot be divided among kernels")
 
     def _require_accumulation(self) -> None:
         """Kernels update a reduction variable itself, which is the same only for `s = s + ...`."""
@@ -76,7 +77,7 @@ class TargetLowering:
         for name in sorted(self.region.named_in("reduction")):
             uses = [use.is_written for use in self._uses if use.name.lower() == name]
             if 2 * sum(uses) != len(uses) or not only_accumulates(name, statements):
-                raise StaysAsOneTeam(f"it does not just add to the reduction variable `{name}`")
+                raise Refusal(f"it does not just add to the reduction variable `{name}`")
 
     def _is_firstprivate(self, use: Use) -> bool:
         """Whether the region has its own copy, which the host never sees again."""
@@ -105,7 +106,7 @@ class TargetLowering:
                     or symbol.has("pointer", "allocatable")
                     or not symbol.type
                 ):
-                    raise StaysAsOneTeam(f"it assigns to its private copy of `{symbol.name}`")
+                    raise Refusal(f"it assigns to its private copy of `{symbol.name}`")
                 kind = spell.call("kind", verbatim(use.name))
                 type_ = spell.typed(symbol.type.base, kind)
                 self._copies[symbol] = self._variables.private(symbol.name, type_).text
@@ -118,12 +119,12 @@ class TargetLowering:
         for finding in planner.findings:
             is_copied = finding.rule in (rules.ON_ONE_THREAD, rules.ONE_UNIT)
             if finding.rule is rules.UNANALYSED or (is_copied and self._copies):
-                raise StaysAsOneTeam(finding.message.partition(": ")[2] or finding.message)
+                raise Refusal(finding.message.partition(": ")[2] or finding.message)
         self.findings = [*map(on_device, planner.findings)]
         # A target region may not change the allocation of what is mapped.
         steps = [step for step in planner.draft.steps if not isinstance(step, Reallocate)]
         if not steps:
-            raise StaysAsOneTeam("it is empty")
+            raise Refusal("it is empty")
         return steps
 
     def _one_kernel(self, nest: Nest) -> str:
@@ -211,9 +212,13 @@ class TargetLowering:
     def _is_on_host(self, access: Access) -> bool:
         if access.what == "shape":
             return True
-        if isinstance(access.root, Generated) or access.root in self._copies:
-            return False
-        return any(use.symbol == access.root and self._is_firstprivate(use) for use in self._uses)
+        variables = self.region.site.links.variables
+        return any(
+            variables.of(use.symbol) == access.root
+            and use.symbol not in self._copies
+            and self._is_firstprivate(use)
+            for use in self._uses
+        )
 
 
 def on_device(finding: Finding) -> Finding:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from s2s.analysis.arrays.accesses import Access
-from s2s.analysis.arrays.affine import Affine
+from s2s.analysis.accesses import Access
+from s2s.analysis.arrays.affine import Affine, sums_in
 from s2s.emit.layout.text import unmarked
 from s2s.rewrites.workshare.device.region import root_name
 from s2s.rewrites.workshare.looping import kernel_loops
@@ -115,9 +115,7 @@ class Launcher:
         used = [access for loop in nest.loops for access in loop.reads] + [
             read
             for access in (*nest.reads, *nest.writes)
-            for link in access.path
-            for subscript in link.subscripts or ()
-            if isinstance(subscript, Affine)
+            for subscript in sums_in(access)
             for read in subscript.reads
         ]
         if not all(map(self.is_on_host, used)):

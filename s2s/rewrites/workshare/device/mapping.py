@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from s2s.analysis.arrays.accesses import Access, Link
-from s2s.analysis.arrays.affine import Affine
-from s2s.analysis.arrays.dependence import limit
-from s2s.analysis.arrays.overlap import may_be_pointed_together, origin, share_storage
+from s2s.analysis.accesses import Access
+from s2s.analysis.arrays.affine import Affine, limit
+from s2s.analysis.arrays.dependence import are_associated, may_be_pointed_together, origin
 from s2s.analysis.fortran.references import Designator
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.overlap import may_overlap
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Triplet
 from s2s.rewrites.workshare.device.operands import Use
@@ -24,27 +25,22 @@ from s2s.rewrites.workshare.variables import WIDE
 from s2s.rewrites.workshare.workload import is_known_at_entry
 
 
-class StaysOnHost(Exception):
-    """The construct cannot be offloaded. The argument says why."""
-
-
 @dataclass(frozen=True)
 class Mapped:
     name: str
     item: str  # the name, or a section of it
     direction: str  # to, from or tofrom
+    path: tuple[Symbol, ...]
     access: Access
     setup: tuple[str, ...] = ()  # statements that set the bounds of the section
 
     @property
     def symbol(self) -> Symbol:
-        symbol = self.access.path[-1].symbol
-        assert isinstance(symbol, Symbol)
-        return symbol
+        return self.path[-1]
 
     @property
     def is_component(self) -> bool:
-        return len(self.access.path) > 1
+        return len(self.path) > 1
 
     @property
     def bits(self) -> str:
@@ -83,13 +79,13 @@ def _require_mappable(variable: Designator) -> None:
     root, name = variable.symbol, variable.parts[-1].reference.text
     last = variable.parts[-1].symbol
     if root.has("declare target", "threadprivate", "cray pointee", "volatile"):
-        raise StaysOnHost(f"`{name}` has a copy of its own on the device, or cannot have one")
+        raise Refusal(f"`{name}` has a copy of its own on the device, or cannot have one")
     if root.has("parameter") and root.rank:
-        raise StaysOnHost(f"the preprocessor decides whether `{name}` is a constant")
+        raise Refusal(f"the preprocessor decides whether `{name}` is a constant")
     if not last.type or last.type.base not in ARITHMETIC:
-        raise StaysOnHost(f"`{name}` is neither numeric nor logical")
+        raise Refusal(f"`{name}` is neither numeric nor logical")
     if any(part.symbol.rank for part in variable.parts[:-1]):
-        raise StaysOnHost(f"`{name}` is a component of an array of structures")
+        raise Refusal(f"`{name}` is a component of an array of structures")
 
 
 def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapped:
@@ -99,13 +95,13 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapp
     hull = _hull(ranges)
     is_sized = not any(each.form == "assumed size" for each in path[-1].dimensions)
     if not (hull or is_sized):
-        raise StaysOnHost(f"it is not known how much of `{path[-1].name}` is used")
+        raise Refusal(f"it is not known how much of `{path[-1].name}` is used")
     direction = "tofrom" if any(use.is_written for use in uses) else "to"
     if first.is_written and ranges[0] == hull and _fills(first, whole=hull is None):
         direction = "from"
-    access = Access(tuple(map(Link, path)), path[-1].type)
+    access = Translator(draft, first.scope).links.access(path)
     if not hull:
-        return Mapped(name, name, direction, access)
+        return Mapped(name, name, direction, path, access)
     # The bounds of an empty section may lie outside the array.
     last = len(path[-1].dimensions) - 1
     low = intrinsic("max", hull[0], inquire("lbound", Code(name), last))
@@ -115,7 +111,7 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapp
     ]
     setup = tuple(map(spell.assign, names, map(show, (low, high))))
     section = spell.subscripts([*[":"] * last, spell.triplet(*names)])
-    return Mapped(name, name + section, direction, access, setup)
+    return Mapped(name, name + section, direction, path, access, setup)
 
 
 def _last_range(draft: Draft, use: Use) -> tuple[Affine, Affine] | None:
@@ -123,7 +119,7 @@ def _last_range(draft: Draft, use: Use) -> tuple[Affine, Affine] | None:
     if not use.variable.parts[-1].subscripts or use.is_indexed:
         return None
     _, access = Translator(draft, use.scope).whole(use.expr)
-    subscript = (access.path[-1].subscripts or ())[-1]
+    subscript = access.section[-1]
     low, high = (limit(subscript, highest=highest) for highest in (False, True))
     if low and high and is_known_at_entry(draft, low) and is_known_at_entry(draft, high):
         return low, high
@@ -158,15 +154,16 @@ def _fills(use: Use, *, whole: bool) -> bool:
     )
 
 
-def may_overlap(mapped: Sequence[Mapped]) -> list[tuple[Mapped, Mapped]]:
+def overlapping(mapped: Sequence[Mapped]) -> list[tuple[Mapped, Mapped]]:
     return [pair for pair in combinations(mapped, 2) if _may_overlap(*pair)]
 
 
 def _may_overlap(one: Mapped, other: Mapped) -> bool:
-    if share_storage(one.access, other.access) or may_be_pointed_together(one.access, other.access):
+    if are_associated(one.access, other.access) or may_be_pointed_together(
+        one.access, other.access
+    ):
         return True
-    roots = [origin(each.access.path)[0].symbol for each in (one, other)]
-    storages = {root.storage for root in roots if isinstance(root, Symbol)}
     # Arguments may overlap as long as neither is assigned.
     is_read = one.direction == other.direction == "to"
-    return is_read and roots[0] != roots[1] and "dummy" in storages and "local" not in storages
+    is_two = origin(one.access).root != origin(other.access).root
+    return is_read and is_two and may_overlap(one.access.place, other.access.place, only_read=True)

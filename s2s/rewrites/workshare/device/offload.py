@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from s2s.analysis.arrays.accesses import Access
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
-from s2s.analysis.arrays.reach import hidden_reads
+from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
-from s2s.analysis.fortran.symbols import Procedure, Unresolved
+from s2s.analysis.fortran.symbols import Procedure
+from s2s.analysis.refusal import Refusal
 from s2s.emit.device_choice import DECISION, SHIMS, device_pays
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
@@ -18,10 +19,10 @@ from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
-from s2s.rewrites.workshare.body import Unit, Work, assignments_in
+from s2s.rewrites.workshare.body import ArrayWork, WorkUnit, assignments_in
 from s2s.rewrites.workshare.device.in_target import on_device
 from s2s.rewrites.workshare.device.kernels import Launcher, device
-from s2s.rewrites.workshare.device.mapping import Mapped, StaysOnHost, mapping, may_overlap
+from s2s.rewrites.workshare.device.mapping import Mapped, mapping, overlapping
 from s2s.rewrites.workshare.device.operands import Call, Lookup, Use, uses_in
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.on_host import HostLowering
@@ -33,7 +34,6 @@ from s2s.rewrites.workshare.steps import (
     Allocate,
     Choice,
     Free,
-    NeedsOneThread,
     Nest,
     Reallocate,
     Step,
@@ -43,13 +43,13 @@ from s2s.rewrites.workshare.workload import element_counts, is_known_at_entry
 
 
 def offloaded(
-    host: HostLowering, units: Sequence[Unit], on_host: str
+    host: HostLowering, units: Sequence[WorkUnit], on_host: str
 ) -> tuple[str, list[Finding], set[str]]:
     """The text, findings and shims: with kernels beside `on_host`, or with a note on why not."""
     site, offloading = host.site, _Offloading(host.site, host.original)
     try:
         return offloading.text(units, on_host), offloading.findings, offloading.shims
-    except (StaysOnHost, Unresolved, NeedsOneThread) as obstacle:
+    except Refusal as obstacle:
         message = f"the construct stays on the host: {obstacle}"
         note = site.finding(rules.STAYS_ON_HOST, site.construct.first, message)
         return on_host, [*host.findings, note], set()
@@ -62,16 +62,16 @@ class _Offloading:
     findings: list[Finding] = field(default_factory=list)
     shims: set[str] = field(default_factory=lambda: {SHIMS["fortran"]})
 
-    def text(self, units: Sequence[Unit], on_host: str) -> str:
+    def text(self, units: Sequence[WorkUnit], on_host: str) -> str:
         work = self._require_plain(units)
         draft, weights = self._plan(work)
         fits = _without_reallocation(draft)
         uses = uses_in(self.site, work)
         for call in (each for each in uses if isinstance(each, Call)):
-            _require_on_device(call)
+            _require_on_device(self.site, call)
         tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
         if tables and self.site.project.options.compiler != "gcc":
-            raise StaysOnHost(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
+            raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
         mapped = mapping(draft, [each for each in uses if isinstance(each, Use)])
         variables = draft.variables
         # The guard has shown that no operands overlap.
@@ -102,18 +102,18 @@ class _Offloading:
         variables.imports.append(device.import_in_team(in_team))
         return in_block(self.site, variables, lines(decision, device.alone(flag, in_team), choice))
 
-    def _require_plain(self, units: Sequence[Unit]) -> list[Work]:
+    def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
         for clause in self.site.construct.directive.clauses:
             has_call = clause.name in ("if", "num_threads") and "(" in (clause.argument or "")
             if has_call or clause.name in ("reduction", "copyin"):
-                raise StaysOnHost(f"`{clause.text}` would lose its effect")
+                raise Refusal(f"`{clause.text}` would lose its effect")
         for unit in units:
-            if not isinstance(unit, Work):
+            if not isinstance(unit, ArrayWork):
                 line = self.site.file.source.line_of(unit.statements[0].start)
-                raise StaysOnHost(f"line {line} is not plain array syntax")
-        return [unit for unit in units if isinstance(unit, Work)]
+                raise Refusal(f"line {line} is not plain array syntax")
+        return [unit for unit in units if isinstance(unit, ArrayWork)]
 
-    def _plan(self, units: Sequence[Work]) -> tuple[Draft, list[int]]:
+    def _plan(self, units: Sequence[ArrayWork]) -> tuple[Draft, list[int]]:
         """The plan, and for each of its workloads the operations on one element."""
         draft, weights = Draft(Variables(self.site.file.source, on_device=True)), list[int]()
         planner = Planner(self.site, draft, self.original)
@@ -122,8 +122,8 @@ class _Offloading:
             nodes = [node for each in assignments_in(unit.item) for node in each.value.walk()]
             operations = max(1, sum(isinstance(node, Operation) for node in nodes))
             weights += [operations] * (len(draft.workloads) - len(weights))
-        if any(access.wildcard for step in draft.steps for access in step.writes):
-            raise StaysOnHost("one of its statements cannot be shared")
+        if any(access is ANYTHING for step in draft.steps for access in step.writes):
+            raise Refusal("one of its statements cannot be shared")
         self.findings = [*map(on_device, planner.findings)]
         return draft, weights
 
@@ -132,7 +132,7 @@ class _Offloading:
     ) -> str:
         counts = element_counts(draft)
         if not counts:
-            raise StaysOnHost("its amount of work is not known before it starts")
+            raise Refusal("its amount of work is not known before it starts")
         terms = [
             device.operations(n, show(count)) for n, count in zip(weights, counts, strict=True)
         ]
@@ -143,7 +143,7 @@ class _Offloading:
 
     def _safety(self, mapped: Sequence[Mapped], variables: Variables) -> list[str]:
         """Data on the device may be newer or older than the host's, which the statements meant."""
-        pairs = may_overlap(mapped)
+        pairs = overlapping(mapped)
         if pairs:
             self.shims.add("s2s_overlap.f90")
             variables.imports.append(device.import_overlap())
@@ -180,7 +180,7 @@ def _without_reallocation(draft: Draft) -> list[str]:
     draft.steps = [step for step in draft.steps if not isinstance(step, Reallocate)]
     for step in changes:
         if not all(_is_on_host(draft, access) for access in step.reads):
-            raise StaysOnHost("the shape of an allocatable depends on the construct's own results")
+            raise Refusal("the shape of an allocatable depends on the construct's own results")
     return [
         test
         for step in changes
@@ -196,12 +196,13 @@ def _unchosen(step: Step) -> Sequence[Step]:
     return step.then if isinstance(step, Choice) else [step]
 
 
-def _require_on_device(call: Call) -> None:
+def _require_on_device(site: Site, call: Call) -> None:
     function = call.meaning
     if not isinstance(function, UserCall) or (
-        hidden_reads(function) or not all(map(_is_on_device, function.candidates))
+        site.links.hidden_reads(function, site.scope_at(site.construct.first))
+        or not all(map(_is_on_device, function.candidates))
     ):
-        raise StaysOnHost(
+        raise Refusal(
             f"`{call.expr.text}` calls a function that is not `declare target`, or that uses"
             " variables other than its arguments"
         )

@@ -18,7 +18,7 @@ from s2s.parsers.fortran.syntax import (
     Name,
     Operation,
 )
-from s2s.rewrites.workshare.body import Indexed, Item, Work
+from s2s.rewrites.workshare.body import ArrayWork, Indexed, Item
 from s2s.rewrites.workshare.site import Site
 
 
@@ -57,7 +57,7 @@ class Lookup:
 Operand = Use | Call | Lookup
 
 
-def uses_in(site: Site, units: Sequence[Work]) -> list[Operand]:
+def uses_in(site: Site, units: Sequence[ArrayWork]) -> list[Operand]:
     """Variables and calls. What a statement reads comes before what it writes."""
     return [
         use

@@ -11,22 +11,18 @@ from s2s.parsers.directives import Clause, Directive
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.syntax import Statement
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.body import Unit, Work, syntax_of, units_of
+from s2s.rewrites.workshare.body import ArrayWork, WorkUnit, syntax_of, units_of
 from s2s.rewrites.workshare.legality import require_shared_targets, require_whole_directives
 from s2s.rewrites.workshare.site import Site
 
 _LAYERS = ("target", "teams", "parallel", "workshare", "workdistribute")
 
 
-class StaysAsOneTeam(Exception):
-    """The region cannot become kernels. The argument says why."""
-
-
 @dataclass(frozen=True)
-class Region:
+class TargetRegion:
     site: Site  # of the target construct
     directives: tuple[Directive, ...]  # that one's, then those of the constructs inside it
-    units: tuple[Work, ...]
+    units: tuple[ArrayWork, ...]
 
     @property
     def target(self) -> Directive:
@@ -54,36 +50,38 @@ def root_name(item: str) -> str:
     return re.split(r"[(%]", item)[0].strip().lower()
 
 
-def region_of(site: Site) -> Region:
+def region_of(site: Site) -> TargetRegion:
     directives: list[Directive] = []
     try:
         units = tuple(_units(site, (), directives))
     except Refusal as refusal:
+        if not refusal.rule:
+            raise
         line = site.file.source.line_of(refusal.finding.offset)
-        raise StaysAsOneTeam(f"the construct around line {line} has to stay as it is") from None
+        raise Refusal(f"the construct around line {line} has to stay as it is") from None
     for unit in units:
-        if not isinstance(unit, Work):
+        if not isinstance(unit, ArrayWork):
             raise _not_plain(site, unit.statements[0])
-    work = tuple(unit for unit in units if isinstance(unit, Work))
-    return Region(site, tuple(directives), work)
+    work = tuple(unit for unit in units if isinstance(unit, ArrayWork))
+    return TargetRegion(site, tuple(directives), work)
 
 
-def _not_plain(site: Site, statement: Statement) -> StaysAsOneTeam:
+def _not_plain(site: Site, statement: Statement) -> Refusal:
     cure = f"; {rules.PREPROCESS}" if statement.kind in ("cpp", "fypp") else ""
     line = site.file.source.line_of(statement.start)
-    return StaysAsOneTeam(f"line {line} is not plain array syntax{cure}")
+    return Refusal(f"line {line} is not plain array syntax{cure}")
 
 
-def _units(site: Site, outer: Sequence[str], seen: list[Directive]) -> Iterator[Unit]:
+def _units(site: Site, outer: Sequence[str], seen: list[Directive]) -> Iterator[WorkUnit]:
     construct = site.construct
     require_whole_directives(site)
     words = (*outer, *construct.directive.words)
     if not set(words) <= set(_LAYERS):
-        raise StaysAsOneTeam(f"the region also has `{construct.directive.name}`")
+        raise Refusal(f"the region also has `{construct.directive.name}`")
     if {"teams", "parallel"} <= set(words):
-        raise StaysAsOneTeam("each team repeats its `parallel` construct")
+        raise Refusal("each team repeats its `parallel` construct")
     if construct.first.branches != construct.last.branches:
-        raise StaysAsOneTeam("its directives stand under different conditions")
+        raise Refusal("its directives stand under different conditions")
     seen.append(construct.directive)
     if words[-1].startswith("work"):
         units = units_of(construct.file, construct.body)
@@ -100,7 +98,7 @@ def _units(site: Site, outer: Sequence[str], seen: list[Directive]) -> Iterator[
             run.append(statement)
             continue
         if run and words != ("target",):
-            raise StaysAsOneTeam(f"every thread runs `{run[0].text[:40]}`")
+            raise Refusal(f"every thread runs `{run[0].text[:40]}`")
         if other := next((s for s in run if s.kind == "code" and not syntax_of(s)), None):
             raise _not_plain(site, other)
         yield from units_of(construct.file, run)
@@ -108,6 +106,6 @@ def _units(site: Site, outer: Sequence[str], seen: list[Directive]) -> Iterator[
         if statement:
             inner = construct_at(construct.file, statement)
             if not inner:
-                raise StaysAsOneTeam(f"the region also has `{statement.text[:40]}`")
+                raise Refusal(f"the region also has `{statement.text[:40]}`")
             yield from _units(Site(site.project, inner), words, seen)
             end = inner.last.index
