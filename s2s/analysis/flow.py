@@ -5,247 +5,175 @@ Effects say all that may happen. Flow adds when, where in an array, on which sid
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cache
+from heapq import merge
+from itertools import groupby
+from typing import Literal, NamedTuple
 
-from s2s.analysis.accesses import Access, Interval, Mode, Subscript
-from s2s.analysis.actions import Effects, bind
+from s2s.analysis.accesses import Access, Side
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.expressions import is_address, is_inquiry, links, subscripts_of
+from s2s.analysis.expressions import links, subscripts_of
 from s2s.analysis.model import (
-    Assign,
     Block,
     Branch,
-    Call,
     Construct,
-    Declaration,
-    Evaluate,
     Expr,
     Function,
-    FunctionName,
     Jump,
     Label,
     Loop,
     Name,
-    Opaque,
-    Operation,
-    Range,
     Statement,
-    Unknown,
     Variable,
 )
 from s2s.analysis.openmp.clauses import COPIED_OUT
+from s2s.analysis.openmp.maps import MapItem, implicit_items, map_items
 from s2s.analysis.openmp.sharing import sharing
-from s2s.analysis.places import Place, places
-from s2s.analysis.program import Program
+from s2s.analysis.places import Place
 from s2s.analysis.project import Project
-from s2s.analysis.symbolic import Linear
+from s2s.analysis.statement_uses import StatementAccesses, Use, designated, unless
+
+__all__ = ["Flow", "Use"]
 
 # What first happens to a variable's value: some path reads it, every path sets it, or neither.
 Fate = Literal["read", "set", "kept"]
 
-_SOME_THREADS = frozenset({"master", "masked"})
+_NOT_THERE_AND_THEN = frozenset({"master", "masked", "task"})
 _WITHOUT_ITS_VALUE = ("private", "lastprivate")
 
 
 @dataclass(frozen=True)
-class Use:
-    """One access, and where it stands within the statement that was asked about.
+class _Within:
+    """What the statements around one make of its uses."""
 
-    Its section is in terms of the values that variables have there. A write is a "must write"
-    only if it is `sure` and sets all of its section.
-    """
+    loops: tuple[Loop, ...] = ()
+    sure: frozenset[_Spelling] | None = (
+        None  # those in all arms, by `_spelling`; None: all are sure
+    )
+    is_complete: bool = True  # the loops run as their headers say
 
-    access: Access
-    statement: Statement  # the innermost
-    node: Expr | None = None  # the designator or the argument; None if the text names none
-    loops: tuple[Loop, ...] = ()  # outermost first
-    sure: bool = True  # it is made in every iteration of those
+    def only(self, spellings: frozenset[_Spelling] = frozenset()) -> _Within:
+        return replace(self, sure=spellings if self.sure is None else self.sure & spellings)
 
-    def doubtful(self) -> Use:
-        mode = "may write" if self.access.is_write else self.access.mode
-        return replace(self, access=replace(self.access, mode=mode), sure=False)
+    def placed(self, use: Use) -> Use:
+        if self.sure is not None and _spelling(use) not in self.sure:
+            use = use.doubtful()
+        return replace(use if self.is_complete else use.partial(), loops=self.loops)
 
 
 class Flow:
     def __init__(self, project: Project) -> None:
-        self._program = project.analysis(Program)
         self._effects = project.analysis(EffectAnalysis)
         self._aliasing = project.analysis(Aliasing)
+        self._own = StatementAccesses(project, self.uses).of
         self._uses: dict[Statement, tuple[Use, ...]] = {}
-        self._own_uses: dict[Statement, tuple[Use, ...]] = {}
-        self._fates: dict[tuple[Variable, Statement], Fate] = {}
-        self._entered: set[Function] = set()  # the callees being looked into
+        self._in_all_arms = cache(self._find_in_all_arms)
+        self._fate = cache(self._find_fate)
+        self._index = cache(self._make_index)
 
     def uses(self, statement: Statement, function: Function) -> tuple[Use, ...]:
-        """In the order of one run through it, those of callees and of private copies included.
+        """In the order of one run through it, with those of callees and the copies that directives
+        may make. What a construct in it does to its private copies is left out.
 
-        The clauses of a directive are left out: `analysis.openmp` tells what they do.
+        A callee's access has a section only if it is to all of an argument. The body of a task, or
+        of a kernel with `nowait`, stands where it is written, and is not sure.
         """
         if statement not in self._uses:
-            self._uses[statement] = tuple(self._walk(statement, function))
+            self._uses[statement] = tuple(self._walk(statement, _Within(), function))
         return self._uses[statement]
-
-    def first_use(self, variable: Variable, statement: Statement, function: Function) -> Use | None:
-        uses = self.uses(statement, function)
-        return next((each for each in uses if each.access.place.root == variable), None)
 
     def is_live_after(self, variable: Variable, statement: Statement, function: Function) -> bool:
         """Whether the value that the variable has when the statement ends may be read."""
         if not self._is_out_of_reach(variable, function):
             return True
-        statements = list(function.body.walk())
-        has_goto = any(isinstance(each, Jump) and each.kind == "goto" for each in statements)
-        landings = (each for each in statements if has_goto and isinstance(each, Label))
-        return any(self._is_read_after(variable, each, function) for each in (statement, *landings))
+        starts = (statement, *self._index(function).landings)
+        return any(self._is_read_after(variable, each, function) for each in starts)
 
     def may_leave(self, statement: Statement, function: Function) -> bool:
         """Whether what follows it may be skipped, while the program goes on."""
         return "jump" in self._effects.of(statement, function).events
 
-    def _walk(self, statement: Statement, function: Function) -> Iterator[Use]:
+    def _walk(self, statement: Statement, at: _Within, function: Function) -> Iterator[Use]:
         if isinstance(statement, Loop) and statement.setup:
-            yield from self.uses(statement.setup, function)
-        yield from self._own(statement, function)
+            yield from self._walk(statement.setup, at, function)
+        yield from map(at.placed, self._own(statement, function))
         if isinstance(statement, Block):
-            sure = True
             for each in statement.statements:
-                is_optional = each.arms != statement.arms
-                yield from _unless(sure and not is_optional, self.uses(each, function))
-                sure = sure and not self.may_leave(each, function)
+                yield from self._walk(
+                    each, at if each.arms == statement.arms else at.only(), function
+                )
+                at = at.only() if self.may_leave(each, function) else at
         elif isinstance(statement, Loop):
-            inside = self.uses(statement.body, function)
-            yield from (replace(each, loops=(statement, *each.loops)) for each in inside)
+            is_complete = at.is_complete and self._runs_to_its_end(statement, function)
+            inside = _Within((*at.loops, statement), at.sure and frozenset(), is_complete)
+            yield from self._walk(statement.body, inside, function)
         elif isinstance(statement, Branch):
-            yield from _of_arms(statement, [self.uses(e, function) for e in statement.bodies])
-        elif isinstance(statement, Construct) and statement.body:
-            sure = _SOME_THREADS.isdisjoint(statement.words)
-            for use in _unless(sure, self.uses(statement.body, function)):
-                side = "device" if statement.is_kernel else use.access.side
-                yield replace(use, access=replace(use.access, side=side))
+            for body in statement.bodies:
+                yield from self._walk(
+                    body, at.only(self._in_all_arms(statement, function)), function
+                )
+        elif isinstance(statement, Construct):
+            yield from self._walk_construct(statement, at, function)
 
-    def _own(self, statement: Statement, function: Function) -> tuple[Use, ...]:
-        """Without those of the statements within it."""
-        if statement not in self._own_uses:
-            self._own_uses[statement] = tuple(self._find_own(statement, function))
-        return self._own_uses[statement]
+    def _walk_construct(
+        self, construct: Construct, at: _Within, function: Function
+    ) -> Iterator[Use]:
+        implicit = implicit_items(construct, function) if construct.is_kernel else ()
+        items = (*map_items(construct), *implicit)
+        copied_in = (each for each in items if each.copied_in)
+        yield from map(at.placed, _transfers(copied_in, "host", "device", construct))
+        if construct.body:
+            is_deferred = construct.is_kernel and construct.named("nowait")
+            is_sure = _NOT_THERE_AND_THEN.isdisjoint(construct.words) and not is_deferred
+            inside = self._walk(construct.body, at if is_sure else at.only(), function)
+            yield from _seen_from_outside(inside, construct, function)
+        copied_out = (each for each in items if each.copied_out)
+        yield from map(at.placed, _transfers(copied_out, "device", "host", construct))
 
-    def _find_own(self, statement: Statement, function: Function) -> Iterator[Use]:
-        if isinstance(statement, Opaque) or statement.uncertain:
-            yield from _of_effects(self._effects.of(statement, function), statement)
-        if isinstance(statement, Declaration):
-            for variable in statement.variables:
-                yield from self._declare(variable, statement, function)
-        elif not isinstance(statement, Construct | Opaque):
-            for expression in statement.expressions:
-                for use in self._evaluate(expression, statement, function):
-                    # The step of a C loop, and a test at its end, may never be reached.
-                    is_late = isinstance(statement, Loop) and (
-                        use.access.is_write or not statement.counter
-                    )
-                    yield use.doubtful() if is_late or statement.uncertain else use
-        if isinstance(statement, Loop) and statement.counter and not statement.concurrent:
-            index = Name(statement.counter.index, text=statement.counter.index.name)
-            if function.language == "fortran":
-                yield from _designated(index, "must write", statement)
+    def _runs_to_its_end(self, loop: Loop, function: Function) -> bool:
+        body = self._effects.of(loop.body, function)
+        if not loop.counter or Place(loop.counter.index) in body.writes:
+            return False
+        return all(kind == "continue" and to in (None, loop.name) for kind, to in body.jumps)
 
-    def _declare(self, variable: Variable, at: Statement, function: Function) -> Iterator[Use]:
-        for each in variable.type.shape:
-            for bound in filter(None, (each.lower, each.upper, each.extent)):
-                yield from self._evaluate(bound, at, function)
-        if (value := variable.initialiser) and "associate" in variable.attributes:
-            yield from (self._locate if value.root else self._evaluate)(value, at, function)
-        elif value and variable.storage == "automatic":
-            yield from self._evaluate(value, at, function)
-            yield Use(Access(Place(variable), mode="must write"), at)
+    def _find_in_all_arms(self, branch: Branch, function: Function) -> frozenset[_Spelling]:
+        """As `y[i]` in `if (c) y[i] = 1; else y[i] = 0;`, unless an arm sets `i` or `y`."""
+        if not _is_either_or(branch):
+            return frozenset()
+        first, second = ({*self._made_first(each, function)} for each in branch.bodies)
+        if not (common := first & second):
+            return frozenset()
+        writes = self._effects.of(branch, function).writes
+        changed = {each.root for each in writes if not each.is_indirect}
+        return frozenset(each for each in common if each and changed.isdisjoint(each.needs))
 
-    def _evaluate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
-        is_c = function.language != "fortran"
-        if node.root:
-            yield from self._locate(node, at, function)
-            if not (is_c and node.type.kind == "array"):  # there it is only an address
-                yield from _designated(node, "read", at)
-        elif isinstance(node, Assign):
-            yield from self._assign(node, at, function)
-        elif isinstance(node, Call) and is_inquiry(node):
-            yield from self._locate(node.arguments[0], at, function)
-            for each in node.arguments[1:]:
-                yield from self._evaluate(each, at, function)
-        elif isinstance(node, Call | Unknown):
-            yield from self._call(node, at, function)
-        elif is_address(node):
-            yield from self._locate(node.children[0], at, function)
-        else:
-            chooses = isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
-            for position, child in enumerate(node.children):
-                yield from _unless(not (chooses and position), self._evaluate(child, at, function))
-            if places(node):  # as `(p + 1)[i]`
-                yield from _unless(False, _designated(node, "read", at))
+    def _made_first(self, block: Block, function: Function) -> Iterator[_Spelling | None]:
+        """The uses that come before any jump, and outside its loops."""
+        for each in block.statements:
+            if each.arms == block.arms:
+                yield from (_spelling(use) for use in self._own(each, function) if use.sure)
+                if isinstance(each, Branch):
+                    yield from self._in_all_arms(each, function)
+                elif isinstance(each, Block):
+                    yield from self._made_first(each, function)
+            if self.may_leave(each, function):
+                return
 
-    def _locate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
-        """What is read to find where a designator lies."""
-        if not node.root:
-            yield from self._evaluate(node, at, function)
-            return
-        for pointer in (each for each in links(node)[:-1] if each.type.kind == "pointer"):
-            yield from _designated(pointer, "read", at)
-        for subscript in subscripts_of(node):
-            yield from self._evaluate(subscript, at, function)
-
-    def _assign(self, node: Assign, at: Statement, function: Function) -> Iterator[Use]:
-        if node.operator == "=>":
-            yield from _of_effects(self._effects.of_expression(node, function), at)
-            return
-        yield from self._evaluate(node.value, at, function)
-        find = self._locate if node.operator == "=" else self._evaluate
-        yield from find(node.target, at, function)
-        yield from _designated(node.target, "must write", at)
-
-    def _call(self, call: Call | Unknown, at: Statement, function: Function) -> Iterator[Use]:
-        arguments = call.arguments if isinstance(call, Call) else ()
-        is_whole = isinstance(at, Evaluate) and at.expression is call
-        by_reference = function.language == "fortran"
-        if by_reference and not is_whole and _reads_all_arguments(call):
-            yield from (use for each in arguments for use in self._evaluate(each, at, function))
-            return
-        for each in arguments:
-            yield from (self._locate if by_reference else self._evaluate)(each, at, function)
-        analysis = self._effects
-        effects = analysis.of(at, function) if is_whole else analysis.of_expression(call, function)
-        known = self._scalars_in_callee(call, function) if isinstance(call, Call) else {}
-        named = {place: each for each in arguments if by_reference for place in places(each)}
-        for use in _of_effects(effects, at):
-            node = named.get(use.access.place)
-            if node not in known:
-                yield replace(use, node=node)
-        for argument, uses in known.items():
-            for use in uses:
-                found = _designated(argument, use.access.mode, at)
-                yield from _unless(use.sure and not use.loops, found)
-
-    def _scalars_in_callee(self, call: Call, caller: Function) -> dict[Expr, list[Use]]:
-        """For the Fortran scalars that a callee reaches only through its dummies, its uses."""
-        callees = self._program.callees(call, caller)
-        if caller.language != "fortran" or len(callees) != 1 or callees[0] in self._entered:
-            return {}
-        (callee,) = callees
-        events = self._effects.of_expression(call, caller).events
-        if callee.language != "fortran" or callee.host or {"unknown", "device"} & events.keys():
-            return {}
-        self._entered.add(callee)
-        try:
-            uses = self.uses(callee.body, callee)
-        finally:
-            self._entered.remove(callee)
-        return {
-            argument: [each for each in uses if each.access.place == Place(dummy)]
-            for dummy, argument in (bind(call, callee) or {}).items()
-            if argument.root and argument.root.storage != "global"
-            if _is_plain_scalar(dummy) and argument.type.kind != "array"
-            if not any(dummy in e.variables for c in callee.constructs() for e in c.expressions)
-        }
+    def _make_index(self, function: Function) -> _Index:
+        index = _Index(function)
+        for statement in function.body.walk():
+            if isinstance(statement, Label) or self.may_leave(statement, function):
+                index.add(None, statement)
+            for use in self._own(statement, function):
+                index.add(use.access.place.root, statement)
+            for variable in (v for each in statement.expressions for v in each.variables):
+                index.add(variable, statement)
+        return index
 
     def _is_out_of_reach(self, variable: Variable, function: Function) -> bool:
         """Whether only the function's own text can read it."""
@@ -261,8 +189,7 @@ class Flow:
         for outer in function.ancestors(inner):
             fate: Fate = "kept"
             if isinstance(outer, Block):
-                rest = outer.statements[outer.statements.index(inner) + 1 :]
-                fate = self._fate_in(variable, rest, function)
+                fate = self._fate_in(variable, outer, function, after=inner)
             elif isinstance(outer, Loop):  # the next iteration, if there is one
                 is_tested = any(variable in each.variables for each in outer.controls)
                 is_read = is_tested or self._fate(variable, outer.body, function) == "read"
@@ -274,14 +201,9 @@ class Flow:
             inner = outer
         return False
 
-    def _fate(self, variable: Variable, statement: Statement, function: Function) -> Fate:
-        if (variable, statement) not in self._fates:
-            self._fates[variable, statement] = self._find_fate(variable, statement, function)
-        return self._fates[variable, statement]
-
     def _find_fate(self, variable: Variable, statement: Statement, function: Function) -> Fate:
         if isinstance(statement, Block):
-            return self._fate_in(variable, statement.statements, function)
+            return self._fate_in(variable, statement, function)
         if isinstance(statement, Construct):
             return self._fate_in_construct(variable, statement, function)
         setup = statement.setup if isinstance(statement, Loop) else None
@@ -297,9 +219,11 @@ class Flow:
             return "read"
         return "set" if _is_either_or(statement) and fates == {"set"} else "kept"
 
-    def _fate_in(self, variable: Variable, run: Sequence[Statement], function: Function) -> Fate:
+    def _fate_in(
+        self, variable: Variable, block: Block, function: Function, after: Statement | None = None
+    ) -> Fate:
         is_set = is_bypassed = False
-        for each in run:
+        for each in self._index(function).statements(variable, block, after):
             is_set = is_set and not isinstance(each, Label)
             if is_set:
                 continue
@@ -327,68 +251,76 @@ class Flow:
         return "read" if self._fate(variable, construct.body, function) == "read" else "kept"
 
 
-def _unless(sure: bool, uses: Iterable[Use]) -> Iterable[Use]:
-    return uses if sure else map(Use.doubtful, uses)
+class _Index:
+    """For each variable and block, which of the block's statements name the variable. Under None
+    are those that may jump or be jumped to. Liveness need look at no others."""
+
+    def __init__(self, function: Function) -> None:
+        self._function, statements = function, list(function.body.walk())
+        self._positions = {e: at for one in statements for at, e in enumerate(one.children)}
+        self._naming: dict[tuple[Variable | None, Statement], list[int]] = defaultdict(list)
+        has_goto = any(isinstance(each, Jump) and each.kind == "goto" for each in statements)
+        self.landings = [each for each in statements if has_goto and isinstance(each, Label)]
+
+    def add(self, variable: Variable | None, inner: Statement) -> None:
+        """To be called in source order."""
+        for outer in self._function.ancestors(inner):
+            positions = self._naming[variable, outer]
+            if positions[-1:] == [self._positions[inner]]:
+                return
+            positions.append(self._positions[inner])
+            inner = outer
+
+    def statements(
+        self, variable: Variable, block: Block, after: Statement | None
+    ) -> Iterator[Statement]:
+        start = self._positions[after] + 1 if after else 0
+        lists = (self._naming.get((each, block), []) for each in (variable, None))
+        rests = (map(e.__getitem__, range(bisect_left(e, start), len(e))) for e in lists)
+        return (block.statements[position] for position, _ in groupby(merge(*rests)))
 
 
-def _designated(node: Expr, mode: Mode, at: Statement) -> Iterator[Use]:
-    found, section = places(node), tuple(map(_subscript, subscripts_of(node)))
-    has_gaps = any(
-        each.stride if isinstance(each, Range) else each.type.kind == "array"
-        for each in subscripts_of(node)
-    )
-    if mode == "must write" and (has_gaps or len(found) > 1):
-        mode = "may write"
-    return (Use(Access(place, section, mode), at, node) for place in sorted(found, key=repr))
+class _Spelling(NamedTuple):
+    text: str
+    place: Place
+    is_write: bool
+    needs: frozenset[Variable]  # to find where it lies
 
 
-def _of_effects(effects: Effects, at: Statement) -> Iterator[Use]:
-    """Effects do not tell the host's accesses from a kernel's, so what is mapped has both."""
-    kinds: tuple[tuple[Mode, frozenset[Place]], ...] = (
-        ("read", effects.reads),
-        ("may write", effects.writes | effects.frees),
-    )
-    for mode, memory in kinds:
-        for place in sorted(memory, key=repr):
-            yield Use(Access(place, mode=mode), at, sure=False)
-            if place in effects.mapped:
-                yield Use(Access(place, mode=mode, side="device"), at, sure=False)
-
-
-def _of_arms(branch: Branch, arms: Sequence[Sequence[Use]]) -> Iterator[Use]:
-    """A use in both arms of `if` and `else` is sure, as `y[i]` in `y[i] = 1; else y[i] = 0;`."""
-
-    def key(use: Use) -> object:
-        if use.node and use.sure and not use.loops:
-            return use.node.text, use.node.variables, use.access.mode
+def _spelling(use: Use) -> _Spelling | None:
+    if not (node := use.node):
         return None
-
-    common = set.intersection(*({*map(key, arm)} for arm in arms)) if _is_either_or(branch) else ()
-    for use in (use for arm in arms for use in arm):
-        yield use if key(use) and key(use) in common else use.doubtful()
-
-
-def _subscript(node: Expr) -> Subscript:
-    if not isinstance(node, Range):
-        return Interval() if node.type.kind == "array" else _linear(node)
-    if node.stride:
-        return Interval()
-    low, high = (_linear(each) if each else None for each in (node.lower, node.upper))
-    return Interval(low, high)
+    pointers = (each for each in links(node)[:-1] if each.type.kind == "pointer")
+    needs = frozenset(v for each in (*pointers, *subscripts_of(node)) for v in each.variables)
+    return _Spelling(node.text, use.access.place, use.access.is_write, needs)
 
 
-def _linear(node: Expr) -> Linear[Variable | Expr, int]:
-    """A part that is no sum is a term of its own, equal to no other."""
-    match node:
-        case Name(variable=variable):
-            return Linear.of(variable)
-        case Operation(operator="+", operands=(left, right)):
-            return _linear(left) + _linear(right)
-        case Operation(operator="-", operands=(left, right)):
-            return _linear(left) - _linear(right)
-        case Operation(operator="*", operands=(left, right)) if left.text.isdigit():
-            return _linear(right) * int(left.text)
-    return Linear.of(int(node.text) if node.text.isdigit() else node)
+def _transfers(items: Iterable[MapItem], source: Side, goal: Side, at: Construct) -> Iterator[Use]:
+    for item in items:
+        for use in unless(False, designated(item.expression, "read", at)):
+            written = replace(use.access, mode="may write", side=goal)
+            yield replace(use.on(source), transfer=item)
+            yield replace(use, access=written, transfer=item)
+
+
+def _seen_from_outside(
+    uses: Iterable[Use], construct: Construct, function: Function
+) -> Iterator[Use]:
+    """What the uses of a construct's body mean for the original variables."""
+    sides: tuple[Side, ...] = ("host", "device") if construct.named("if") else ("device",)
+    for use in uses:
+        place = use.access.place
+        kind = sharing(place.root, construct, function) if place.root else "shared"
+        if place.is_indirect:
+            kind = "shared"
+        if kind == "private" or (kind == "firstprivate" and use.access.is_write):
+            continue
+        if kind in (*COPIED_OUT, "firstprivate", "differs", "threadprivate"):
+            use = use.doubtful()
+        if kind == "firstprivate" or not construct.is_kernel:
+            yield use
+        else:
+            yield from unless(len(sides) == 1, map(use.on, sides))
 
 
 def _is_either_or(statement: Statement) -> bool:
@@ -397,16 +329,3 @@ def _is_either_or(statement: Statement) -> bool:
 
 def _is_name(node: Expr | None) -> bool:
     return node is None or isinstance(node, Name)
-
-
-def _is_plain_scalar(dummy: Variable) -> bool:
-    is_number = dummy.type.kind in ("integer", "real", "complex", "logical")
-    return is_number and dummy.attributes <= {"intent(in)", "intent(out)", "intent(inout)"}
-
-
-def _reads_all_arguments(call: Expr) -> bool:
-    """As an intrinsic function of Fortran does, but for these."""
-    match call:
-        case Call(callee=FunctionName(key="", name=name)):
-            return name not in ("merge", "loc", "c_loc")
-    return False

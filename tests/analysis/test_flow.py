@@ -21,13 +21,34 @@ subroutine maybe(x)
   call random_number(r)
   if (r > 0.5) x = 1
 end
+subroutine clear(x)
+  integer :: x(:)
+  x = 0
+end
+subroutine start(x)
+  integer :: x(2)
+  x = 0
+end
+subroutine kernel(x, y)
+  integer :: x(2), y(2, 2)
+  !$omp target map(from: x) firstprivate(y)
+  x(1) = y(1, 1)
+  !$omp end target
+end
 subroutine f(a, b, n, c)
   integer :: n, a(n), b(n, n), i, j
   logical :: c
 {}
 end
 """
-C = "void g(int *); void f(int *a, int *b, int n, int c) {{ int i, j;\n{}\n}}"
+C = """
+void g(int *);
+static void put(int *p) {{ *p = 1; }}
+static void aside(int *p) {{ int *q = p + 1; *q = *p; }}
+static void twice(int *p) {{ put(&p[0]); put(&p[1]); put(&p[2]); }}
+void f(int *a, int *b, int n, int c) {{ int i, j;
+{}
+}}"""
 
 
 def load(text):
@@ -44,6 +65,8 @@ def uses(text, *names):
 def shown(use):
     access = use.access
     doubt = "?" * (not use.sure and not access.is_write)
+    if use.transfer:
+        return f"{'to' if access.is_write else 'from'} {access.side} {access.place}"
     return f"{access.mode}{doubt} {access.place}" + " on the device" * (access.side == "device")
 
 
@@ -61,6 +84,22 @@ def shown(use):
         (
             "#pragma omp target\na[0] = b[0];",
             "read b.* on the device, must write a.* on the device",
+        ),
+        ("if (c) { i = 0; a[i] = 1; } else { i = 1; a[i] = 1; }", "may write a.*, may write a.*"),
+        ("for (i = 0; i < n; i++) { a[i] = 0; if (c) continue; }", "must write a.*"),
+        ("for (i = 0; i < n; i++) { a[i] = 0; if (c) break; }", "may write a.*"),
+        ("for (i = 0; i < n; i++) a[i++] = 0;", "may write a.*"),
+        ("put(&a[1]);", "must write a.*"),
+        ("twice(a);", "may write a.*, may write a.*"),
+        ("aside(a);", "read? a.*, may write a.*"),
+        ("#pragma omp target update to(a[:n])\n;", "from host a.*, to device a.*"),
+        ("#pragma omp target if(c)\na[0] = 1;", "may write a.*, may write a.* on the device"),
+        ("!$omp parallel private(a)\na = 0\n!$omp end parallel", ""),
+        ("call clear(b(:, 1))", "must write b"),
+        ("call start(a)", "may write a"),
+        (
+            "call kernel(a, b)",
+            "read? b, read? b, may write a on the device, from device a, to host a",
         ),
         ("a(1:n:2) = size(b)", "may write a"),
         ("where (a > 0) a = 0", "read a, may write a"),
@@ -99,6 +138,7 @@ def test_a_use_has_its_section_and_its_loops():
         ("again: a[i] = 0; i = 7; if (c) goto again;", True),
         ("i = 7; switch (c) { case 0: i = 1; case 1: a[i] = 0; }", True),
         ("g(&i); i = 7; g(0);", True),
+        ("i = 7; j = 0; if (c) return; i = 1; { j = 1; a[i] = 0; }", False),
         ("i = 7;\n#pragma omp parallel private(i)\n{ g(a + i); }", False),
         ("i = 7;\n#pragma omp parallel firstprivate(i)\n{ g(a + i); }", True),
         ("i = 7;\n#pragma omp parallel for\nfor (i = 0; i < n; i++) a[i] = 0;\na[i] = 0;", True),

@@ -8,7 +8,17 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Literal
 
-from s2s.analysis.model import Construct, Declaration, Function, Loop, Name, Statement, Variable
+from s2s.analysis.model import (
+    Clause,
+    Construct,
+    Declaration,
+    Expr,
+    Function,
+    Loop,
+    Name,
+    Statement,
+    Variable,
+)
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, DEVICE_ADDRESSES, shared_loops
 from s2s.analysis.sizes import is_descriptor
 
@@ -36,7 +46,7 @@ def sharing(variable: Variable, construct: Construct, function: Function) -> Sha
     """
     if construct.is_kernel and not is_declared_in(variable, construct):
         return _in_kernel(variable, construct)
-    if variable in construct.listed(*DEVICE_ADDRESSES):
+    if _clauses_naming(variable, construct).keys() & {*DEVICE_ADDRESSES}:
         return "device address"
     return _in_body(variable, construct, function)
 
@@ -85,7 +95,7 @@ def is_declared_in(variable: Variable, construct: Construct) -> bool:
 
 def default_map(variable: Variable, kernel: Construct) -> str | None:
     """What `defaultmap` says for it: a map type, "firstprivate" or "present"."""
-    for clause in kernel.named("defaultmap"):
+    for clause in (each for each in _defaults(kernel) if each.name == "defaultmap"):
         behaviour, *only = (*clause.modifiers, *clause.words)
         if behaviour not in ("default", "none") and only in ([], [_category(variable)], ["all"]):
             return behaviour
@@ -96,10 +106,10 @@ def _in_kernel(variable: Variable, kernel: Construct) -> Sharing:
     listed = _by_clause(variable, kernel)
     if listed and listed in COPIED_OUT:
         return listed
-    if variable in kernel.listed(*DEVICE_ADDRESSES):
+    if _clauses_naming(variable, kernel).keys() & {*DEVICE_ADDRESSES}:
         return "device address"
     # Of a C pointer, `map(p[:n])` names only what it points at.
-    mapped = [each for each in kernel.items("map") if each.root == variable]
+    mapped = _clauses_naming(variable, kernel).get("map", [])
     if any(variable.type.kind != "pointer" or isinstance(each, Name) for each in mapped):
         return "mapped"
     if listed and listed != "shared":
@@ -127,7 +137,7 @@ def _in_body(variable: Variable, construct: Construct, function: Function) -> Sh
     if variable.storage == "constant" or "associate" in variable.attributes:
         return "shared"
     for kind in _BY_PRECEDENCE:
-        if kind in construct.defaults:
+        if any(kind in e.words for e in _defaults(construct) if e.name == "default"):
             return kind
     if _TASKS & {*construct.words}:
         return "shared" if _is_shared_by_tasks(variable, construct, function) else "firstprivate"
@@ -142,9 +152,29 @@ def _is_shared_by_tasks(variable: Variable, task: Construct, function: Function)
 
 
 def _by_clause(variable: Variable, construct: Construct) -> Sharing | None:
-    if variable in construct.listed("in_reduction"):
+    clauses = _clauses_naming(variable, construct)
+    if "in_reduction" in clauses:
         return "reduction"
-    return next((kind for kind in _BY_PRECEDENCE if variable in construct.listed(kind)), None)
+    return next((kind for kind in _BY_PRECEDENCE if kind in clauses), None)
+
+
+def _clauses_naming(variable: Variable, construct: Construct) -> dict[str, list[Expr]]:
+    """The items that start from the variable, by the names of their clauses."""
+    return _items(construct).get(variable, {})
+
+
+@lru_cache(maxsize=64)
+def _items(construct: Construct) -> dict[Variable | None, dict[str, list[Expr]]]:
+    found: dict[Variable | None, dict[str, list[Expr]]] = {}
+    for clause in construct.clauses:
+        for item in clause.items:
+            found.setdefault(item.root, {}).setdefault(clause.name, []).append(item)
+    return found
+
+
+@lru_cache(maxsize=64)
+def _defaults(construct: Construct) -> tuple[Clause, ...]:
+    return construct.named("default", "defaultmap")
 
 
 @lru_cache(maxsize=64)
