@@ -22,7 +22,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cases import differences
-from tests.support.gomp_device import gomp_device
+from tests.support.gomp_device import TRACE, gomp_device
 from tests.support.rewriting import read_tree, run_s2s, write_tree
 from tests.support.toolchains import CLANG, FLANG, GCC, GFORTRAN, SERIAL, build, execute
 
@@ -30,7 +30,6 @@ PROGRAMS = Path(__file__).with_name("programs")
 KNOWN = set(Path(__file__).with_name("known.txt").read_text().split())
 _KEYS = "passes|expect|options|flags|prints|launches|remark|has|needs"
 _KEY_LINE = re.compile(rf"^(?://|!) ({_KEYS}): (.*?)\r?$", re.MULTILINE)
-_TRACE = {"LIBOMPTARGET_INFO": "48", "GOMP_DEVICE_TRACE": "1"}
 _PATIENCE = 20  # seconds, after which a program is taken to hang
 
 
@@ -71,7 +70,7 @@ class Program:
         flags = [flag.format(tree=tree) for flag in self.words("flags")]
         program = build((*compiler, *flags), tree, self.sources)
         device = gomp_device() if compiler in (GCC, GFORTRAN) else {}
-        return [execute(program, each, patience=_PATIENCE, **device, **_TRACE) for each in threads]
+        return [execute(program, each, patience=_PATIENCE, **device, **TRACE) for each in threads]
 
     def expected(self, compiler, original):
         if "prints" in self.keys:

@@ -1,10 +1,18 @@
 """A CPU device with memory of its own for gcc and gfortran; see gomp_device.c."""
 
+import re
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from tests.support.toolchains import GCC, call, require
+
+# The environment in which this device and clang's report each launch and copy.
+TRACE = {"GOMP_DEVICE_TRACE": "1", "LIBOMPTARGET_INFO": "48"}
+_COPY = re.compile(r"^(?:(?:to|from) \d+ |omptarget .* Copying data .* Size=)(\d+)", re.MULTILINE)
+_REPORT = re.compile(
+    r"^(?:(?:to|from|within|launch|left) \d.*|.* device \d+ info: .*)\n", re.MULTILINE
+)
 
 
 @cache
@@ -19,3 +27,11 @@ def _plugin_folder():
 def gomp_device():
     """The environment in which a program that uses libgomp finds two such devices."""
     return {"LD_LIBRARY_PATH": _plugin_folder().name, "OMP_TARGET_OFFLOAD": "mandatory"}
+
+
+def bytes_copied(stderr):
+    return sum(map(int, _COPY.findall(stderr)))
+
+
+def without_trace(stderr):
+    return _REPORT.sub("", stderr)

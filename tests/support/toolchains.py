@@ -21,6 +21,8 @@ NVPTX = ("-fopenmp", "-foffload=nvptx-none", "-foffload-options=nvptx-none=-misa
 NVPTX += ("-foffload-options=-lm", "-no-pie")
 GFORTRAN_NVPTX = ("gfortran-12", "-O1", *NVPTX)
 GCC_NVPTX = ("gcc-12", "-O1", *NVPTX, "-fcf-protection=none", "-fno-stack-protector")
+# The environment in which idle threads sleep, and do not complain of being more than the cores.
+QUIET = {"OMP_WAIT_POLICY": "passive", "KMP_WARNINGS": "0"}
 
 
 def require(program):
@@ -61,5 +63,4 @@ def build(compiler, tree, names):
 
 
 def execute(program, threads=1, **env):
-    settings = {"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive", "KMP_WARNINGS": "0"}
-    return call([program], program.parent, **settings | env)
+    return call([program], program.parent, **QUIET | {"OMP_NUM_THREADS": str(threads)} | env)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from tests.generators.workshare.cases import FORMS, generate
 from tests.generators.workshare.judging import BUILDS, Judge, Report, shrink
-from tests.generators.workshare.support import MODULE, main_program
+from tests.generators.workshare.support import MODULE
 
 _BATCH = 50
 # Batches take these in turn. With the default threshold, small arrays take another path.
@@ -46,7 +46,7 @@ def show(judge, args):
         )
         print(case.text())
     else:
-        print(MODULE + case.text() + main_program([seed]))
+        print(MODULE + case.text() + f"call case{seed}\nend")
     if args.rewritten:
         print(*judge.rewritten([case], Report(), **options_for(seed)).values())
 

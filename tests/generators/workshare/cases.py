@@ -60,6 +60,7 @@ class Case:
             *(line for each in used for line in each.set_up),
             *work,
             *(line for each in used for line in each.digest),
+            "print '(i0)', digest",
             *procedure,
             "end subroutine",
         ]

@@ -53,7 +53,7 @@ module support
     real(dp) :: real
   end type
   integer :: table(0:{TABLE_SIZE - 1})
-  integer(8) :: state, digest
+  integer(8) :: state = 12345, digest = 0
 contains
   integer function draw(n)
     integer :: n
@@ -101,31 +101,6 @@ contains
 {"".join(_ROUTINES.format(name=name, **each._asdict()) for name, each in TYPES.items())}\
 end module
 """
-
-_MAIN = """\
-! main
-program main
-  use support
-  implicit none
-  integer :: number, status
-  do
-    read (*, *, iostat=status) number
-    if (status /= 0) exit
-    state = 12345
-    digest = 0
-    select case (number)
-{calls}
-    end select
-    print '(i0, 1x, i0)', number, digest
-    flush (6)
-  end do
-end program
-"""
-
-
-def main_program(numbers):
-    """It runs the cases whose numbers it reads, and prints a digest for each."""
-    return _MAIN.format(calls="\n".join(f"    case ({n}); call case{n}" for n in numbers))
 
 
 def literal(type_, digit):

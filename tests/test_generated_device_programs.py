@@ -1,0 +1,47 @@
+"""A few random programs. `python -m tests.generators.device` runs thousands."""
+
+from itertools import islice
+
+import pytest
+
+from tests.generators.device import model
+from tests.generators.device.judging import FOCI, Judge, Rewrite, generate
+
+KNOWN = {6, 505, 517}  # seeds that show known faults
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    return Judge(tmp_path_factory.mktemp("generated"))
+
+
+def plain_cases(focus, count, first=0):
+    """Each set of flags and macros would need builds of its own."""
+    cases = (generate(seed, [focus]) for seed in range(first, first + 100))
+    return [*islice((it for it in cases if not it.flags and not it.program.has_macros), count)]
+
+
+def test_random_programs_behave_as_before(judge):
+    cases = [case for at, focus in enumerate(FOCI) for case in plain_cases(focus, 8, 100 * at)]
+    verdicts = judge.judge(cases)
+    wrong = {seed: it.why for seed, it in verdicts.items() if it.name == "WRONG"}
+    assert {seed: why for seed, why in wrong.items() if seed not in KNOWN} == {}
+    agreed = [case for case in cases if verdicts[case.program.number].name == "agreed"]
+    assert len(agreed) > len(cases) / 2
+    assert {(case.focus, case.program.language) for case in agreed} == {
+        (name, language) for name, focus in FOCI.items() for language in focus.languages
+    }
+    guarded = [verdicts[it.program.number].copied for it in agreed if it.focus == "offload-guard"]
+    before, after = map(sum, zip(*guarded, strict=True))
+    assert before > after > 0
+
+
+@pytest.mark.parametrize("language", [model.C, model.FORTRAN], ids=lambda each: each.name)
+def test_a_lost_copy_is_found(judge, language, monkeypatch):
+    def sabotaged(case):
+        files = {name: text.replace("map(tofrom:", "map(to:") for name, text in case.files.items()}
+        return Rewrite(files, {}, [])
+
+    monkeypatch.setattr(judge, "rewritten", sabotaged)
+    cases = [it for it in plain_cases("offload-guard", 6) if it.program.language is language]
+    assert "WRONG" in {each.name for each in judge.judge(cases).values()}
