@@ -1,6 +1,7 @@
 """The examples of README.md and docs/ do what they say, and the links lead somewhere.
 
-The Makefile of docs/builds.md is run by builds/test_make.py.
+The Makefile of docs/builds.md is run by builds/test_make.py, and the examples of docs/remarks.md
+by test_rule_examples.py.
 """
 
 import re
@@ -15,7 +16,7 @@ from s2s.cli.settings import read_settings
 from s2s.driver.rules import all_rules
 from tests.support.cmake import GNU, WITH_S2S, CMakeBuild
 from tests.support.rewriting import ROOT, rewrite, run_s2s, write_tree
-from tests.support.samples import FIELDS, USER
+from tests.support.samples import FIELDS, IN_SUBROUTINE, USER
 from tests.support.toolchains import call, require
 
 PAGES = ["README.md", *sorted(f"docs/{each.name}" for each in ROOT.glob("docs/*.md"))]
@@ -134,12 +135,6 @@ def test_the_settings_example(project):
     assert "1 of 2 source files" in run_s2s("check", "src", cwd=project).stderr
 
 
-def in_subroutine(body):
-    """The examples share their names."""
-    arrays = "real :: a(n), b(n), c(n), s\nreal, allocatable :: kept(:)"
-    return f"subroutine example(a, b, c, s, kept, n)\ninteger :: n\n{arrays}\n{body}\nend\n"
-
-
 def side_by_side(block):
     lines = block.splitlines()
     column = re.search(r"  +", lines[0]).end()
@@ -153,45 +148,13 @@ def side_by_side(block):
     ids=["README", "workshare"],
 )
 def test_before_becomes_after(before, after):
-    assert rewrite(in_subroutine(before.strip())).text() == in_subroutine(after.strip())
+    assert rewrite(IN_SUBROUTINE.format(before.strip())).text() == IN_SUBROUTINE.format(
+        after.strip()
+    )
 
 
 def test_the_off_comments():
     (example,) = blocks("docs/cli.md", "fortran")
     for comment in example.splitlines():
         block = f"{comment}\n!$omp workshare\na = 0\n!$omp end workshare"
-        assert rewrite(in_subroutine(block)).codes == ["WS401"]
-
-
-def in_function(body):
-    names = "double *restrict a, double *restrict b, double *restrict x, double *restrict y"
-    names += ", double *work, int *row, int *column, int n, int first, int next, double s"
-    helpers = "#include <omp.h>\ndouble weights[8], m[100][100];\n"
-    helpers += "static void fill(double *v, int n) { for (int i = 0; i < n; i++) v[i] = i; }\n"
-    return {"main.c": f"{helpers}void example({names}) {{\n{body}\n}}\n"}
-
-
-# The examples of the other rules are sketches, which leave out what they need.
-RUNNABLE = {
-    "WS101 WS102 WS103 WS202 WS203 WS204 WS301 WS303 WS401 IO504": (in_subroutine, {}),
-    "WS402": (in_subroutine, {"offload": True}),
-    "WS201": ("subroutine f\n{}\nend\n".format, {}),
-    "WS302": ("{}\nend\n".format, {}),
-    "OG101 OG201 OG202 OG203 OG204 OG205 OG206 OG207 OG208": (
-        in_function,
-        {"passes": "offload-guard"},
-    ),
-    "ST101 ST202 ST203 ST206 ST402": (in_function, {"passes": "split-transfers"}),
-}
-
-
-@pytest.mark.parametrize(
-    ("code", "wrapped", "options"),
-    [
-        pytest.param(code, *how, id=code)
-        for codes, how in RUNNABLE.items()
-        for code in codes.split()
-    ],
-)
-def test_the_example_of_a_rule_draws_its_remark(code, wrapped, options):
-    assert code in rewrite(wrapped(all_rules()[code].example), **options).codes
+        assert rewrite(IN_SUBROUTINE.format(block)).codes == ["WS401"]

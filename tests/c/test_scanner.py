@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_tokens_of_mutated_text_keep_their_places():
         text, position = mutated(generator), 0
         for token in scan(text).tokens:
             assert position <= token.start <= token.end <= len(text)
-            assert text[token.start : token.end].replace("\\\n", "") == token.text or "\\" in text
+            assert re.sub(r"\\[ \t]*\r?\n", "", text[token.start : token.end]) == token.text
             position = token.end
 
 

@@ -38,3 +38,13 @@ void start(double *restrict a, double *restrict b, int n) {
 #pragma omp target enter data map(to: a[0:n], b[0:n])
 }
 """
+
+# A home for the manual's examples, which share their names.
+IN_SUBROUTINE = """\
+subroutine example(a, b, c, s, kept, n)
+integer :: n
+real :: a(n), b(n), c(n), s
+real, allocatable :: kept(:)
+{}
+end
+"""
