@@ -100,7 +100,7 @@ def process(
     steps = selected(inputs.options.passes) if steps is None else steps
     errors: dict[Path, Remark] = {}
     while True:
-        run = _Run(inputs, errors, progress or (lambda *_: None))
+        run = _Run(inputs, steps, errors, progress or (lambda *_: None))
         if all(run.apply(step) for step in steps):
             return run.result().adding([*inputs.findings, *_unreached(inputs, steps)])
 
@@ -108,12 +108,16 @@ def process(
 class _Run:
     """One try at all passes. It is given up if a file fails after it was edited."""
 
-    def __init__(self, inputs: Inputs, errors: dict[Path, Remark], progress: Progress) -> None:
+    def __init__(
+        self, inputs: Inputs, steps: Sequence[Pass], errors: dict[Path, Remark], progress: Progress
+    ) -> None:
         self.inputs, self.errors, self.progress = inputs, errors, progress
         self.revisions: dict[Path, Revision] = {}
         self.remarks: set[Remark] = set()
         self.shims: set[str] = set()
+        self._whole = [step for step in steps if step.whole_program]
         self._project: Project | None = None
+        self._idle: set[SourceFile] = set()  # of no concern to the whole-program passes to come
 
     @property
     def project(self) -> Project:
@@ -198,24 +202,36 @@ class _Run:
         """
         needed: list[SourceFile] = []
         held: list[SourceFile] = []
+        sources = [each for each in sources if each not in self._idle]
         for done, source in enumerate(sources, 1):
             budget = self.project.analysis(MemoryBudget)
             _read_unit(source, self.project)
             held.append(source)
             if done < len(sources) and budget.is_spent():
-                if self._concerns(step, held):
-                    needed += [each for each in held if self._concerns(step, [each])]
+                concerned = self._concerned(step, held)
+                needed += concerned
+                self._idle.update(set(held) - set(concerned))
                 held = []
                 budget.release()
             self.progress(step.name, done, len(sources))
         return [*needed, *held]
 
-    def _concerns(self, step: Pass, sources: Sequence[SourceFile]) -> bool:
-        return attempt(step, sources, self.project) != Outcome()
+    def _concerned(self, step: Pass, sources: Sequence[SourceFile]) -> list[SourceFile]:
+        """Later passes are asked too, which saves reading the sources again for each."""
+
+        def matter(some: Sequence[SourceFile]) -> bool:
+            steps = self._whole[self._whole.index(step) :]
+            return any(attempt(each, some, self.project) != Outcome() for each in steps)
+
+        return [each for each in sources if matter([each])] if matter(sources) else []
 
     def _fail(self, failure: Failure) -> None:
         self.errors[failure.path] = self._remark(failure.finding)
+        self._outdate()
+
+    def _outdate(self) -> None:
         self._project = None
+        self._idle.clear()
 
     def _take(self, outcome: Outcome) -> None:
         remarks = {self._remark(finding): finding.rule for finding in outcome.findings}
@@ -228,7 +244,7 @@ class _Run:
         for path, edits in edits_by_file(outcome).items():
             revision = self.revisions.get(path) or Revision.of(self.inputs.sources[path])
             self.revisions[path] = revision.edited(edits)
-            self._project = None
+            self._outdate()
 
     def _remark(self, finding: Finding) -> Remark:
         return remark_of(finding, self.revisions.get(finding.path), self.inputs)
