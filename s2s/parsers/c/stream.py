@@ -129,8 +129,9 @@ def preprocess(source: SourceFile, settings: Settings) -> Stream:
             words = [PRAGMA, *words[2:], END_PRAGMA]
         elif words[:1] == ["#"]:
             continue
-        for word in words:
-            reader.take(word)
+        if MARKER in line or not reader.take_from_system(words):
+            for word in words:
+                reader.take(word)
     _pair_brackets(reader.stream)
     return reader.stream
 
@@ -147,6 +148,15 @@ class _Reader:
         self._current: Origin | None = None  # of tokens that are not markers
         self._expansion_start = 0
         self._vanished: Origin | None = None  # macro calls just before, which gave no tokens
+
+    def take_from_system(self, words: list[str]) -> bool:
+        """A whole line at once, if it is a system header's, as nearly all are."""
+        if not self._current or self._current.kind != "include":
+            return False
+        texts = [sys.intern(_STANDARD.get(each, each)) for each in words if each != "__extension__"]
+        self.stream.texts += texts
+        self.stream.origins += [self._current] * len(texts)
+        return True
 
     def take(self, word: str) -> None:
         if not word.startswith(MARKER):
