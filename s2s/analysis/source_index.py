@@ -16,8 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import Project
-from s2s.parsers.c.scanner import scan
-from s2s.parsers.conditionals import conditionals
 from s2s.parsers.source import SourceFile, language_of
 
 _GAP = r"(?:[ \t]|&[ \t]*(?:!.*)?\r?\n\s*&?|\r?\n {5}\S)*"  # blanks and continuations
@@ -53,6 +51,9 @@ def inclusions_in(source: SourceFile) -> Iterator[Inclusion]:
 
 def is_surely_main(file: SourceFile) -> bool:
     """Whether C text defines `main` whatever the macros are."""
+    from s2s.parsers.c.scanner import scan
+    from s2s.parsers.conditionals import conditionals
+
     if file.language != "c" or not (main := _C_MAIN.search(file.text)):
         return False
     tree, tokens = conditionals(file), scan(file.text).tokens

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from s2s.analysis.project import CompileFlags, Project
 from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
-from s2s.driver.limits import run_within_limits
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
 from s2s.parsers.source import SourceError, SourceFile
@@ -30,6 +29,8 @@ class Failure(NamedTuple):
 
 def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outcome | Failure:
     """The outcome's edits are sure to apply. A failure blames the likeliest source."""
+    from s2s.driver.limits import run_within_limits
+
     path = sources[0].path
     try:
         outcome = run_within_limits(step, sources, project)

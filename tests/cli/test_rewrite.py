@@ -130,6 +130,7 @@ def test_a_file_without_candidates_loads_no_parser(tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "s2s.driver.pipeline" in loaded
     assert not loaded & {"fparser", "lark", "pycparser", "jinja2", "rich", "multiprocessing"}
+    assert not loaded & {"s2s.parsers.conditionals", "s2s.parsers.c.scanner", "s2s.driver.limits"}
 
 
 @pytest.mark.parametrize("hook", ["s2s-check", "s2s-rewrite"])
