@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -51,6 +52,9 @@ class CallSite:
     kernel: Kernel | None = None  # the target region that it is written in
 
 
+HeldCall = tuple[Kernel | Function, CallSite]  # with what it is written in
+
+
 class CallGraph:
     def __init__(self, project: Project) -> None:
         self._program = project.analysis(Program)
@@ -59,6 +63,8 @@ class CallGraph:
         self._callers: dict[Function, tuple[CallSite, ...]] = {}
         self._taken_in = cache(self._find_taken)
         self._direct_sites = cache(self._find_direct_sites)
+        self._calls_below = cache(self._index_calls_below)
+        self._calls_in = cache(self._index_calls_in)
 
     def kernels(self, source: SourceFile) -> tuple[Kernel, ...]:
         """Those written in this file. Raises SourceError if it cannot be read."""
@@ -71,9 +77,12 @@ class CallGraph:
                 function, top = within.function, within.construct.body
             else:
                 function, top = within, within.body
-            statements = top.walk() if top else ()
-            self._sites[within] = tuple(s for each in statements for s in self._in(each, function))
+            self._sites[within] = tuple(self.sites_below(top, function)) if top else ()
         return self._sites[within]
+
+    def sites_below(self, top: Statement, function: Function) -> Iterator[CallSite]:
+        """The calls in one of its statements, at any depth."""
+        return (site for each in top.walk() for site in self._in(each, function))
 
     def reached(self, start: Kernel | Function) -> tuple[Function, ...]:
         """All that it may call at any depth; callers come first, recursion aside."""
@@ -92,14 +101,17 @@ class CallGraph:
             self._reached[start] = tuple(reversed(finished))
         return self._reached[start]
 
-    def calls_towards(
-        self, function: Function, start: Kernel
-    ) -> Iterator[tuple[Kernel | Function, CallSite]]:
-        """Those on any way from the kernel to the function, each with what holds it."""
-        holders: tuple[Kernel | Function, ...] = (start, *self.reached(start))
-        leading = {f for f in self.reached(start) if f is function or function in self.reached(f)}
-        for holder in holders:
-            yield from ((holder, s) for s in self.sites(holder) if leading.intersection(s.callees))
+    def calls_towards(self, function: Function, start: Kernel) -> list[HeldCall]:
+        """Those on any way from the kernel to the function, callers first."""
+        calls, found = self._calls_below(start), dict[int, HeldCall]()
+        pending, seen = [function], {function}
+        while pending:
+            for number, (holder, site) in calls.get(pending.pop(), ()):
+                found[number] = holder, site
+                if isinstance(holder, Function) and holder not in seen:
+                    seen.add(holder)
+                    pending.append(holder)
+        return [found[number] for number in sorted(found)]
 
     def is_recursive(self, function: Function) -> bool:
         return function in self.reached(function)
@@ -113,25 +125,23 @@ class CallGraph:
             units = self._program.units_seeing(function)
             if is_taken := self.address_taken(function):
                 units = self._program.units_with_pointers(function)
-            candidates = dict.fromkeys(each for unit in units for each in unit.functions)
             if function.language == "fortran":  # a generic name or a binding hides its own
-                candidates |= dict.fromkeys(each.function for each in self._all_kernels)
-                candidates |= dict.fromkeys(self._on_device)
-            sites_in = self.sites if is_taken else self._direct_sites
-            sites = (site for each in candidates for site in sites_in(each))
-            self._callers[function] = tuple(site for site in sites if function in site.callees)
+                units = [*units, *self._units_on_device]
+            indexes = (self._calls_in(unit, is_taken) for unit in dict.fromkeys(units))
+            self._callers[function] = tuple(s for each in indexes for s in each.get(function, ()))
         return self._callers[function]
 
     def kernels_reaching(self, function: Function) -> tuple[Kernel, ...]:
         if function.language == "fortran":
-            return tuple(each for each in self._all_kernels if function in self.reached(each))
-        callees = [function]
+            return tuple(self._on_device.get(function, ()))
+        callees, seen = [function], {function}
         kernels: dict[Kernel, None] = {}
         for callee in callees:  # upwards, so that only the files that name them are read
             for site in self.callers(callee):
                 if site.kernel:
                     kernels[site.kernel] = None
-                if site.caller not in callees:
+                if site.caller not in seen:
+                    seen.add(site.caller)
                     callees.append(site.caller)
         return tuple(kernels)
 
@@ -146,8 +156,32 @@ class CallGraph:
         return tuple(each for function in functions for each in _kernels_in(function))
 
     @cached_property
-    def _on_device(self) -> dict[Function, None]:
-        return dict.fromkeys(f for kernel in self._all_kernels for f in self.reached(kernel))
+    def _on_device(self) -> dict[Function, list[Kernel]]:
+        found = defaultdict(list)
+        for kernel in self._all_kernels:
+            for function in self.reached(kernel):
+                found[function].append(kernel)
+        return found
+
+    @cached_property
+    def _units_on_device(self) -> dict[Unit, None]:
+        functions = (*(each.function for each in self._all_kernels), *self._on_device)
+        return dict.fromkeys(map(self._program.unit_of, functions))
+
+    def _index_calls_below(self, start: Kernel) -> dict[Function, list[tuple[int, HeldCall]]]:
+        holders: tuple[Kernel | Function, ...] = (start, *self.reached(start))
+        found = defaultdict(list)
+        for number, call in enumerate((each, s) for each in holders for s in self.sites(each)):
+            for callee in call[1].callees:
+                found[callee].append((number, call))
+        return found
+
+    def _index_calls_in(self, unit: Unit, with_indirect: bool) -> dict[Function, list[CallSite]]:
+        sites_in, found = self.sites if with_indirect else self._direct_sites, defaultdict(list)
+        for site in (site for each in unit.functions for site in sites_in(each)):
+            for callee in dict.fromkeys(site.callees):
+                found[callee].append(site)
+        return found
 
     def _called(self, caller: Kernel | Function) -> Iterator[Function]:
         return reversed([callee for site in self.sites(caller) for callee in site.callees])

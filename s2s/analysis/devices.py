@@ -16,6 +16,7 @@ class DeviceProfile:
     width: int  # its SIMD lanes
     lanes_are_threads: bool  # else the hardware thread is one OpenMP thread, with lanes for `simd`
     source: str
+    lane_stack: int | None = None  # bytes for what a `simd` loop calls, if that is set apart
 
     @property
     def limit(self) -> int:
@@ -32,6 +33,7 @@ _PROFILES = (
     DeviceProfile(
         "gcc-nvidia", 128 * KIB, 32, False,
         "GCC, libgomp/plugin/plugin-nvptx.c: nvptx_stacks_size",
+        lane_stack=128,  # gcc/config/nvptx/nvptx.opt: msoft-stack-reserve-local
     ),
     DeviceProfile(
         "gcc-amd", 32 * KIB, 64, False,

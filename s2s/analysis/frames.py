@@ -10,10 +10,12 @@ from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.devices import PROFILES
 from s2s.analysis.model import (
+    Call,
     Construct,
     Declaration,
     Dimension,
     Function,
+    Jump,
     Name,
     Span,
     Statement,
@@ -27,16 +29,18 @@ from s2s.parsers.brackets import parenthesised
 Owner = Kernel | Function
 
 _MOST_PATHS = 4  # kept for each function, where run-time sizes leave the deepest open
+_IN_REGISTERS = 16  # bytes of a returned structure
+_RESULT = frozenset({"result"})
 
 
-class Size(Linear[str, int]):
+class ByteCount(Linear[str, int]):
     """Bytes: an offset, plus multiples of formulas whose values are known only at run time."""
 
     def __str__(self) -> str:
         parts = [text if n == 1 else f"{n}*{text}" for text, n in self.terms]
         return " + ".join([str(self.offset)] * bool(self.offset or not parts) + parts)
 
-    def covers(self, other: Size) -> bool:
+    def covers(self, other: ByteCount) -> bool:
         """Whether it is no smaller, whatever the run-time values."""
         mine = dict(self.terms)
         return self.offset >= other.offset and all(mine.get(t, 0) >= n for t, n in other.terms)
@@ -49,7 +53,7 @@ class Local:
     owner: Owner
     variable: Variable
     statement: Statement
-    size: Size
+    size: ByteCount
     alignment: int | None  # None: its type is not in sight
     in_simd: bool
 
@@ -63,10 +67,16 @@ class Local:
         return declared or self.statement.span
 
     @property
+    def is_aggregate(self) -> bool:
+        """An array or a structure; the rest can live in registers."""
+        type_ = self.variable.type
+        return bool(type_.shape or type_.record) and not sizes.is_descriptor(self.variable)
+
+    @property
     def is_automatic_array(self) -> bool:
         """Whether its extents are known only at run time."""
         shape = () if sizes.is_descriptor(self.variable) else self.variable.type.shape
-        return any(sizes.extent_of(each) is None for each in shape)
+        return not all(map(sizes.is_fixed, shape))
 
 
 @dataclass(frozen=True)
@@ -75,13 +85,13 @@ class Frame:
 
     owner: Owner
     offsets: dict[Local, int | None]
-    size: Size
+    size: ByteCount
     alignment: int
 
     @classmethod
     def of(cls, owner: Owner, variables: Iterable[Local]) -> Frame:
         offsets: dict[Local, int | None] = {}
-        end, alignment, open_ended = 0, 1, Size()
+        end, alignment, open_ended = 0, 1, ByteCount()
         for each in sorted(variables, key=lambda v: (bool(v.size.terms), -(v.alignment or 1))):
             alignment = max(alignment, each.alignment or 1)
             if each.size.terms:
@@ -95,7 +105,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class CallPath:
-    size: Size
+    size: ByteCount
     owners: tuple[Owner, ...]
     copies: tuple[int, ...]  # of each frame: more than one below a `simd` loop
 
@@ -185,7 +195,7 @@ class Frames:
         in_simd = _is_in_simd(statement, owner) and not _is_for_whole_thread(variable, statement)
         if layout := sizes.layout_of(variable, self._llvm):
             return Local(
-                owner, variable, statement, Size.of(layout.size), layout.alignment, in_simd
+                owner, variable, statement, ByteCount.of(layout.size), layout.alignment, in_simd
             )
         element = sizes.element_layout(variable, self._llvm)
         language = function_of(owner).language
@@ -196,7 +206,7 @@ class Frames:
             factors += [_extent_formula(dimension, variable, language)] if extent is None else []
         if not element:
             factors.append(f"sizeof({variable.type.element.spelling or variable.name})")
-        size = Size.of("*".join(factors)) * constant
+        size = ByteCount.of("*".join(factors)) * constant
         alignment = element.alignment if element else None
         return Local(owner, variable, statement, size, alignment, in_simd)
 
@@ -210,7 +220,7 @@ class Frames:
         if (owner, in_simd) in known:
             return known[owner, in_simd]
         known[owner, in_simd] = ()  # a recursive call adds nothing
-        below = [CallPath(Size(), (), ())]
+        below = [CallPath(ByteCount(), (), ())]
         for site in self._graph.sites(owner):
             lanes = in_simd or _is_in_simd(site.statement, owner)
             for callee in site.callees:
@@ -250,7 +260,10 @@ def _private_variables(owner: Owner) -> Iterator[tuple[Variable, Statement]]:
             if owner.takes_copy(each) and each.type.record:
                 yield each, owner.body
     declared: set[Variable] = set()
+    results: dict[Variable, Statement] = {}
     for statement in statements_of(owner):
+        if function_of(owner).language == "c":  # in Fortran the callee declares its result
+            results |= dict.fromkeys(_call_results(statement), statement)
         if isinstance(statement, Declaration):
             for each in statement.variables:
                 if _takes_stack(each) and each not in declared:
@@ -258,6 +271,21 @@ def _private_variables(owner: Owner) -> Iterator[tuple[Variable, Statement]]:
                     yield each, statement
         elif isinstance(statement, Construct):
             yield from ((each, statement) for each in _copied_variables(statement))
+    yield from results.items()
+
+
+def _call_results(statement: Statement) -> Iterator[Variable]:
+    """The temporaries for structures that calls return. One for each function is enough."""
+    variables = statement.variables if isinstance(statement, Declaration) else ()
+    in_place = [each.initialiser for each in variables]
+    in_place += [statement.value] if isinstance(statement, Jump) else []
+    for call in (each for each in statement.nodes() if isinstance(each, Call)):
+        is_large = call.type.record and (sizes.size_of(call.type) or 0) > _IN_REGISTERS
+        if is_large and call not in in_place:
+            name = f"{call.callee.text}()"
+            yield Variable(
+                name=name, key=name, storage="automatic", type=call.type, attributes=_RESULT
+            )
 
 
 def _takes_stack(variable: Variable) -> bool:

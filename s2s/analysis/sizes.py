@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from math import prod
 
 from s2s.analysis.constants import integer_value
-from s2s.analysis.model import Dimension, Expr, Name, Record, SizeOf, Type, Variable
+from s2s.analysis.model import (
+    Call,
+    Constant,
+    Dimension,
+    Expr,
+    FunctionName,
+    Name,
+    Operation,
+    Record,
+    SizeOf,
+    Type,
+    Variable,
+)
 
 POINTER = 8
 
@@ -69,6 +81,25 @@ def has_run_time_size(variable: Variable) -> bool:
         for part in parts
         for each in part.variables
     )
+
+
+def is_fixed(dimension: Dimension) -> bool:
+    """Whether the compiler knows its extent, even if s2s cannot work that out."""
+    if extent_of(dimension) is not None:
+        return True
+    end = dimension.extent or dimension.upper
+    return bool(end) and all(map(_is_constant, filter(None, (dimension.lower, end))))
+
+
+def _is_constant(node: Expr) -> bool:
+    match node:
+        case Name():
+            return node.variable.storage == "constant"
+        case Call(callee=FunctionName(key="")):
+            return all(map(_is_constant, node.arguments))
+        case Operation():
+            return all(map(_is_constant, node.operands))
+    return isinstance(node, Constant)
 
 
 def constant_of(expression: Expr) -> int | None:

@@ -5,13 +5,14 @@ A scalar or a structure that asks for team memory is treated as an array too.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Assign, Construct, Function, Statement, Variable
+from s2s.analysis.model import Assign, Construct, Declaration, Function, Statement, Variable
 from s2s.analysis.openmp.sharing import has_copies, is_declared_in
 from s2s.analysis.project import Project
 
@@ -77,14 +78,17 @@ class TeamMemory:
 
 
 def team_arrays(function: Function) -> Iterator[TeamArray]:
-    constructs = list(function.constructs())
-    for variable in function.variables if constructs else ():
-        if is_generated(variable):
-            continue
-        requests = tuple(each for each in constructs if _asks_for(each, variable))
+    if not any(function.constructs()):
+        return
+    pointers = _pointers_by_source(function)
+    for variable in (each for each in function.variables if not is_generated(each)):
+        placing = _placing(function, variable)
+        requests = tuple(each for each in placing if has_team_words(each.directive.text))
+        names = (variable, *pointers.get(variable, ()))
         if requests or (
-            _is_plain_array(variable, constructs)
-            and any(_is_shared(function, each) for each in _names_for(function, variable))
+            not placing
+            and _is_plain_array(variable)
+            and any(_is_shared(function, each) for each in names)
         ):
             yield TeamArray(function, variable, requests)
 
@@ -133,23 +137,24 @@ def team_memory(project: Project, kernel: Kernel) -> TeamMemory:
 
 def lay_out(graph: CallGraph, members: Sequence[Member]) -> list[Room]:
     """First fit, largest first."""
+    order = {member: number for number, member in enumerate(members)}
+    # A static array keeps its values between calls, so it is always live.
+    alone = [[each] for each in members if each[1].storage == "static"]
+    automatic = (each for each in members if each[1].storage != "static")
     groups: list[list[Member]] = []
-    for member in sorted(members, key=lambda each: -(sizes.size_of(each[1]) or 0)):
+    for member in sorted(automatic, key=lambda each: -(sizes.size_of(each[1]) or 0)):
         fitting = (g for g in groups if all(_may_overlap(graph, member, other) for other in g))
         if group := next(fitting, None):
             group.append(member)
         else:
             groups.append([member])
-    groups.sort(key=lambda group: min(map(members.index, group)))
-    return [Room(tuple(group)) for group in groups]
+    rooms = (Room(tuple(group)) for group in (*alone, *groups))
+    return sorted(rooms, key=lambda room: min(order[each] for each in room.arrays))
 
 
 def _may_overlap(graph: CallGraph, one: Member, other: Member) -> bool:
-    """A static array keeps its values between calls, so it is always live."""
     (f, a), (g, b) = one, other
-    if "static" in (a.storage, b.storage) or f is g:
-        return False
-    if g in graph.reached(f) or f in graph.reached(g):
+    if f is g or g in graph.reached(f) or f in graph.reached(g):
         return False
     return f.language == "c" or _are_alike(a, b)
 
@@ -175,58 +180,55 @@ def _declared_by(kernel: Kernel) -> Iterator[Variable]:
     """The arrays that the kernel itself has for each team."""
     function, scope = kernel.function, team_construct(kernel)
     private = scope.listed("private")
-    asked = {
-        v
-        for e in function.constructs()
-        if e.name in ("allocate", "groupprivate")
-        for v in e.listed("")
-    }
-    inner = [each for each in function.variables if _is_at_team_scope(kernel, each)]
+    declarations = (each for each in kernel.construct.walk() if isinstance(each, Declaration))
+    outside_threads = (each for each in declarations if not threads_around(function, each))
+    declared = (variable for each in outside_threads for variable in each.variables)
+    inner = dict.fromkeys(each for each in declared if each.storage != "global")
     for variable in (*private * ("parallel" not in scope.words), *inner):
         is_union = variable.type.record and variable.type.record.union
         is_ours = is_generated(variable) and not sizes.is_descriptor(variable)
         is_array = variable.type.kind == "array" and not sizes.has_run_time_size(variable)
         if (
-            variable in asked
+            _placing(function, variable)
             or (is_array and (is_ours or _is_shared(function, variable, scope)))
             or (is_ours and is_union)
         ):
             yield variable
 
 
-def _is_at_team_scope(kernel: Kernel, variable: Variable) -> bool:
-    function = kernel.function
-    is_inside = is_declared_in(variable, kernel.construct)
-    return is_inside and not threads_around(function, function.declaration_of(variable))
+def _placing(function: Function, variable: Variable) -> list[Construct]:
+    """The directives that say in which memory it lies."""
+    constructs = (e for e in function.statements_naming(variable) if isinstance(e, Construct))
+    placing = (each for each in constructs if each.name in ("allocate", "groupprivate"))
+    return [each for each in placing if variable in each.listed("")]
 
 
-def _is_plain_array(variable: Variable, constructs: Sequence[Construct]) -> bool:
-    """It is automatic, is no table of constants, and has no allocator of its own."""
+def _is_plain_array(variable: Variable) -> bool:
+    """It is automatic, and no table of constants."""
     return (
         variable.type.kind == "array"
         and variable.storage == "automatic"
         and "const" not in variable.type.element.qualifiers
         and not sizes.is_descriptor(variable)
-        and not any(each.name == "allocate" and variable in each.listed("") for each in constructs)
     )
 
 
-def _names_for(function: Function, array: Variable) -> Iterator[Variable]:
-    """Itself, and the local pointers that are set from it."""
-    yield array
-    nodes = function.body.all_nodes()
+def _pointers_by_source(function: Function) -> dict[Variable, list[Variable]]:
+    """For each variable, the local pointers that are set from it."""
+    nodes, found = function.body.all_nodes(), defaultdict(list)
     values = [(each.target.root, each.value) for each in nodes if isinstance(each, Assign)]
     for variable, value in (*values, *((each, each.initialiser) for each in function.variables)):
-        if variable and value and variable.type.kind == "pointer" and array in value.variables:
-            yield variable
+        if variable and value and variable.type.kind == "pointer":
+            for source in value.variables:
+                found[source].append(variable)
+    return found
 
 
-def _is_shared(function: Function, variable: Variable, within: Statement | None = None) -> bool:
+def _is_shared(function: Function, variable: Variable, within: Construct | None = None) -> bool:
     """Whether the threads of some `parallel` region use the very array, not copies."""
-    for statement in (within or function.body).walk():
-        if isinstance(statement, Construct) or not any(
-            variable in each.variables for each in statement.expressions
-        ):
+    for statement in function.statements_naming(variable):
+        is_outside = within and within not in function.ancestors(statement)
+        if isinstance(statement, Construct) or is_outside:
             continue
         for construct in function.constructs_around(statement):
             if is_declared_in(variable, construct) or has_copies(variable, construct, function):
@@ -234,11 +236,3 @@ def _is_shared(function: Function, variable: Variable, within: Statement | None 
             if "parallel" in construct.words:
                 return True
     return False
-
-
-def _asks_for(construct: Construct, variable: Variable) -> bool:
-    return (
-        construct.name in ("allocate", "groupprivate")
-        and variable in construct.listed("")
-        and has_team_words(construct.directive.text)
-    )

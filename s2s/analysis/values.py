@@ -92,7 +92,7 @@ def value_at(
     with one callee. None is anywhere in it. `indices` gives the indices of loops around it, or
     around the calls, a value at the point; one that is given its own `Name` stays.
     """
-    return _Frame(point, tuple(calls), statement, indices or {}).value(expression)
+    return _Activation(point, tuple(calls), statement, indices or {}).value(expression)
 
 
 def address_at(
@@ -102,7 +102,7 @@ def address_at(
     indices: Mapping[Variable, Expr] | None = None,
 ) -> Expr:
     """As `value_at`, but for the same memory, whose contents may change."""
-    return _Frame(point, (), statement, indices or {}).address(designator)
+    return _Activation(point, (), statement, indices or {}).address(designator)
 
 
 def extents_at(
@@ -113,7 +113,7 @@ def extents_at(
     indices: Mapping[Variable, Expr] | None = None,
 ) -> list[Expr]:
     """As `value_at`, for the extents of a Fortran array or section."""
-    frame = _Frame(point, tuple(calls), statement, indices or {})
+    frame = _Activation(point, tuple(calls), statement, indices or {})
     return [frame.extent(array, k) for k in range(_rank(array))]
 
 
@@ -138,7 +138,7 @@ def constant_at(
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _Activation:
     """One statement of the point's own, or of the last callee."""
 
     point: Point
@@ -157,7 +157,7 @@ class _Frame:
         return self.point.project.analysis(Changes).within(top, self.function)
 
     @property
-    def caller(self) -> _Frame:
+    def caller(self) -> _Activation:
         return replace(self, calls=self.calls[:-1], statement=self.calls[-1].statement)
 
     def value(self, node: Expr) -> Expr:
@@ -418,7 +418,7 @@ class _Frame:
         is_near = here.span.path == there.span.path and here.module == there.module
         return is_near or self.point.respell is not None
 
-    def _home(self, node: Expr) -> _Frame:
+    def _home(self, node: Expr) -> _Activation:
         """The host's frame, for a variable that an internal procedure has from its host."""
         host = self.function.host if self.calls and isinstance(node, Name) else None
         if not host or node.root not in (*host.variables, *host.parameters):

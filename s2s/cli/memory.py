@@ -10,7 +10,8 @@ from typing import Any
 
 from s2s.analysis import sizes
 from s2s.analysis.devices import PROFILES, private_limit
-from s2s.analysis.frames import CallPath, Frame, Local, Owner, Size
+from s2s.analysis.frames import ByteCount, CallPath, Frame, Local, Owner
+from s2s.analysis.lane_stack import LaneNeed, LaneStack
 from s2s.analysis.model import Construct, Function, Span, Type
 from s2s.cli.arguments import add_source_arguments, options_from
 from s2s.cli.formats.json import remark_object
@@ -95,8 +96,12 @@ def _route(path: CallPath) -> str:
     )
 
 
-def _status(memory: KernelMemory) -> str:
-    if memory.is_over:
+def _lanes(memory: KernelMemory, inputs: Inputs) -> list[tuple[Construct, LaneNeed]]:
+    return list(inputs.project.analysis(LaneStack).overflows(memory.kernel))
+
+
+def _status(memory: KernelMemory, inputs: Inputs) -> str:
+    if memory.is_over or _lanes(memory, inputs):
         return "over"
     is_open = memory.doubts or any(path.size.terms for path in memory.usage.paths)
     return "unknown" if is_open else "fits"
@@ -128,20 +133,26 @@ def _summary(kernels: Sequence[KernelMemory], inputs: Inputs) -> str:
     options, over = inputs.options, sum(each.is_over for each in kernels)
     origin = options.device_profile if options.private_limit is None else "--private-limit"
     limit = f"{private_limit(options)} bytes per thread ({origin})"
-    return f"{counted(len(kernels), 'kernel')}, {over} over the limit of {limit}"
+    in_lanes = sum(bool(_lanes(each, inputs)) for each in kernels)
+    lanes = f", {in_lanes} over a lane's stack" if in_lanes else ""
+    return f"{counted(len(kernels), 'kernel')}, {over} over the limit of {limit}{lanes}"
 
 
 def _tree(memory: KernelMemory, inputs: Inputs, paint: Paint) -> Node:
     kernel = memory.kernel
     verdict = {
-        "over": paint("red", "over the limit"),
+        "over": paint("red", "over the limit" if memory.is_over else "over a lane's stack"),
         "fits": paint("green", "fits"),
         "unknown": paint(
             "yellow", "may need more" if memory.doubts else "depends on run-time sizes"
         ),
-    }[_status(memory)]
+    }[_status(memory, inputs)]
     private: list[Node] = [(f"deepest path: {_route(each)}", ()) for each in memory.usage.paths]
     private += (_frame_node(each, inputs) for each in memory.usage.frames)
+    for loop, need in _lanes(memory, inputs):
+        amount = f"{need.size} of {inputs.project.analysis(LaneStack).limit} bytes"
+        text = f"{_place(loop.pragma, inputs)}: {amount} in {' -> '.join(need.path)}"
+        private.append((f"{paint('red', 'lane')}: {printable(text)}; link with {need.flag}", ()))
     for doubt in memory.doubts:
         text = printable(f"{_place(doubt.span, inputs)}: {readable(doubt.message)}")
         private.append((f"{paint('yellow', doubt.kind)}: {text}", ()))
@@ -194,6 +205,7 @@ def _document(
             "name": profile.name,
             "scratch": profile.scratch,
             "simd_width": profile.width,
+            "lane_stack": profile.lane_stack,
             "source": profile.source,
         },
         "kernels": [_kernel_entry(each, inputs) for each in kernels],
@@ -205,7 +217,7 @@ def _position(span: Span, inputs: Inputs) -> dict[str, Any]:
     return {"path": inputs.shown(span.path), "line": span.line}
 
 
-def _amount(size: Size) -> dict[str, Any]:
+def _amount(size: ByteCount) -> dict[str, Any]:
     """With a formula, `size` is its constant part."""
     return {"size": size.offset, "formula": readable(str(size)) if size.terms else None}
 
@@ -219,12 +231,16 @@ def _kernel_entry(memory: KernelMemory, inputs: Inputs) -> dict[str, Any]:
         "bytes_per_thread": memory.usage.least,
         "formula": _per_thread(memory) if is_open else None,
         "limit": memory.limit,
-        "status": _status(memory),
+        "status": _status(memory, inputs),
         "deepest_path": [_name(each) for each in memory.usage.paths[0].owners],
         "frames": [_frame_entry(each, inputs) for each in memory.usage.frames],
         "flags": [
             {"kind": each.kind, **_position(each.span, inputs), "message": readable(each.message)}
             for each in memory.doubts
+        ],
+        "lanes": [
+            {**_position(loop.pragma, inputs), "size": e.size, "calls": e.path, "option": e.flag}
+            for loop, e in _lanes(memory, inputs)
         ],
         "team": {
             "size": memory.team.size,

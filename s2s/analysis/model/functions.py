@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from s2s.analysis.model.data import Type, Variable
-from s2s.analysis.model.expressions import Call
+from s2s.analysis.model.expressions import Call, Name
 from s2s.analysis.model.statements import Block, Construct, Declaration, Statement
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.source import Language, SourceFile, Span
@@ -89,6 +90,18 @@ class Function:
     def _declarations(self) -> dict[Variable, Declaration]:
         found = [each for each in self.body.walk() if isinstance(each, Declaration)]
         return {variable: each for each in reversed(found) for variable in each.variables}
+
+    def statements_naming(self, variable: Variable) -> Sequence[Statement]:
+        """Those whose own expressions or clauses do, in source order."""
+        return self._by_variable.get(variable, ())
+
+    @cached_property
+    def _by_variable(self) -> dict[Variable, list[Statement]]:
+        found = defaultdict(list)
+        for statement in self.body.walk():
+            for variable in {each.variable for each in statement.nodes() if isinstance(each, Name)}:
+                found[variable].append(statement)
+        return found
 
     @cached_property
     def _parents(self) -> dict[Statement, Statement]:

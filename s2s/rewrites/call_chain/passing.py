@@ -19,7 +19,7 @@ from s2s.rewrites.call_chain.c import spelling as c_spelling
 from s2s.rewrites.call_chain.fortran import calls as fortran_calls
 from s2s.rewrites.call_chain.fortran import procedures as fortran_procedures
 from s2s.rewrites.call_chain.fortran import spelling as fortran_spelling
-from s2s.rewrites.call_chain.route import Argument, Array, Route, Spelling
+from s2s.rewrites.call_chain.route import Argument, PassedArray, Route, Spelling
 
 
 def pass_down(
@@ -46,7 +46,9 @@ def pass_down(
     return Editor(route.project).merged(edits)
 
 
-def spell_type(project: Project, array: Array, at: Function, offset: int | None = None) -> Spelling:
+def spell_type(
+    project: Project, array: PassedArray, at: Function, offset: int | None = None
+) -> Spelling:
     """The type of the array's elements, as `at` has to write it."""
     if at.language == "fortran":
         return fortran_spelling.Speller(project, array.owner, at).element_type(array)
@@ -88,7 +90,7 @@ def _mentions(
         names = shared.get(site.kernel, ()) if site.kernel else route.parameters(site.caller)
         yield site.caller, site.statement, names
     for array in route.arrays:
-        yield array.owner, array.statement, [array.name]
+        yield array.owner, array.statement, [route.local_name(array.owner, array)]
 
 
 def _require_includers_agree(edits: Mapping[Function, Sequence[Edit]]) -> None:

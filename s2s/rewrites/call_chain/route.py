@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from s2s.rewrites.call_chain.c import spell
 
 
 @dataclass(frozen=True)
-class Array:
+class PassedArray:
     owner: Function
     variable: Variable
     name: str  # of the parameter in which it travels
@@ -64,6 +65,11 @@ class Names:
         self._taken.add(name)
         return name
 
+    def first_of(self, place: Span, stem: str) -> str:
+        """As `of` the first time, and then a fresh one."""
+        is_given = (place.path, place.start, stem) in self._given
+        return self.fresh(stem) if is_given else self.of(place, stem)
+
     def of(self, place: Span, stem: str) -> str:
         """The same name each time, for whichever file includes `place`."""
         key = (place.path, place.start, stem)
@@ -81,8 +87,8 @@ class Names:
 class Route:
     project: Project
     names: Names
-    arrays: tuple[Array, ...]
-    loads: Mapping[Kernel | Function, tuple[Array, ...]]  # what each supplies or is given
+    arrays: tuple[PassedArray, ...]
+    loads: Mapping[Kernel | Function, tuple[PassedArray, ...]]  # what each supplies or is given
     sites: tuple[CallSite, ...]  # the calls that pass storage
     entries: frozenset[Function]  # those that keep their old signature beside a variant
     integers: tuple[str, ...]  # further parameters of every function on the route
@@ -92,23 +98,36 @@ class Route:
     def kernels(self) -> list[Kernel]:
         return [each for each in self.loads if isinstance(each, Kernel)]
 
-    @property
+    @cached_property
     def functions(self) -> list[Function]:
         return [each for each in self.loads if isinstance(each, Function)]
 
-    def carried(self, holder: Kernel | Function) -> tuple[Array, ...]:
+    def carried(self, holder: Kernel | Function) -> tuple[PassedArray, ...]:
         return self.loads.get(holder, ())
 
-    def owned(self, function: Function) -> list[Array]:
+    def carriers(self, array: PassedArray) -> Sequence[Kernel | Function]:
+        return self._carriers[array]
+
+    @cached_property
+    def _carriers(self) -> dict[PassedArray, list[Kernel | Function]]:
+        found = defaultdict(list)
+        for holder, carried in self.loads.items():
+            for array in carried:
+                found[array].append(holder)
+        return found
+
+    def owned(self, function: Function) -> list[PassedArray]:
         return [array for array in self.carried(function) if array.owner is function]
 
     def targets(self, site: CallSite) -> list[Function]:
         return [callee for callee in site.callees if callee in self.loads]
 
-    def local_name(self, function: Function, array: Array) -> str:
-        """In its Fortran owner, the array itself becomes the dummy argument."""
-        is_dummy = function.language == "fortran" and array.owner is function
-        return array.variable.name if is_dummy else array.name
+    def local_name(self, function: Function, array: PassedArray) -> str:
+        if function.language == "fortran" and array.owner is function:
+            return array.variable.name  # the array itself becomes the dummy argument
+        if function.span.source.language is None:  # each includer of a header has its own array
+            return self.names.of(array.statement.span, array.variable.name)
+        return array.name
 
     def parameters(self, function: Function) -> list[str]:
         names = (self.local_name(function, array) for array in self.carried(function))
@@ -118,22 +137,22 @@ class Route:
         is_renamed = function in self.entries
         return self.names.of(function.span, function.name) if is_renamed else function.name
 
-    def entries_sharing(self, array: Array) -> list[Function]:
+    def entries_sharing(self, array: PassedArray) -> list[Function]:
         """The entries that have to agree on one copy of a static array, if several do."""
-        users = [f for f in self.functions if f in self.entries and array in self.carried(f)]
+        users = [f for f in self.carriers(array) if isinstance(f, Function) and f in self.entries]
         in_header = array.owner.span.source.language is None  # other includers may have several
         return users if array.is_static and (len(users) > 1 or in_header) else []
 
-    def home_name(self, array: Array) -> str:
+    def home_name(self, array: PassedArray) -> str:
         """Of what holds that one copy."""
         return self.names.of(array.span, f"{array.owner.name}_{array.variable.name}")
 
 
-Argument = Callable[[CallSite, Array | str], str]
+Argument = Callable[[CallSite, PassedArray | str], str]
 
 
 def actual_arguments(route: Route, site: CallSite, callee: Function, ask: Argument) -> list[str]:
-    extras: list[Array | str] = [*route.carried(callee), *route.integers]
+    extras: list[PassedArray | str] = [*route.carried(callee), *route.integers]
     return [ask(site, each) for each in extras]
 
 

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from s2s.analysis.aliasing import Place
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.model import Construct, Function, Name, Span, Variable
+from s2s.analysis.model import Construct, Function, Span, Unit, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.conditionals import conditionals, is_balanced
-from s2s.parsers.source import SourceError
-from s2s.rewrites.call_chain.route import Array, Names, Route
+from s2s.parsers.source import SourceError, SourceFile
+from s2s.rewrites.call_chain.route import Names, PassedArray, Route
 
 _COPY_BY_DEFAULT = {"task", "taskloop", "target"}
+_LISTING = re.compile(r"(?im)^[^!\n]*?\b(?:procedure|generic|final)\b((?:.*&.*\n)*.*)")
 
 
 def find_route(
     project: Project,
-    arrays: Sequence[Array],
+    arrays: Sequence[PassedArray],
     kernels: Iterable[Kernel],
     names: Names,
     integers: Sequence[str] = (),
@@ -38,7 +41,7 @@ def find_route(
         if (site.kernel or site.caller) == holder and any(f in loads for f in site.callees)
     )
     functions = [each for each in loads if isinstance(each, Function)]
-    entries = _entries(project, functions, sites, clones)
+    entries = _entries(project, functions, set(sites), clones)
     route = Route(project, names, tuple(arrays), loads, sites, entries, tuple(integers), clones)
     for array in arrays:
         _require_one_activation(graph, array)
@@ -47,7 +50,7 @@ def find_route(
         span = holder.construct.pragma if isinstance(holder, Kernel) else holder.header
         _require_editable(project, span)
         _require_one_language(holder, span, carried)
-        _require_distinct(carried)
+        _require_distinct(route, holder)
     for function in functions:
         _require_all_callers_seen(project, function, loads[function])
         if clones and function in entries:
@@ -66,13 +69,15 @@ def holders_of(graph: CallGraph, starts: Iterable[Kernel | Function]) -> list[Ke
 
 
 def _loads(
-    graph: CallGraph, arrays: Sequence[Array], kernels: Iterable[Kernel]
-) -> dict[Kernel | Function, tuple[Array, ...]]:
-    loads = {}
-    for holder in holders_of(graph, [*kernels, *(each.owner for each in arrays)]):
+    graph: CallGraph, arrays: Sequence[PassedArray], kernels: Iterable[Kernel]
+) -> dict[Kernel | Function, tuple[PassedArray, ...]]:
+    loads, owned = {}, defaultdict(list)
+    for number, array in enumerate(arrays):
+        owned[array.owner].append(number)
+    for holder in holders_of(graph, [*kernels, *owned]):
         below = {holder, *graph.reached(holder)}
-        if carried := tuple(array for array in arrays if array.owner in below):
-            loads[holder] = carried
+        if numbers := [n for f in below if isinstance(f, Function) for n in owned.get(f, ())]:
+            loads[holder] = tuple(arrays[number] for number in sorted(numbers))
     return loads
 
 
@@ -82,16 +87,16 @@ def _entries(
     graph = project.analysis(CallGraph)
     entries = {each for each in functions if _has_other_users(project, each, sites)}
     if clones:  # a copy still makes the original's calls
-        entries |= {each for entry in entries for each in graph.reached(entry) if each in functions}
+        entries |= {each for entry in entries for each in graph.reached(entry)} & set(functions)
     return frozenset(entries)
 
 
 def _has_other_users(project: Project, function: Function, sites: Collection[CallSite]) -> bool:
-    graph = project.analysis(CallGraph)
+    graph, words = project.analysis(CallGraph), project.analysis(_Words)
     in_header = project.analysis(Program).unit_of(function).source.path != function.span.path
     if function.public or in_header or graph.address_taken(function):
         return True
-    if function.language == "fortran" and _is_listed(function):
+    if function.language == "fortran" and function.name in words.listed(function.span.source):
         return True
     return _is_named_in_other_builds(project, function) or any(
         site not in sites or (site.kernel and not is_balanced(site.kernel.construct.span))
@@ -101,33 +106,44 @@ def _has_other_users(project: Project, function: Function, sites: Collection[Cal
 
 def _is_named_in_other_builds(project: Project, function: Function) -> bool:
     """Whether a body with `#if` in it has the name more often than it has calls in sight."""
-    name = re.compile(rf"\b{function.name}\b", re.IGNORECASE)
-    callers = [site.caller for site in project.analysis(CallGraph).callers(function)]
-    return any(
-        len(name.findall(each.body.span.text)) > callers.count(each)
-        for each in project.analysis(Program).unit_of(function).functions
-        if name.search(each.span.text) and conditionals(each.span.source).has_any_in(each.span)
-    )
+    unit = project.analysis(Program).unit_of(function)
+    calls = Counter(site.caller for site in project.analysis(CallGraph).callers(function))
+    counts = project.analysis(_Words).under_conditionals(unit).get(function.name.lower(), {})
+    return any(count > calls[body] for body, count in counts.items())
 
 
-def _is_listed(function: Function) -> bool:
-    """Whether a generic interface or a type's binding may name a private procedure."""
-    listing = rf"(?im)^[^!\n]*\b(?:procedure|generic|final)\b(?:.*&.*\n)*.*\b{function.name}\b"
-    return bool(re.search(listing, function.span.source.text))
+class _Words:
+    """Where a function may be named other than by a call in the model."""
+
+    def __init__(self, project: Project) -> None:
+        self.listed = cache(self._listed)
+        self.under_conditionals = cache(self._under_conditionals)
+
+    @staticmethod
+    def _listed(source: SourceFile) -> set[str]:
+        """In what may be a generic interface or a type's binding."""
+        return set(re.findall(r"\w+", " ".join(_LISTING.findall(source.text)).lower()))
+
+    @staticmethod
+    def _under_conditionals(unit: Unit) -> dict[str, Counter[Function]]:
+        found: dict[str, Counter[Function]] = defaultdict(Counter)
+        for function in unit.functions:
+            if conditionals(function.span.source).has_any_in(function.span):
+                for word in re.findall(r"\w+", function.body.span.text.lower()):
+                    found[word][function] += 1
+        return found
 
 
-def _require_one_activation(graph: CallGraph, array: Array) -> None:
+def _require_one_activation(graph: CallGraph, array: PassedArray) -> None:
     if not array.is_static and graph.is_recursive(array.owner):
         cause = f"`{array.owner.name}` is recursive, and each call needs a copy of its own"
         raise Refusal(cause, "move the array to a function that does not recurse", array.span)
 
 
-def _require_uncopied(array: Array) -> None:
+def _require_uncopied(array: PassedArray) -> None:
     """A task would copy the pointer or the dummy where it used to copy or share the array."""
     variable = array.variable
-    for statement in array.owner.body.walk():
-        if not any(isinstance(n, Name) and n.variable == variable for n in statement.nodes()):
-            continue
+    for statement in array.owner.statements_naming(variable):
         for construct in array.owner.constructs_around(statement):
             if construct.span.contains(array.statement.span) or _names(construct, array):
                 break
@@ -141,11 +157,11 @@ def _require_uncopied(array: Array) -> None:
                 raise Refusal(cause, "list it in `shared` if it is shared", construct.pragma)
 
 
-def _names(construct: Construct, array: Array) -> bool:
+def _names(construct: Construct, array: PassedArray) -> bool:
     return array.variable in construct.listed("shared", "private", "firstprivate")
 
 
-def _is_shared_around(array: Array, task: Construct) -> bool:
+def _is_shared_around(array: PassedArray, task: Construct) -> bool:
     if array.is_static and array.owner.language == "c":
         return "target" not in task.words
     return any(
@@ -160,21 +176,28 @@ def _require_editable(project: Project, span: Span) -> None:
         raise Refusal(cause, "name it or its folder on the command line", span)
 
 
-def _require_one_language(holder: Kernel | Function, span: Span, arrays: Sequence[Array]) -> None:
+def _require_one_language(
+    holder: Kernel | Function, span: Span, arrays: Sequence[PassedArray]
+) -> None:
     function = holder.function if isinstance(holder, Kernel) else holder
     if any(array.owner.language != function.language for array in arrays):
         raise Refusal("the calls cross between C and Fortran", "pass the array by hand", span)
 
 
-def _require_distinct(arrays: Sequence[Array]) -> None:
-    for array in arrays:
-        if sum(other.name == array.name for other in arrays) > 1:
+def _require_distinct(route: Route, holder: Kernel | Function) -> None:
+    arrays = route.carried(holder)
+    names = [
+        route.local_name(holder, e) if isinstance(holder, Function) else e.name for e in arrays
+    ]
+    counts = Counter(names)
+    for array, name in zip(arrays, names, strict=True):
+        if counts[name] > 1:
             cause = f"one kernel reaches the copies of `{array.owner.name}` in several files"
             raise Refusal(cause, "define it once, in a source file", array.span)
 
 
 def _require_all_callers_seen(
-    project: Project, function: Function, arrays: Sequence[Array]
+    project: Project, function: Function, arrays: Sequence[PassedArray]
 ) -> None:
     """A call out of sight goes to the entry. That is right, unless it should share an array."""
     program = project.analysis(Program)

@@ -35,8 +35,10 @@ from s2s.analysis.team_memory import (
 )
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
+from s2s.rewrites.call_chain.route import PassedArray
+from s2s.rewrites.call_chain.trials import refused_among
 from s2s.rewrites.hoist_shared import legality, rules
-from s2s.rewrites.hoist_shared.plan import Plan, make_plan
+from s2s.rewrites.hoist_shared.plan import HoistPlan, make_plan
 from s2s.rewrites.hoist_shared.render import render_plan
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
@@ -47,7 +49,7 @@ Group = list[TeamArray]  # one array, as each includer of its header sees it
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     graph, outcome = project.analysis(CallGraph), Outcome()
     kernels = [kernel for source in sources for kernel in _kernels(graph, source)]
-    functions = list(dict.fromkeys(each for kernel in kernels for each in graph.reached(kernel)))
+    functions = dict.fromkeys(each for kernel in kernels for each in graph.reached(kernel))
     outcome.findings += _unsettled(project, functions)
     outcome.findings += (finding for kernel in kernels for finding in _per_thread_in(kernel))
     legal = _legal(graph, _groups(each for f in functions for each in team_arrays(f)), outcome)
@@ -102,35 +104,32 @@ def _groups(arrays: Iterable[TeamArray]) -> list[Group]:
 
 
 def _hoist_most(project: Project, groups: Sequence[Group]) -> Outcome:
-    """All of them if that works; else each that works together with those before it."""
-    try:
-        return _hoist(project, groups)
-    except Refusal:
-        pass
+    """Each that works together with those before it."""
     accepted: list[Group] = []
     outcome, refusals = Outcome(), []
-    for group in groups:
-        try:
-            outcome = _hoist(project, [*accepted, group])
-            accepted.append(group)
-        except Refusal as obstacle:
-            rule = obstacle.rule or rules.NO_ROUTE
-            refusals.append(legality.stays(rule, group[0], str(obstacle), obstacle.span).finding)
+
+    def add(more: Sequence[Group]) -> None:
+        nonlocal outcome
+        outcome = _hoist(project, [*accepted, *more])
+        accepted.extend(more)
+
+    for group, obstacle in refused_among(groups, add):
+        rule = obstacle.rule or rules.NO_ROUTE
+        refusals.append(legality.stays(rule, group[0], str(obstacle), obstacle.span).finding)
     outcome.findings += refusals
     return outcome
 
 
 def _hoist(project: Project, groups: Sequence[Group]) -> Outcome:
     plan = make_plan(project, [each for group in groups for each in group])
-    return Outcome(render_plan(plan), [_applied(plan, group) for group in groups])
+    passed = {found: array for array, found in plan.candidates.items()}
+    remarks = [_applied(plan, [passed[each] for each in group]) for group in groups]
+    return Outcome(render_plan(plan), remarks)
 
 
-def _applied(plan: Plan, group: Group) -> Finding:
+def _applied(plan: HoistPlan, arrays: Sequence[PassedArray]) -> Finding:
     route = plan.route
-    arrays = [array for array, candidate in plan.candidates.items() if candidate in group]
-    holders = [
-        each for each in route.loads if any(array in route.carried(each) for array in arrays)
-    ]
+    holders = dict.fromkeys(each for array in arrays for each in route.carriers(array))
     places = [repr(each.construct.pragma) for each in holders if isinstance(each, Kernel)]
     kernels = f"the kernel at {places[0]}" if len(places) == 1 else f"{len(places)} kernels"
     array = arrays[0]

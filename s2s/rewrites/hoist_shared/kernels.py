@@ -21,7 +21,7 @@ from s2s.rewrites.call_chain.c import spelling as c_spelling
 from s2s.rewrites.call_chain.c.headers import allocators_for
 from s2s.rewrites.call_chain.forks import fork_of
 from s2s.rewrites.call_chain.fortran.spelling import Speller
-from s2s.rewrites.call_chain.route import Array
+from s2s.rewrites.call_chain.route import PassedArray
 from s2s.rewrites.hoist_shared.splitting import Level, spell, split
 
 
@@ -30,11 +30,11 @@ class Slot:
     """One variable of a kernel, for one array or for several that take turns."""
 
     name: str
-    arrays: tuple[Array, ...]  # the largest first
+    arrays: tuple[PassedArray, ...]  # the largest first
     is_fast: bool  # it goes to a GPU's team memory
     is_zeroed: bool
 
-    def argument(self, array: Array) -> str:
+    def argument(self, array: PassedArray) -> str:
         is_union = len(self.arrays) > 1 and array.owner.language == "c"
         return array.address(spell.member(self.name, array.name) if is_union else self.name)
 

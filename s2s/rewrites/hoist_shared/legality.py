@@ -18,88 +18,86 @@ from s2s.rewrites.hoist_shared import rules
 from s2s.rewrites.suppression import is_turned_off
 
 
-def stays(rule: Rule, candidate: TeamArray, reason: str, place: Span | None = None) -> Refusal:
+def stays(rule: Rule, array: TeamArray, reason: str, place: Span | None = None) -> Refusal:
     """At the array; the message names the `place` of the cause if that is elsewhere."""
-    span = candidate.variable.name_span or candidate.statement.span
+    span = array.variable.name_span or array.statement.span
     is_elsewhere = place and (place.path, place.line) != (span.path, span.line)
     where = f"at {place!r}, " if is_elsewhere else ""
-    message = f"`{candidate.variable.name}` stays in `{candidate.owner.name}`: {where}{reason}"
+    message = f"`{array.variable.name}` stays in `{array.owner.name}`: {where}{reason}"
     return refusal(rule, span, message)
 
 
-def check(graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
-    _require_not_turned_off(candidate, kernels)
-    _require_unconditional(candidate)
-    if candidate.is_static:
-        _require_no_host_teams(graph, candidate)
-        require_no_hidden_kernel(graph, candidate)
-        _require_no_callback(graph, candidate, kernels)
+def check(graph: CallGraph, array: TeamArray, kernels: Sequence[Kernel]) -> None:
+    _require_not_turned_off(array, kernels)
+    _require_unconditional(array)
+    if array.is_static:
+        _require_no_host_teams(graph, array)
+        require_no_hidden_kernel(graph, array)
+        _require_no_callback(graph, array, kernels)
     else:
-        _require_one_call_a_team(graph, candidate, kernels)
-    _require_fit(candidate)
+        _require_one_call_a_team(graph, array, kernels)
+    _require_fit(array)
 
 
-def _require_one_call_a_team(
-    graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]
-) -> None:
-    for function, statement in ways_to(graph, candidate, kernels):
+def _require_one_call_a_team(graph: CallGraph, array: TeamArray, kernels: Sequence[Kernel]) -> None:
+    for function, statement in ways_to(graph, array, kernels):
         if hidden := hidden_threads(function, statement):
             reason = f"{hidden.reason} may give each thread its own copy; settle that with -D or -U"
-            raise stays(rules.UNSETTLED, candidate, reason, hidden.span)
+            raise stays(rules.UNSETTLED, array, reason, hidden.span)
         if construct := threads_around(function, statement):
-            raise per_thread(candidate, construct)
+            raise per_thread(array, construct)
 
 
-def per_thread(candidate: TeamArray, construct: Construct) -> Refusal:
+def per_thread(array: TeamArray, construct: Construct) -> Refusal:
     reason = f"each thread of the `{construct.name}` has its own copy"
     cure = "if the team should share one, make it static and `groupprivate`"
-    return stays(rules.PER_THREAD, candidate, f"{reason}; {cure}", construct.pragma)
+    return stays(rules.PER_THREAD, array, f"{reason}; {cure}", construct.pragma)
 
 
-def _require_not_turned_off(candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
-    directives = (*candidate.requests, *(each.construct for each in kernels))
-    for span in (candidate.statement.span, *(each.pragma for each in directives)):
+def _require_not_turned_off(array: TeamArray, kernels: Sequence[Kernel]) -> None:
+    directives = (*array.requests, *(each.construct for each in kernels))
+    for span in (array.statement.span, *(each.pragma for each in directives)):
         if is_turned_off(span.source, span.start, rules.PASS):
-            raise stays(rules.TURNED_OFF, candidate, "a comment turns hoisting off", span)
+            raise stays(rules.TURNED_OFF, array, "a comment turns hoisting off", span)
 
 
-def _require_unconditional(candidate: TeamArray) -> None:
-    for request in candidate.requests:
-        if not imply(candidate.statement.arms, request.arms) or request.uncertain:
+def _require_unconditional(array: TeamArray) -> None:
+    for request in array.requests:
+        if not imply(array.statement.arms, request.arms) or request.uncertain:
             reason = "the directive depends on `#if`; settle that with -D, -U or -p"
-            raise stays(rules.UNSETTLED, candidate, reason, request.pragma)
+            raise stays(rules.UNSETTLED, array, reason, request.pragma)
 
 
-def _require_fit(candidate: TeamArray) -> None:
-    variable = candidate.variable
+def _require_fit(array: TeamArray) -> None:
+    variable = array.variable
     is_table, initial = "const" in variable.type.element.qualifiers, variable.initialiser
-    is_cleared = candidate.owner.language == "c" and initial and is_all_zero(initial.text)
+    is_cleared = array.owner.language == "c" and initial and is_all_zero(initial.text)
     if sizes.has_run_time_size(variable) or sizes.is_descriptor(variable):
         reason = "its size is known only at run time; declare it with a constant upper bound"
-    elif initial and (is_table or (candidate.is_static and not is_cleared)):
+    elif initial and (is_table or (array.is_static and not is_cleared)):
         reason = "it has an initial value, which team memory cannot have; fill it in the function"
     elif variable.attributes & {"threadprivate", "thread_local"}:
         reason = "it is also private to each thread; remove one of the two"
     else:
         return
-    raise stays(rules.UNFIT, candidate, reason)
+    raise stays(rules.UNFIT, array, reason)
 
 
-def _require_no_host_teams(graph: CallGraph, candidate: TeamArray) -> None:
+def _require_no_host_teams(graph: CallGraph, array: TeamArray) -> None:
     """Host callers will have one copy between them, but `groupprivate` gave each team its own."""
-    if any(each.name == "groupprivate" for each in candidate.requests):
-        for site in _calls_from_outside(graph, candidate.owner):
+    if any(each.name == "groupprivate" for each in array.requests):
+        for site in _calls_from_outside(graph, array.owner):
             for each in site.caller.constructs_around(site.statement):
                 if "teams" in each.words:
                     reason = "teams on the host reach it too; make that a `target teams`"
-                    raise stays(rules.NO_ROUTE, candidate, reason, each.pragma)
+                    raise stays(rules.NO_ROUTE, array, reason, each.pragma)
 
 
-def require_no_hidden_kernel(graph: CallGraph, candidate: TeamArray) -> None:
-    for site in _calls_from_outside(graph, candidate.owner):
+def require_no_hidden_kernel(graph: CallGraph, array: TeamArray) -> None:
+    for site in _calls_from_outside(graph, array.owner):
         if hidden := next(_hidden_kernels(site.caller), None):
             reason = f"there may be a kernel in {hidden.reason}; settle that with -D, -U or -p"
-            raise stays(rules.UNSETTLED, candidate, reason, hidden.span)
+            raise stays(rules.UNSETTLED, array, reason, hidden.span)
 
 
 def _hidden_kernels(function: Function) -> Iterator[Opaque]:
@@ -108,9 +106,9 @@ def _hidden_kernels(function: Function) -> Iterator[Opaque]:
             yield statement
 
 
-def _require_no_callback(graph: CallGraph, candidate: TeamArray, kernels: Sequence[Kernel]) -> None:
+def _require_no_callback(graph: CallGraph, array: TeamArray, kernels: Sequence[Kernel]) -> None:
     """A function that is not in the tree cannot be made to pass the array on."""
-    above = {candidate.owner, *(e.caller for e in _calls_from_outside(graph, candidate.owner))}
+    above = {array.owner, *(e.caller for e in _calls_from_outside(graph, array.owner))}
     if not any(map(graph.address_taken, above)):
         return
     for holder in holders_of(graph, kernels):
@@ -118,7 +116,7 @@ def _require_no_callback(graph: CallGraph, candidate: TeamArray, kernels: Sequen
             arguments = site.call.arguments if site.call and site.unknown else ()
             if any(map(_is_procedure, arguments)):
                 reason = "code that s2s cannot see may call back; add its source"
-                raise stays(rules.NO_ROUTE, candidate, reason, site.statement.span)
+                raise stays(rules.NO_ROUTE, array, reason, site.statement.span)
 
 
 def _is_procedure(argument: Expr) -> bool:

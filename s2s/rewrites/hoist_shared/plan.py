@@ -4,43 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.model import Assign, Construct, Name
 from s2s.analysis.project import Project
 from s2s.analysis.team_memory import TeamArray, lay_out, team_memory
-from s2s.rewrites.call_chain.route import Array, Names, Route
+from s2s.rewrites.call_chain.route import Names, PassedArray, Route
 from s2s.rewrites.call_chain.routing import find_route
 from s2s.rewrites.hoist_shared.kernels import Slot
 
 
 @dataclass(frozen=True)
-class Plan:
+class HoistPlan:
     route: Route
-    candidates: Mapping[Array, TeamArray]
+    candidates: Mapping[PassedArray, TeamArray]
     slots: Mapping[Kernel, Sequence[Slot]]
 
-    def argument(self, site: CallSite, array: Array | str) -> str:
-        assert isinstance(array, Array)
+    def argument(self, site: CallSite, array: PassedArray | str) -> str:
+        assert isinstance(array, PassedArray)
         if not site.kernel:
             return self.route.local_name(site.caller, array)
-        return next(each for each in self.slots[site.kernel] if array in each.arrays).argument(
-            array
-        )
+        return self._slot_of[site.kernel, array].argument(array)
+
+    @cached_property
+    def _slot_of(self) -> dict[tuple[Kernel, PassedArray], Slot]:
+        slots = ((kernel, slot) for kernel, own in self.slots.items() for slot in own)
+        return {(kernel, array): slot for kernel, slot in slots for array in slot.arrays}
 
 
-def make_plan(project: Project, chosen: Sequence[TeamArray]) -> Plan:
+def make_plan(project: Project, chosen: Sequence[TeamArray]) -> HoistPlan:
     graph, names = project.analysis(CallGraph), Names(project)
     arrays = {}
     for each in chosen:
         name = names.of(each.statement.span, each.variable.name)
-        arrays[Array(each.owner, each.variable, name, each.alignment)] = each
+        arrays[PassedArray(each.owner, each.variable, name, each.alignment)] = each
     reaching = {kernel: None for each in chosen for kernel in graph.kernels_reaching(each.owner)}
     route = find_route(project, list(arrays), reaching, names)
-    return Plan(route, arrays, {each: list(_slots(route, arrays, each)) for each in route.kernels})
+    return HoistPlan(
+        route, arrays, {each: list(_slots(route, arrays, each)) for each in route.kernels}
+    )
 
 
-def _slots(route: Route, candidates: Mapping[Array, TeamArray], kernel: Kernel) -> Iterator[Slot]:
+def _slots(
+    route: Route, candidates: Mapping[PassedArray, TeamArray], kernel: Kernel
+) -> Iterator[Slot]:
     project = route.project
     arrays = {(each.owner, each.variable): each for each in route.carried(kernel)}
     fits = team_memory(project, kernel).known_size <= project.options.team_limit
@@ -55,7 +63,7 @@ def _slots(route: Route, candidates: Mapping[Array, TeamArray], kernel: Kernel) 
         yield Slot(name, members, is_fast, any(map(_may_count_on_zeros, found)))
 
 
-def _own_name(route: Route, kernel: Kernel, members: Sequence[Array]) -> str:
+def _own_name(route: Route, kernel: Kernel, members: Sequence[PassedArray]) -> str:
     if len(members) > 1:
         return route.names.of(members[0].span, "team")
     is_taken = members[0] in route.carried(kernel.function)
@@ -68,7 +76,8 @@ def _may_count_on_zeros(candidate: TeamArray) -> bool:
         return False
     if any(each.name == "groupprivate" for each in candidate.requests):
         return bool(candidate.variable.initialiser)  # else it starts undefined
-    statements = (each for each in candidate.owner.body.walk() if not isinstance(each, Construct))
+    naming = candidate.owner.statements_naming(candidate.variable)
+    statements = (each for each in naming if not isinstance(each, Construct))
     for node in (node for each in statements for node in each.nodes()):
         if isinstance(node, Assign) and node.target.root == candidate.variable:
             return node.operator != "=" or candidate.variable in node.value.variables

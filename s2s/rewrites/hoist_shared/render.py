@@ -17,11 +17,11 @@ from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.call_chain.forks import forked
 from s2s.rewrites.call_chain.passing import pass_down
 from s2s.rewrites.hoist_shared import kernels, rules
-from s2s.rewrites.hoist_shared.plan import Plan
+from s2s.rewrites.hoist_shared.plan import HoistPlan
 from s2s.rewrites.hoist_shared.splitting import spell
 
 
-def render_plan(plan: Plan) -> list[Edit]:
+def render_plan(plan: HoistPlan) -> list[Edit]:
     project = plan.route.project
     shared = {kernel: [each.name for each in slots] for kernel, slots in plan.slots.items()}
     own = {}
@@ -37,7 +37,7 @@ def render_plan(plan: Plan) -> list[Edit]:
     return Editor(project).merged(forked(own, others))
 
 
-def _without_requests(plan: Plan) -> Iterator[Edit]:
+def _without_requests(plan: HoistPlan) -> Iterator[Edit]:
     """Take the hoisted arrays off the directives that list them."""
     moved = {each.variable for each in plan.candidates.values()}
     for owner in dict.fromkeys(each.owner for each in plan.candidates.values()):
@@ -61,7 +61,7 @@ def _shortened(construct: Construct, gone: set[str], language: str) -> str:
     return common.directive(language, verbatim(text)) if kept else ""
 
 
-def _fences(plan: Plan) -> Iterator[Edit]:
+def _fences(plan: HoistPlan) -> Iterator[Edit]:
     """C lets a compiler reorder accesses of different types, even where they share a place."""
     for slot in (each for slots in plan.slots.values() for each in slots):
         if len({each.variable.type.element.spelling for each in slot.arrays}) > 1:

@@ -13,10 +13,11 @@ for (...)                               for (...)
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.generated import is_generated
+from s2s.analysis.lane_stack import LaneStack
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -25,15 +26,15 @@ from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.spill_private import rules
 from s2s.rewrites.spill_private.plan import (
-    Plan,
-    Planner,
+    SpillPlan,
+    SpillPlanner,
     agreed_plans,
     described,
     groups,
     is_run_time_candidate,
     missed,
 )
-from s2s.rewrites.spill_private.render import Renderer
+from s2s.rewrites.spill_private.render import SpillRenderer
 from s2s.rewrites.spill_private.survey import KernelMemory, survey
 from s2s.rewrites.suppression import is_turned_off
 
@@ -50,12 +51,29 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
         if is_turned_off(pragma.source, pragma.start, rules.PASS):
             outcome.findings.append(rules.TURNED_OFF.on(pragma, "turned off by a comment"))
         else:
-            planners.append(Planner(memory, project))
+            planners.append(SpillPlanner(memory, project))
     done = _carry_out(agreed_plans(planners), project, outcome) if planners else {}
     for planner in planners:
         outcome.findings += planner.missed
         outcome.findings += _remarks(planner.memory, done.get(planner.memory.kernel))
+    in_lanes = (e for memory in found.kernels for e in _lane_warnings(memory.kernel, done, project))
+    outcome.findings += dict.fromkeys(in_lanes)
     return outcome
+
+
+def _lane_warnings(
+    kernel: Kernel, done: Mapping[Kernel, SpillPlan], project: Project
+) -> Iterator[Finding]:
+    """The library's frames are left to `s2s memory`: only very large arguments reach them."""
+    lanes, pragma = project.analysis(LaneStack), kernel.construct.pragma
+    moved = {each.local for each in done[kernel].spills} if kernel in done else set()
+    for loop, need in lanes.overflows(kernel, moved, with_library=False):
+        if not is_turned_off(pragma.source, pragma.start, rules.PASS):
+            message = (
+                f"each lane needs {need.size} bytes of stack in {' -> '.join(need.path)}, and GCC "
+                f"gives it {lanes.limit} on NVIDIA; link with {need.flag}"
+            )
+            yield rules.LANE_OVERFLOW.on(loop.pragma, message)
 
 
 def _is_candidate(memory: KernelMemory) -> bool:
@@ -69,8 +87,10 @@ def _has_buffer(memory: KernelMemory) -> bool:
     return any(map(is_generated, memory.kernel.construct.listed("map")))
 
 
-def _carry_out(plans: Sequence[Plan], project: Project, outcome: Outcome) -> dict[Kernel, Plan]:
-    renderer, done = Renderer(project), dict[Kernel, Plan]()
+def _carry_out(
+    plans: Sequence[SpillPlan], project: Project, outcome: Outcome
+) -> dict[Kernel, SpillPlan]:
+    renderer, done = SpillRenderer(project), dict[Kernel, SpillPlan]()
     for group in groups(plans, project.analysis(CallGraph)):
         try:
             outcome.extend(renderer.render(group))
@@ -82,7 +102,7 @@ def _carry_out(plans: Sequence[Plan], project: Project, outcome: Outcome) -> dic
     return done
 
 
-def _remarks(memory: KernelMemory, plan: Plan | None) -> Iterator[Finding]:
+def _remarks(memory: KernelMemory, plan: SpillPlan | None) -> Iterator[Finding]:
     if memory.is_over:
         path = memory.usage.paths[0]
         names = [each.name for each in path.owners if isinstance(each, Function)]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Local, Owner, constructs_around, function_of
-from s2s.analysis.model import Construct, Function, Statement, Variable
+from s2s.analysis.model import Call, Construct, Function, Statement, Variable
 from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal, refusing
@@ -16,10 +18,11 @@ from s2s.parsers.conditionals import conditionals, is_balanced
 from s2s.rewrites.call_chain import forks
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.passing import pass_down, spell_type
-from s2s.rewrites.call_chain.route import Array, Names
+from s2s.rewrites.call_chain.route import Names, PassedArray
 from s2s.rewrites.call_chain.routing import find_route
+from s2s.rewrites.call_chain.trials import refused_among
 from s2s.rewrites.spill_private import private_copies, rules, threads
-from s2s.rewrites.spill_private.early_values import EarlyValues, chains
+from s2s.rewrites.spill_private.early_values import EarlyValues, chains, hidden_intrinsics
 from s2s.rewrites.spill_private.launch import Launch, require_repeatable
 from s2s.rewrites.spill_private.threads import Position
 
@@ -42,16 +45,26 @@ class Spill:
     positions: Positions  # of the calls that lead to it, or of its own statement in the kernel
 
 
-def spill_of(local: Local, launch: Launch, project: Project) -> Spill:
-    """Raises Refusal."""
+def immovable(arrays: Sequence[Local], kernel: Kernel, project: Project) -> dict[Local, Refusal]:
+    """Try the rewrite of functions, so that an array that cannot move holds back no other."""
+    passed = [e for e in arrays if isinstance(e.owner, Function) and not _oddity(e)]
+    return dict(refused_among(passed, partial(_try_passing, kernel, project)))
+
+
+def spill_of(local: Local, launch: Launch, project: Project, obstacle: Refusal | None) -> Spill:
+    """Raises Refusal. `obstacle` is what `immovable` found."""
     kernel, graph = launch.kernel, project.analysis(CallGraph)
     early = EarlyValues(project, kernel)
-    _require_plain_variable(local)
+    if oddity := _oddity(local):
+        raise refusal(rules.IMMOVABLE, local.span, oddity)
     _require_one_activation(local, graph)
     _require_room(local, launch)
     positions = _positions(local, launch, graph)
     with refusing(rules.IMMOVABLE):
-        _require_movable(local, kernel, project)
+        if obstacle:
+            raise obstacle
+        if local.owner == kernel:
+            _require_movable_in_kernel(local, project)
         element = _fortran_element(local, early) if local.function.language == "fortran" else ""
     try:
         shapes, element = _shapes(local, early), element or _c_element(local, early)
@@ -66,10 +79,13 @@ def spill_of(local: Local, launch: Launch, project: Project) -> Spill:
         raise refusal(rules.UNKNOWN_SIZE, local.span, message)
     if early.on_device:
         _require_device_reading(local, early)
+    if local.function.language == "fortran":
+        with refusing(rules.IMMOVABLE):
+            hidden_intrinsics([launch.early, early])
     return Spill(local, shapes, lower, element, early, positions)
 
 
-def _require_plain_variable(local: Local) -> None:
+def _oddity(local: Local) -> str | None:
     variable, in_fortran = local.variable, local.function.language == "fortran"
     is_copy = isinstance(local.statement, Construct)
     if variable.storage == "parameter" and not is_copy:
@@ -82,13 +98,15 @@ def _require_plain_variable(local: Local) -> None:
         message = "a part of a buffer cannot be passed for a `volatile` array; drop the attribute"
     elif "result" in variable.attributes:
         message = "it is the function's result; return it through an argument"
+    elif variable.type.record and isinstance(variable.initialiser, Call):
+        message = "the call that initialises it needs as much stack; return it through an argument"
     elif is_copy and not private_copies.is_private_copy(local):
         message = "a clause initialises or combines its copies; only `private` ones are moved"
     elif is_copy and isinstance(local.owner, Function):
         message = "a clause outside the kernel copies it; declare it in a function below that"
     else:
-        return
-    raise refusal(rules.IMMOVABLE, local.span, message)
+        return None
+    return message
 
 
 def _require_one_activation(local: Local, graph: CallGraph) -> None:
@@ -156,14 +174,18 @@ def _suits_every_build(construct: Construct, owner: Owner) -> bool:
     )
 
 
-def _require_movable(local: Local, kernel: Kernel, project: Project) -> None:
-    """Try the rewrite, so that one array that cannot move does not hold back the others."""
-    if isinstance(local.owner, Function):
-        names = Names(project)
-        array = Array(local.owner, local.variable, names.fresh(local.variable.name))
-        route = find_route(project, [array], [kernel], names, clones=True)
-        pass_down(route, lambda site, what: array.name)
-    elif private_copies.is_replaced(local):
+def _try_passing(kernel: Kernel, project: Project, moved: Sequence[Local]) -> None:
+    names = Names(project)
+    arrays = [PassedArray(e.function, e.variable, part_name(e, names)) for e in moved]
+    pass_down(find_route(project, arrays, [kernel], names, clones=True), lambda site, what: "0")
+
+
+def part_name(local: Local, names: Names) -> str:
+    return names.first_of(local.statement.span, local.variable.name)
+
+
+def _require_movable_in_kernel(local: Local, project: Project) -> None:
+    if private_copies.is_replaced(local):
         private_copies.require_replaceable(local)
         private_copies.whole_uses(local, project)
     else:
@@ -203,7 +225,7 @@ def _fortran_element(local: Local, early: EarlyValues) -> str:
     variable = local.variable
     if local.owner == early.kernel and not isinstance(local.statement, Construct):
         return variable.type.element.spelling  # it has been checked to hold outside the block
-    array = Array(local.function, variable, variable.name)
+    array = PassedArray(local.function, variable, variable.name)
     spelling = spell_type(early.project, array, early.kernel.function)
     early.uses += spelling.uses
     return spelling.text

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -36,11 +37,14 @@ _MOST_CHAINS = 512
 _TOTAL = ("+", "-", "*", "<", "<=", ">", ">=", "==", "!=", "?:", "|", "^", "~", "!")
 _POWERS = ("<<", ">>", "**")
 _INTRINSICS = ("max", "min", "abs", "int", "merge", "mod", "modulo", "size", "lbound", "ubound")
+_CALLED_BY_TEMPLATE = ("int", "max", "storage_size")
 
 
 def chains(project: Project, kernel: Kernel, owner: Owner, any_one: bool = False) -> list[Chain]:
     """Every way from the kernel to `owner` that may differ in its arguments."""
-    graph = project.analysis(CallGraph)
+    graph, towards = project.analysis(CallGraph), defaultdict(list)
+    for holder, call in graph.calls_towards(owner, kernel) if isinstance(owner, Function) else ():
+        towards[holder].append(call)
 
     def descend(caller: Owner, chain: Chain) -> Iterator[Chain]:
         if caller == owner:
@@ -48,10 +52,10 @@ def chains(project: Project, kernel: Kernel, owner: Owner, any_one: bool = False
             return
         if isinstance(caller, Function) and graph.is_recursive(caller) and not any_one:
             raise Refusal(f"it is passed through the recursion of `{caller.name}`")
-        for site in _distinct_calls(graph, caller, project):
+        for site in _distinct_calls(towards[caller], caller, project):
             callee = site.callees[0]
             is_new = all(callee is not each.callees[0] for each in chain)
-            if is_new and owner in (callee, *graph.reached(callee)):
+            if is_new and (callee is owner or towards.get(callee)):
                 yield from descend(callee, (*chain, site))
 
     found = list(islice(descend(kernel, ()), 1 if any_one else _MOST_CHAINS))
@@ -60,11 +64,11 @@ def chains(project: Project, kernel: Kernel, owner: Owner, any_one: bool = False
     return found
 
 
-def _distinct_calls(graph: CallGraph, caller: Owner, project: Project) -> list[CallSite]:
+def _distinct_calls(sites: Sequence[CallSite], caller: Owner, project: Project) -> list[CallSite]:
     """Calls that read alike count once, unless an assignment may come between them."""
     top = caller.construct if isinstance(caller, Kernel) else caller.body
     changes, distinct = project.analysis(Changes).within(top, function_of(caller)), {}
-    for site in graph.sites(caller):
+    for site in sites:
         variables = site.call.variables if site.call else frozenset()
         varies = any(changes.definition(each) for each in variables - changes.locals)
         for callee in site.callees if site.call else ():
@@ -200,10 +204,10 @@ def _is_positive(node: Expr) -> bool:
     return (constant_of(node) or 0) > 0
 
 
-def hidden_intrinsics(early: Sequence[EarlyValues], also: Iterable[str]) -> list[str]:
+def hidden_intrinsics(early: Sequence[EarlyValues]) -> list[str]:
     """Those that the Fortran before a launch calls, and whose names mean something else there."""
     project, pragma = early[0].project, early[0].kernel.construct.pragma
-    called = sorted({*also, *(name for each in early for name in each.intrinsics)})
+    called = sorted({*_CALLED_BY_TEMPLATE, *(name for each in early for name in each.intrinsics)})
     needed = {variable.name for each in early for variable in each.variables}
     with resolving(pragma):
         scope = project.analysis(FortranProgram).scope_at(*statement_at(project, pragma))

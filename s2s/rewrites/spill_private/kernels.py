@@ -20,25 +20,28 @@ from s2s.rewrites.call_chain.c.arrays import type_name
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.early_values import hidden_intrinsics
 from s2s.rewrites.spill_private.parts import (
+    BufferPart,
     LaunchNames,
-    Part,
     clause,
     limit_lanes,
     safe_lengths,
     slot,
     spell_in,
 )
-from s2s.rewrites.spill_private.plan import Plan
-from s2s.rewrites.spill_private.private_copies import Reach, is_replaced, reach_of, whole_uses
+from s2s.rewrites.spill_private.plan import SpillPlan
+from s2s.rewrites.spill_private.private_copies import (
+    CopyScope,
+    is_replaced,
+    scope_of_copy,
+    whole_uses,
+)
 from s2s.rewrites.spill_private.threads import words_of
-
-_CALLED_BY_TEMPLATE = ("int", "max", "storage_size")
 
 
 @dataclass(frozen=True)
 class KernelRewrite:
-    plan: Plan
-    parts: dict[Spill, Part]  # of this kernel
+    plan: SpillPlan
+    parts: dict[Spill, BufferPart]  # of this kernel
     names: LaunchNames
     editor: Editor
 
@@ -60,7 +63,7 @@ class KernelRewrite:
             names=self.names,
             reading=self._reading_clauses(),
             uses=list(dict.fromkeys(use for each in early for use in each.uses)),
-            hidden=hidden_intrinsics(early, _CALLED_BY_TEMPLATE) if in_fortran else [],
+            hidden=hidden_intrinsics(early) if in_fortran else [],
             follows_directive=editor.may_follow_directive(span),
         )
         yield editor.above(span, before)
@@ -140,20 +143,20 @@ class KernelRewrite:
                 yield self.editor.replace(statement.span, text if kept else "")
 
     def _private_copies(self) -> list[Edit]:
-        copies: dict[Reach, list[tuple[Part, str, str | None]]] = defaultdict(list)
+        copies: dict[CopyScope, list[tuple[BufferPart, str, str | None]]] = defaultdict(list)
         editor, opening, uses, closing = self.editor, list[Edit](), list[Edit](), list[Edit]()
         for spill, part in self.parts.items():
             if is_replaced(local := spill.local):
                 uses += (own := whole_uses(local, editor.project))
                 alias = type_name(local.function, local.variable) if own else None
-                copies[reach_of(local)].append((part, self._address(spill), alias))
-        for reach in sorted(copies, key=lambda each: each.start):
-            body, text = reach.body, self._spell.open_copies(copies[reach])
+                copies[scope_of_copy(local)].append((part, self._address(spill), alias))
+        for scope in sorted(copies, key=lambda each: each.start):
+            body, text = scope.body, self._spell.open_copies(copies[scope])
             like = (body.statements[0] if body.statements else body).span
             if self.kernel.function.language == "fortran":
-                start, end = (Span(like.source, at, at) for at in (reach.start, reach.end))
+                start, end = (Span(like.source, at, at) for at in (scope.start, scope.end))
                 opening.append(editor.after(start, text, like))
-                closing.insert(0, editor.before(end, self._spell.close_copies(copies[reach]), like))
+                closing.insert(0, editor.before(end, self._spell.close_copies(copies[scope]), like))
             elif body.delimited:
                 opening.append(editor.at_start(body, text))
             else:

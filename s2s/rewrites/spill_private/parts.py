@@ -14,8 +14,8 @@ from s2s.emit.layout import verbatim
 from s2s.emit.templating import Template
 from s2s.parsers.brackets import parenthesised
 from s2s.rewrites.call_chain.route import Names
-from s2s.rewrites.spill_private.arrays import Spill
-from s2s.rewrites.spill_private.plan import Plan
+from s2s.rewrites.spill_private.arrays import Spill, part_name
+from s2s.rewrites.spill_private.plan import SpillPlan
 from s2s.rewrites.spill_private.private_copies import is_replaced
 from s2s.rewrites.spill_private.threads import LANES, Position, safe_length
 
@@ -30,7 +30,7 @@ class LaunchNames:
 
 
 @dataclass(frozen=True)
-class Part:
+class BufferPart:
     """One array's part of one kernel's buffer, as the templates see it."""
 
     variable: str
@@ -61,19 +61,26 @@ def limit_lanes(changes: ClauseChanges, simd: Construct, length: int) -> None:
         changes.dropped.add("simdlen")
 
 
-def parts_of(plans: Sequence[Plan], names: Names) -> dict[Spill, Part]:
+def parts_of(plans: Sequence[SpillPlan], names: Names) -> dict[Spill, BufferPart]:
     alike: dict[Local, list[Spill]] = defaultdict(list)
     for spill in (spill for plan in plans for spill in plan.spills):
         alike[spill.local].append(spill)
-    parts: dict[Spill, Part] = {}
+    parts: dict[Spill, BufferPart] = {}
     for local, spills in alike.items():
-        name = names.fresh(local.variable.name)
+        name = part_name(local, names)
         size = names.fresh(f"{name}_size")
-        parts |= {spill: _part(spill, spills, name, size) for spill in spills}
+        everywhere = [each for spill in spills for each in spill.positions.items()]
+        is_divided_later = any(
+            isinstance(owner, Function) and (position.thread or position.lane)
+            for (owner, _), position in everywhere
+        )
+        # A function that divides a part needs the same layout from every kernel.
+        has_lanes = is_divided_later and any(position.lane for _, position in everywhere)
+        parts |= {each: _part(each, name, size, is_divided_later, has_lanes) for each in spills}
     return parts
 
 
-def slot(position: Position, part: Part, names: LaunchNames) -> str:
+def slot(position: Position, part: BufferPart, names: LaunchNames) -> str:
     return spell.slot(position, names.threads, part.lanes)
 
 
@@ -94,17 +101,12 @@ def _count(extents: Sequence[str], language: str) -> str:
     return spell_in(language).count([*map(verbatim, factors)])
 
 
-def _part(spill: Spill, alike: list[Spill], name: str, size: str) -> Part:
+def _part(
+    spill: Spill, name: str, size: str, is_divided_later: bool, has_lanes: bool
+) -> BufferPart:
     local, language = spill.local, spill.local.function.language
-    everywhere = [each for other in alike for each in other.positions.items()]
-    is_divided_later = any(
-        isinstance(owner, Function) and (position.thread or position.lane)
-        for (owner, _), position in everywhere
-    )
-    # A function that divides a part needs the same layout from every kernel.
-    positions = everywhere if is_divided_later else spill.positions.items()
     shape = local.variable.type.shape if language == "fortran" and is_replaced(local) else ()
-    return Part(
+    return BufferPart(
         variable=local.variable.name,
         name=name,
         size=size,
@@ -112,7 +114,7 @@ def _part(spill: Spill, alike: list[Spill], name: str, size: str) -> Part:
         counts=[_count(each, language) for each in spill.shapes],
         on_device=bool(spill.early.on_device),
         is_scalar=not local.variable.type.shape,
-        lanes=LANES if any(position.lane for _, position in positions) else 1,
+        lanes=LANES if has_lanes or any(each.lane for each in spill.positions.values()) else 1,
         is_divided_later=is_divided_later,
         shape=tuple(map(verbatim, spill.shapes[0])) if shape else (),
         lower_bounds=tuple(map(verbatim, spill.lower_bounds)),

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.frames import Frames, Local, Usage
-from s2s.analysis.model import Construct, Function
+from s2s.analysis.model import Construct, Function, Span
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.analysis.sizes import is_descriptor
 from s2s.remarks import Finding
-from s2s.rewrites.spill_private.arrays import Spill, spill_of
+from s2s.rewrites.spill_private.arrays import Spill, immovable, spill_of
 from s2s.rewrites.spill_private.launch import Launch, launch_of
 from s2s.rewrites.spill_private.private_copies import is_private_copy
 from s2s.rewrites.spill_private.survey import KernelMemory
 
 
 @dataclass(frozen=True)
-class Plan:
+class SpillPlan:
     launch: Launch
     spills: tuple[Spill, ...]
     remaining: Usage
 
 
 @dataclass
-class Planner:
+class SpillPlanner:
     """Decides for one kernel."""
 
     memory: KernelMemory
@@ -44,7 +45,18 @@ class Planner:
             self._miss(wanted or self._deepest([])[:1], refused.finding)
             return []
         chosen = [each for each in wanted if self.can_move(each, report=True)]
+        chosen += self._too_large()
         return [*chosen, *self._largest(chosen)]
+
+    @cached_property
+    def _obstacles(self) -> dict[Local, Refusal]:
+        arrays = [each for each in self.memory.usage.variables if each.is_aggregate]
+        return immovable(arrays, self.memory.kernel, self.project)
+
+    def _too_large(self) -> list[Local]:
+        """Those that are over the limit on their own."""
+        found = (e for e in self.memory.usage.variables if e.size.offset > self.memory.limit)
+        return [each for each in found if each.is_aggregate and self.can_move(each)]
 
     def _largest(self, chosen: list[Local]) -> list[Local]:
         largest: list[Local] = []
@@ -68,7 +80,9 @@ class Planner:
         assert self._launch
         if local not in self._tried:
             try:
-                self._tried[local] = spill_of(local, self._launch, self.project)
+                self._tried[local] = spill_of(
+                    local, self._launch, self.project, self._obstacles.get(local)
+                )
             except Refusal as refused:
                 self._tried[local] = refused.finding
         found = self._tried[local]
@@ -76,10 +90,10 @@ class Planner:
             self._miss([local], found)
         return isinstance(found, Spill)
 
-    def plan(self, moved: Collection[Local]) -> Plan:
+    def plan(self, moved: Collection[Local]) -> SpillPlan:
         assert self._launch
         spills = (self._tried[each] for each in self.memory.usage.variables if each in moved)
-        return Plan(
+        return SpillPlan(
             self._launch, tuple(s for s in spills if isinstance(s, Spill)), self._usage(moved)
         )
 
@@ -96,7 +110,7 @@ class Planner:
         found = (
             each
             for each in usage.variables
-            if each.owner in usage.paths[0].owners and each.size.offset and _is_aggregate(each)
+            if each.owner in usage.paths[0].owners and each.size.offset and each.is_aggregate
         )
         return sorted(found, key=lambda each: -each.size.offset)
 
@@ -118,11 +132,6 @@ def described(arrays: Sequence[Local]) -> str:
     )
 
 
-def _is_aggregate(local: Local) -> bool:
-    variable = local.variable
-    return bool(variable.type.shape or variable.type.record) and not is_descriptor(variable)
-
-
 def is_run_time_candidate(local: Local) -> bool:
     """The copies that other clauses make, and a function's result, are the compiler's to place."""
     is_other_copy = isinstance(local.statement, Construct) and not is_private_copy(local)
@@ -130,25 +139,38 @@ def is_run_time_candidate(local: Local) -> bool:
     return local.is_automatic_array and not is_other_copy and not is_result
 
 
-def agreed_plans(planners: Sequence[Planner]) -> list[Plan]:
+def agreed_plans(planners: Sequence[SpillPlanner]) -> list[SpillPlan]:
     """Kernels that move anything share one variant of each function, so they move the same."""
     chosen = [(planner, found) for planner in planners if (found := planner.choose())]
-    moved = {local for _, found in chosen for local in found}
+    moved = {_origin(local) for _, found in chosen for local in found}
     for planner, _ in chosen:
         for local in planner.memory.usage.variables:
-            if local in moved and not planner.can_move(local, report=True):
-                moved.remove(local)
-    return [planner.plan(moved) for planner, found in chosen if moved.intersection(found)]
+            if _origin(local) in moved and not planner.can_move(local, report=True):
+                moved.remove(_origin(local))
+    return [
+        planner.plan({each for each in planner.memory.usage.variables if _origin(each) in moved})
+        for planner, found in chosen
+        if moved.intersection(map(_origin, found))
+    ]
 
 
-def groups(plans: Sequence[Plan], graph: CallGraph) -> list[list[Plan]]:
+def _origin(local: Local) -> tuple[Span, Span | None, str]:
+    """The same for each file's copy of a function in a header."""
+    return local.statement.span, local.variable.name_span, local.variable.name
+
+
+def groups(plans: Sequence[SpillPlan], graph: CallGraph) -> list[list[SpillPlan]]:
     """Those that reach a common function change together, or not at all."""
-    found: list[tuple[set[Function], list[Plan]]] = []
-    for plan in plans:
-        kernel = plan.launch.kernel
-        functions, members = {kernel.function, *graph.reached(kernel)}, [plan]
-        for other in [each for each in found if each[0] & functions]:
-            found.remove(other)
-            functions, members = functions | other[0], [*other[1], *members]
-        found.append((functions, members))
-    return [members for _, members in found]
+    group_of: dict[Span | int, list[Span | int]] = {}  # of functions, and of plans by number
+    for number, plan in enumerate(plans):
+        kernel, group_of[number] = plan.launch.kernel, [number]
+        for function in (kernel.function, *graph.reached(kernel)):
+            pair = group_of[number], group_of.setdefault(function.span, [function.span])
+            smaller, larger = sorted(pair, key=len)
+            if smaller is not larger:
+                larger += smaller
+                group_of |= dict.fromkeys(smaller, larger)
+    found = defaultdict(list)
+    for number, plan in enumerate(plans):
+        found[group_of[number][0]].append(plan)
+    return list(found.values())

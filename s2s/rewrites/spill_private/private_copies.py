@@ -36,7 +36,7 @@ from s2s.rewrites.call_chain.route import has_default_values
 
 
 @dataclass(frozen=True)
-class Reach:
+class CopyScope:
     """The statements that see such an array."""
 
     body: Block
@@ -55,16 +55,16 @@ def is_private_copy(local: Local) -> bool:
     return _is_listed(local.variable, clauses)
 
 
-def reach_of(local: Local) -> Reach:
+def scope_of_copy(local: Local) -> CopyScope:
     if isinstance(local.statement, Construct):
         loops = shared_loops(local.statement)
         body = loops[-1].body if loops else local.statement.body
         assert body
         last = _last_of(loops[-1]) if loops else None
-        return Reach(body, body.span.start, last.span.start if last else body.span.end)
+        return CopyScope(body, body.span.start, last.span.start if last else body.span.end)
     block = next(local.function.ancestors(local.statement))
     assert isinstance(block, Block)
-    return Reach(block, _declarations(block)[-1].span.end, block.span.end - 1)
+    return CopyScope(block, _declarations(block)[-1].span.end, block.span.end - 1)
 
 
 def is_seen_whole(variable: Variable, body: Block) -> bool:
@@ -74,7 +74,7 @@ def is_seen_whole(variable: Variable, body: Block) -> bool:
 
 def whole_uses(local: Local, project: Project) -> list[Edit]:
     """The edits that let `sizeof` and `&` go on seeing a C array. Raises Refusal."""
-    body = reach_of(local).body
+    body = scope_of_copy(local).body
     if local.function.language != "c" or not is_seen_whole(local.variable, body):
         return []
     return c_arrays.whole_uses(project, local.function, local.variable, body.span)
@@ -82,7 +82,7 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
 
 def require_replaceable(local: Local) -> None:
     """Raises Refusal."""
-    body, statement = reach_of(local).body, local.statement
+    body, statement = scope_of_copy(local).body, local.statement
     cause = _body_cause(local, body) or _type_cause(local.variable, local.function, body)
     if isinstance(statement, Construct):
         cause = cause or _construct_cause(local.variable, statement, body)

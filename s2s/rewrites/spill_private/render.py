@@ -17,28 +17,28 @@ from s2s.emit.undeclared import missing_declarations
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.forks import forked
 from s2s.rewrites.call_chain.passing import pass_down
-from s2s.rewrites.call_chain.route import Array, Names
+from s2s.rewrites.call_chain.route import Names, PassedArray
 from s2s.rewrites.call_chain.routing import find_route
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.kernels import KernelRewrite
 from s2s.rewrites.spill_private.parts import (
+    BufferPart,
     LaunchNames,
-    Part,
     limit_lanes,
     parts_of,
     safe_lengths,
     slot,
     spell_in,
 )
-from s2s.rewrites.spill_private.plan import Plan
+from s2s.rewrites.spill_private.plan import SpillPlan
 from s2s.rewrites.spill_private.threads import Position
 
 _HEADER = "s2s_spill.h"
 _SHIMS = {"c": {_HEADER, "s2s_spill.c"}, "fortran": {"s2s_spill_buffers.f90"}}
 
 
-class Renderer:
+class SpillRenderer:
     def __init__(self, project: Project) -> None:
         self._project, self._editor = project, Editor(project)
         self._names = Names(project)
@@ -48,7 +48,7 @@ class Renderer:
     def _launch_names(self) -> LaunchNames:
         return LaunchNames(*map(self._names.fresh, ("buffer", "teams", "threads")))
 
-    def render(self, plans: Sequence[Plan]) -> Outcome:
+    def render(self, plans: Sequence[SpillPlan]) -> Outcome:
         """Raises Refusal."""
         plans = sorted(plans, key=lambda each: each.launch.kernel.construct.span.start)
         parts, dividers = parts_of(plans, self._names), _dividers(plans)
@@ -84,12 +84,14 @@ class Renderer:
             limit_lanes(change, simd, length)
             yield from self._editor.change_directive(simd, change)
 
-    def _passed_down(self, plans: Sequence[Plan], parts: dict[Spill, Part]) -> list[Edit]:
-        passed: dict[Array, dict[Kernel, Spill]] = defaultdict(dict)
+    def _passed_down(
+        self, plans: Sequence[SpillPlan], parts: dict[Spill, BufferPart]
+    ) -> list[Edit]:
+        passed: dict[PassedArray, dict[Kernel, Spill]] = defaultdict(dict)
         for plan in plans:
             for spill in plan.spills:
                 if isinstance(owner := spill.local.owner, Function):
-                    array = Array(owner, spill.local.variable, parts[spill].name)
+                    array = PassedArray(owner, spill.local.variable, parts[spill].name)
                     passed[array][plan.launch.kernel] = spill
         if not passed:
             return []
@@ -104,12 +106,19 @@ class Renderer:
             self._project, list(passed), kernels, self._names, list(strides), clones=True
         )
 
-        def argument(site: CallSite, what: Array | str) -> str:
+        below = {
+            (array, statement): spill
+            for array, spills in passed.items()
+            for spill in reversed(spills.values())
+            for _, statement in spill.positions
+        }
+
+        def argument(site: CallSite, what: PassedArray | str) -> str:
             language, key = site.caller.language, (site.kernel or site.caller, site.statement)
             if isinstance(what, str):
                 is_declared = not site.kernel or site.kernel in strides[what]
                 return what if is_declared else spell_in(language).no_size()
-            spill = next(each for each in passed[what].values() if key in each.positions)
+            spill = passed[what][site.kernel] if site.kernel else below[what, site.statement]
             part = parts[spill]
             number = slot(spill.positions[key], part, self._launch_names)
             if site.kernel:
@@ -120,7 +129,7 @@ class Renderer:
         return pass_down(route, argument)
 
 
-def _dividers(plans: Sequence[Plan]) -> dict[Function, list[Position]]:
+def _dividers(plans: Sequence[SpillPlan]) -> dict[Function, list[Position]]:
     """The functions that give their own threads or lanes a slot each."""
     found = defaultdict(list)
     for spill in (spill for plan in plans for spill in plan.spills):

@@ -68,6 +68,18 @@ OVER_LIMIT = Rule(
     "--private-limit choose the limit.",
     "subroutine column(t)\n  !$omp declare target\n  real(8) :: work(32768)  ! 256 KiB",
 )
+LANE_OVERFLOW = Rule(
+    "SP302",
+    "warning",
+    PASS,
+    "A simd loop calls more than a lane's stack holds",
+    "On NVIDIA, GCC gives each lane 128 bytes of stack for all that a `simd` or `loop` construct "
+    "calls, and does not check it. Unless the calls are inlined, they write outside that stack. "
+    "Link with the option that the remark names, or drop the `simd`. For another compiler, pass "
+    "--compiler llvm or its --device-profile.",
+    "#pragma omp target teams distribute parallel for simd\n"
+    "for (int i = 0; i < n; i++) out[i] = column(i);  // declares double work[400]",
+)
 TURNED_OFF = Rule(
     "SP401",
     "note",

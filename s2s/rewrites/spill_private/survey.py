@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,11 +14,8 @@ from s2s.analysis.project import Project
 from s2s.analysis.team_memory import TeamMemory, team_memory
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
+from s2s.rewrites.call_chain.forks import KERNEL
 from s2s.rewrites.spill_private import rules
-
-_KERNEL = re.compile(
-    r"(?i)(?:#\s*pragma\s+|[!c*]\$)omp\s+target\b(?!\s+(?:data|enter|exit|update))"
-)
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,9 @@ def _unread_kernels(kernels: Sequence[Kernel]) -> Iterator[Finding]:
 
 def _skipped_kernels(source: SourceFile, project: Project) -> Iterator[Finding]:
     for skipped in project.analysis(Program).unit(source).skipped:
-        if skipped.span.path == source.path and (found := _KERNEL.search(skipped.span.text)):
+        if skipped.span.path == source.path and (found := KERNEL.search(skipped.span.text)):
             message = f"kernels in {skipped.reason} are not measured"
             message += "; settle it with -D or -p" if "#" in skipped.reason else ""
-            yield rules.NOT_MEASURED.at(source.path, skipped.span.start + found.start(), message)
+            yield rules.NOT_MEASURED.at(
+                source.path, source.line_start(skipped.span.start + found.start()), message
+            )

@@ -8,11 +8,23 @@ with brackets is read as `(*name)` throughout.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import pairwise
 
-from s2s.analysis.model import Branch, Declaration, Function, Jump, Label, Name, Span, Variable
+from s2s.analysis.model import (
+    Branch,
+    Construct,
+    Declaration,
+    Function,
+    Jump,
+    Label,
+    Name,
+    Span,
+    Variable,
+)
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.c import code_in, joined
@@ -30,6 +42,7 @@ _SEES_WHOLE = {
     "__typeof__",
 }  # fmt: skip
 _ALIGNAS = re.compile(r"\b(?:_Alignas|alignas) ?\([^()]*\) ?")
+_BEFORE_OTHER_NAMES = (".", "->", "struct", "union", "enum", "goto")
 _HARMLESS_CLAUSES = ("", "shared", "aligned", "nontemporal")
 
 
@@ -65,6 +78,31 @@ class Pointer:
         return "" if is_all_zero(text) else text
 
 
+class _Body:
+    """A function's code, read once for all of its arrays."""
+
+    def __init__(self, project: Project, function: Function) -> None:
+        self.tokens = code_in(function.body.span)
+        self.macros = _macros_used(list(definitions(project, function)), self.tokens)
+        self.uses: dict[str, list[int]] = defaultdict(list)  # by name, indices into `tokens`
+        for number, (previous, token) in enumerate(pairwise(self.tokens), 1):
+            if previous.text not in _BEFORE_OTHER_NAMES:
+                self.uses[token.text].append(number)
+        statements = list(function.body.walk())
+        self.labels = [each for each in statements if isinstance(each, Label)]
+        self.gotos = [e for e in statements if isinstance(e, Jump) and e.kind == "goto"]
+        constructs = (each for each in statements if isinstance(each, Construct))
+        self.measuring = [each for each in constructs if "sizeof" in each.directive.text]
+        self.initialised_statics = [
+            each for each in function.variables if each.storage == "static" and each.initialiser
+        ]
+
+
+class _Bodies:
+    def __init__(self, project: Project) -> None:
+        self.of = cache(partial(_Body, project))
+
+
 def relocate(
     project: Project,
     function: Function,
@@ -72,12 +110,12 @@ def relocate(
     room: Mapping[Variable, int] | None = None,
 ) -> list[Edit]:
     """Let each variable live at its address, a C expression."""
-    edits, pointers = [], {}
+    edits, pointers, body = [], {}, project.analysis(_Bodies).of(function)
     for variable, address in addresses.items():
         parts, scope = parts_of(variable, function), _scope(function, variable)
         whole, is_array = not parts.after.startswith("["), variable.type.kind == "array"
-        _require_entered_at_the_top(function, variable)
-        _require_plain_uses(function, variable, whole)
+        _require_entered_at_the_top(body, function, variable)
+        _require_plain_uses(body, function, variable, whole)
         uses = whole_uses(project, function, variable, scope, whole)
         alias = type_name(function, variable) if uses and not whole else None
         checked = None if is_variable_length(variable) else (room or {}).get(variable)
@@ -98,9 +136,14 @@ def whole_uses(
     project: Project, function: Function, variable: Variable, scope: Span, always: bool = False
 ) -> list[Edit]:
     """Change the uses for which a pointer will not do, or else all."""
-    tokens, macros = code_in(scope), _macros_used(project, function, scope)
-    _require_no_macro_use(variable, always, macros)
-    uses = [n for n in _uses(tokens, variable.name) if always or _sees_whole(tokens, n, macros)]
+    body = project.analysis(_Bodies).of(function)
+    tokens, macros = body.tokens, body.macros
+    if any(variable.name in each.words for each in macros):
+        _require_no_macro_use(variable, always, _macros_used(macros, code_in(scope)))
+    inside = (
+        n for n in body.uses.get(variable.name, ()) if scope.start <= tokens[n].start < scope.end
+    )
+    uses = [n for n in inside if always or _sees_whole(tokens, n, macros)]
     if uses:
         _require_unshadowed(function, variable, scope)
     alias = None if always else type_name(function, variable)
@@ -135,15 +178,8 @@ def _size_form(tokens: Sequence[Token], index: int) -> str | None:
     return "bracketed" if is_bracketed else None
 
 
-def _uses(tokens: Sequence[Token], name: str) -> list[int]:
-    others = (".", "->", "struct", "union", "enum", "goto")
-    found = (n for n, token in enumerate(tokens) if token.text == name)
-    return [n for n in found if n == 0 or tokens[n - 1].text not in others]
-
-
-def _macros_used(project: Project, function: Function, scope: Span) -> list[Definition]:
-    known = list(definitions(project, function))
-    words = {token.text for token in code_in(scope)}
+def _macros_used(known: Sequence[Definition], tokens: Sequence[Token]) -> list[Definition]:
+    words = {token.text for token in tokens}
     while more := {word for each in known if each.name in words for word in each.words} - words:
         words |= more
     return [each for each in known if each.name in words]
@@ -152,11 +188,11 @@ def _macros_used(project: Project, function: Function, scope: Span) -> list[Defi
 def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[Definition]) -> bool:
     if tokens[index + 1].text == "[":
         return False
-    before = [token.text for token in tokens[:index]]
-    if next((text for text in reversed(before) if text != "("), "") in _SEES_WHOLE:
+    before = range(index - 1, -1, -1)
+    if next((tokens[n].text for n in before if tokens[n].text != "("), "") in _SEES_WHOLE:
         return True
     depth = 0
-    for text, previous in pairwise(reversed(before)):  # is it an argument of a macro?
+    for text, previous in pairwise(tokens[n].text for n in before):  # is it a macro's argument?
         depth += (text == ")") - (text == "(")
         if depth < 0 and (previous in _SEES_WHOLE or any(m.name == previous for m in macros)):
             return True
@@ -166,14 +202,13 @@ def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[Definition
     return False
 
 
-def _require_entered_at_the_top(function: Function, variable: Variable) -> None:
+def _require_entered_at_the_top(body: _Body, function: Function, variable: Variable) -> None:
     statement, scope = function.declaration_of(variable), _scope(function, variable)
-    block, *outer = function.ancestors(statement)
-    labels = {e.name for e in block.walk() if isinstance(e, Label) and scope.contains(e.span)}
-    jumps = (e for e in function.body.walk() if isinstance(e, Jump) and e.kind == "goto")
+    _, *outer = function.ancestors(statement)
+    labels = {each.name for each in body.labels if scope.contains(each.span)}
     in_switch = outer and isinstance(outer[0], Branch) and outer[0].kind == "switch"
     if (in_switch and "case" in labels) or any(
-        each.label in labels and not scope.contains(each.span) for each in jumps
+        each.label in labels and not scope.contains(each.span) for each in body.gotos
     ):
         cause = f"a jump passes the declaration of `{variable.name}`"
         raise Refusal(cause, "declare it at the top of the function", statement.span)
@@ -191,12 +226,13 @@ def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[Defi
             raise Refusal(cause, "pass the array to the macro as an argument", span)
 
 
-def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> None:
+def _require_plain_uses(body: _Body, function: Function, variable: Variable, whole: bool) -> None:
     name, statement = variable.name, function.declaration_of(variable)
     if statement.arms != next(function.ancestors(statement)).arms:
         cause = f"`{name}` is declared under `#if`"
         raise Refusal(cause, "settle that with -D, -U or -p", statement.span)
-    for construct in function.constructs():
+    naming = function.statements_naming(variable)
+    for construct in (*(each for each in naming if isinstance(each, Construct)), *body.measuring):
         for clause in construct.clauses:
             named = [item for item in clause.items if variable in item.variables]
             as_pointer = any(whole or isinstance(item, Name) for item in named)
@@ -204,12 +240,8 @@ def _require_plain_uses(function: Function, variable: Variable, whole: bool) -> 
             if is_measured or (as_pointer and clause.name not in _HARMLESS_CLAUSES):
                 cause = f"`{clause.name}` would apply to a pointer instead of to `{name}`"
                 raise Refusal(cause, "use another array in that clause", construct.pragma)
-    for other in function.variables:
-        if (
-            other.storage == "static"
-            and other.initialiser
-            and variable in other.initialiser.variables
-        ):
+    for other in body.initialised_statics:
+        if other.initialiser and variable in other.initialiser.variables:
             cause = f"the static `{other.name}` holds the address of `{name}`"
             raise Refusal(cause, f"make `{other.name}` automatic", statement.span)
 

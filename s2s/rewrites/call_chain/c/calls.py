@@ -6,6 +6,7 @@ An indirect call tests the pointer, so that the pointer's type and its other val
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis.callgraph import CallSite
@@ -23,13 +24,22 @@ from s2s.rewrites.call_chain.route import Argument, Route, actual_arguments
 
 
 def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterator[Edit]:
+    alike = defaultdict(list)
     for site in sites:
-        yield from (_indirect if site.indirect else _direct)(route, site, argument)
+        alike[site.statement, site.callees].append(site)
+    for site in sites:
+        if site.indirect:
+            yield from _indirect(route, site, argument)
+        else:
+            yield from _direct(route, site, alike[site.statement, site.callees], argument)
         for callee in route.targets(site):
             yield from _declarations(route, site, callee)
 
 
-def _direct(route: Route, site: CallSite, argument: Argument) -> Iterator[Edit]:
+def _direct(
+    route: Route, site: CallSite, expected: Sequence[CallSite], argument: Argument
+) -> Iterator[Edit]:
+    """`expected` are all calls of that function in the statement."""
     (callee,), span = site.callees, site.statement.span
     extra = ", ".join(actual_arguments(route, site, callee, argument))
     nested = [each.span for each in site.statement.children]
@@ -42,7 +52,6 @@ def _direct(route: Route, site: CallSite, argument: Argument) -> Iterator[Edit]:
         )
         if (name.text, opening.text) == (callee.name, "(") and previous.text not in (".", "->")
     ]
-    expected = [s for s in route.sites if s.statement is site.statement and s.callees == (callee,)]
     macros = [
         m for m in definitions(route.project, site.caller) if callee.name in (m.name, *m.words)
     ]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from s2s.analysis.callgraph import Kernel
+from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function, Prototype, Span
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
@@ -18,7 +19,7 @@ from s2s.rewrites.call_chain.c import spell
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.c.headers import allocators_for
 from s2s.rewrites.call_chain.c.spelling import storage
-from s2s.rewrites.call_chain.route import Array, Route
+from s2s.rewrites.call_chain.route import PassedArray, Route
 
 # These count parameters, promise that no memory is written, or tie something to the name.
 _BINDING_WORDS = {
@@ -40,7 +41,7 @@ def edits(route: Route, function: Function) -> Iterator[Edit]:
             yield Editor(route.project).after(prototype.span, text)
     owned = route.owned(function)
     room = {each.variable: size for each in owned if (size := _room(route, each))}
-    addresses = {each.variable: each.name for each in owned}
+    addresses = {each.variable: route.local_name(function, each) for each in owned}
     yield from relocate(route.project, function, addresses, room)
     if function in route.entries:
         yield from _entry(route, function)
@@ -73,7 +74,8 @@ def _signature(route: Route, function: Function, model: Function | Prototype) ->
     assert name
     assert listed
     yield Edit(name.path, name.start, name.end, route.variant_name(function))
-    extra = spell.parameters(route.carried(function), route.integers)
+    pointers = [route.local_name(function, each) for each in route.carried(function)]
+    extra = spell.parameters(pointers, route.integers)
     tokens = code_in(listed)
     if [token.text for token in tokens] in ([], ["void"]):
         if not function.parameters:  # else `f()`, which leaves the parameters open
@@ -82,12 +84,11 @@ def _signature(route: Route, function: Function, model: Function | Prototype) ->
         yield Edit(listed.path, tokens[0].start, tokens[0].start, f"{extra}, ")
 
 
-def _room(route: Route, array: Array) -> int | None:
+def _room(route: Route, array: PassedArray) -> int | None:
     """The size at which some caller declares it, if that caller cannot see its type."""
     if route.clones:
         return None
-    holders = (each for each in route.loads if array in route.carried(each))
-    homes = [h.function if isinstance(h, Kernel) else h for h in holders if _declares(route, h)]
+    homes = {function_of(each): None for each in route.carriers(array) if _declares(route, each)}
     rooms = (storage(route.project, array, each) for each in homes)
     return next((each.size for each in rooms if not each.parts), None)
 
@@ -127,7 +128,7 @@ def _forwarding(route: Route, function: Function) -> str:
     return spell.entry(homes, heading, locals_, call, function.result.kind != "void")
 
 
-def _local(route: Route, array: Array, at: Function) -> str:
+def _local(route: Route, array: PassedArray, at: Function) -> str:
     room = storage(route.project, array, at)
     if not array.is_static:
         return spell.automatic(room)
@@ -135,14 +136,14 @@ def _local(route: Route, array: Array, at: Function) -> str:
     return spell.static(room, _stays_per_team(route, array), on_amd)
 
 
-def _stays_per_team(route: Route, array: Array) -> bool:
+def _stays_per_team(route: Route, array: PassedArray) -> bool:
     """A kernel outside the tree keeps the team memory that clang gave it."""
     in_header = array.owner.span.source.language is None
-    users = (each for each in route.entries if array in route.carried(each))
+    users = (f for f in route.carriers(array) if isinstance(f, Function) and f in route.entries)
     return array.is_static and (in_header or any(each.public for each in users))
 
 
-def _home(route: Route, array: Array, user: Function) -> str:
+def _home(route: Route, array: PassedArray, user: Function) -> str:
     """A function that returns the one copy of a static array, or the prototype of that."""
     program, owner = route.project.analysis(Program), array.owner
     unit = program.unit_of(owner)

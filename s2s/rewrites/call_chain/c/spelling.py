@@ -15,7 +15,7 @@ from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.call_chain.c.headers import Definition, definitions, files_of
-from s2s.rewrites.call_chain.route import Array
+from s2s.rewrites.call_chain.route import PassedArray
 
 _KEYWORDS = {
     "char", "short", "int", "long", "float", "double", "signed", "unsigned", "void", "_Bool",
@@ -44,7 +44,7 @@ class Storage:
     alignment: int | None  # None: the declaration has what it needs
 
 
-def storage(project: Project, array: Array, at: Function) -> Storage:
+def storage(project: Project, array: PassedArray, at: Function) -> Storage:
     """For the body of `at`."""
     variable, parts = array.variable, parts_of(array.variable, array.owner)
     layout = sizes.layout_of(variable)
@@ -165,7 +165,7 @@ def _plain(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _is_self_contained(project: Project, array: Array, at: Function) -> bool:
+def _is_self_contained(project: Project, array: PassedArray, at: Function) -> bool:
     element = array.variable.type.element
     types = (array.variable.type.declared, element.declared, element.record and element.record.span)
     return all(_precedes(project, span, array.owner, at) for span in types if span)

@@ -26,7 +26,7 @@ from s2s.rewrites.call_chain.fortran.local_types import (
 from s2s.rewrites.call_chain.fortran.modules import export, lies_in, module_of
 from s2s.rewrites.call_chain.fortran.specification import interface_part, unsaved
 from s2s.rewrites.call_chain.fortran.spelling import Speller
-from s2s.rewrites.call_chain.route import Array, Route, Spelling, has_default_values
+from s2s.rewrites.call_chain.route import PassedArray, Route, Spelling, has_default_values
 
 _PURITY = re.compile(r"\b(?:pure|impure|elemental)\s+", re.IGNORECASE)
 _BINDING = re.compile(r"\s*\bbind\s*\([^)]*\)", re.IGNORECASE)
@@ -93,14 +93,14 @@ def uses_of(spellings: Sequence[Spelling]) -> list[str]:
     return list(dict.fromkeys(use for each in spellings for use in each.uses))
 
 
-def _is_sized(route: Route, array: Array) -> bool:
+def _is_sized(route: Route, array: PassedArray) -> bool:
     return not route.clones and sizes.size_of(array.variable) is not None
 
 
-def _exported_type(route: Route, array: Array, scope: Scope) -> list[Edit]:
+def _exported_type(route: Route, array: PassedArray, scope: Scope) -> list[Edit]:
     name = hidden_type(route.project, scope.lookup(array.variable.name))
     module = module_of(scope.unit)
-    users = (function_of(each) for each in route.loads if array in route.carried(each))
+    users = map(function_of, route.carriers(array))
     if name and module and not all(lies_in(scope_of(route.project, f), module) for f in users):
         return export(route.project, module, name)
     return []
@@ -156,11 +156,11 @@ def _entry(
     return editor.after(span, spell.entry(style.original(first, first), lines, verbatim(last.text)))
 
 
-def _room_name(route: Route, array: Array) -> str:
+def _room_name(route: Route, array: PassedArray) -> str:
     return route.home_name(array) if route.entries_sharing(array) else array.name
 
 
-def _room(route: Route, array: Array, entry: Function) -> Spelling:
+def _room(route: Route, array: PassedArray, entry: Function) -> Spelling:
     """The entry's own array, or its view of the one that several entries share."""
     speller, name = Speller(route.project, array.owner, entry), _room_name(route, array)
     if not route.entries_sharing(array):
@@ -175,9 +175,9 @@ def _room(route: Route, array: Array, entry: Function) -> Spelling:
     return Spelling("", (spell.use(module.name, name, None),))
 
 
-def _home_module(route: Route, array: Array) -> ScopingUnit | None:
+def _home_module(route: Route, array: PassedArray) -> ScopingUnit | None:
     """None if an external procedure is involved: a `use` there could upset the build's order."""
-    chain = (each for each in route.functions if array in route.carried(each))
+    chain = (each for each in route.carriers(array) if isinstance(each, Function))
     modules = [module_of(scope_of(route.project, each).unit) for each in (array.owner, *chain)]
     if all(each and each.kind == "module" for each in modules):
         return modules[0]
@@ -188,7 +188,7 @@ def _home_module(route: Route, array: Array) -> ScopingUnit | None:
     return None
 
 
-def _home(route: Route, array: Array, module: ScopingUnit) -> Iterator[Edit]:
+def _home(route: Route, array: PassedArray, module: ScopingUnit) -> Iterator[Edit]:
     scope, name = scope_of(route.project, array.owner).host, route.home_name(array)
     own = Speller(route.project, array.owner, scope).declaration(array, name, ["save"])
     lines = own.text + spell.on_device(name)
@@ -218,7 +218,7 @@ def _oddity(route: Route, function: Function, scope: Scope) -> str | None:
     return None
 
 
-def _require_plain_array(array: Array, scope: Scope) -> None:
+def _require_plain_array(array: PassedArray, scope: Scope) -> None:
     symbol = scope.find(array.variable.name)
     derived = symbol.type.derived if symbol and symbol.type else None
     if not symbol or next(array.owner.ancestors(array.statement)) is not array.owner.body:

@@ -21,7 +21,7 @@ from s2s.parsers.fortran.syntax import Expr, Name
 from s2s.rewrites.call_chain.fortran import spell
 from s2s.rewrites.call_chain.fortran.local_types import hidden_type, local_type
 from s2s.rewrites.call_chain.fortran.modules import lies_in, module_of
-from s2s.rewrites.call_chain.route import Array, Spelling
+from s2s.rewrites.call_chain.route import PassedArray, Spelling
 
 _KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ class Speller:
             spelled = self._expression(parse_expression(text), self._source)
         return self._spelled(f"({spelled})" if spelled.startswith("-") else spelled)
 
-    def element_type(self, array: Array) -> Spelling:
+    def element_type(self, array: PassedArray) -> Spelling:
         with resolving(array.span):
             return self._spelled(self._type(self._source.lookup(array.variable.name)))
 
@@ -51,7 +51,7 @@ class Speller:
             return self._spelled(self._type(procedure.result))
 
     def declaration(
-        self, array: Array, name: str, attributes: Sequence[str] = (), sized: bool = True
+        self, array: PassedArray, name: str, attributes: Sequence[str] = (), sized: bool = True
     ) -> Spelling:
         """With the array's bounds, so that a compiler sees a mismatch; or of assumed size."""
         with resolving(array.span):
