@@ -142,6 +142,14 @@ class Shape(NamedTuple):
     flags: tuple[str, ...] = ("--passes", "all")
 
 
+def device_arrays(declaration):
+    """Each kernel calls a function of its own, which has one array."""
+    function = "static double f{i}(int n) {{\n" + declaration + "\n  return w[0] = n;\n}}\n"
+    kernel = "#pragma omp target teams map(out[0:1])\n  out[0] = f{i}(n);\n"
+    run = "void run(int n, double *out) {\n"
+    return lambda count: {"main.c": each(function, count) + run + each(kernel, count) + "}\n"}
+
+
 SHAPES = {
     "triples": Shape(triples, 8),
     "statements": Shape(statements, 40),
@@ -149,6 +157,8 @@ SHAPES = {
     "map-items": Shape(map_items, 20),
     "modules": Shape(modules, 20),
     "cshift": Shape(shifts, 2),
+    "private-arrays": Shape(device_arrays("double w[n];"), 20),
+    "team-arrays": Shape(device_arrays("static double w[8];\n#pragma omp groupprivate(w)"), 20),
     "c-files": Shape(c_files, 5),
     "fortran-files": Shape(fortran_files, 10),
 }

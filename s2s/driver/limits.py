@@ -135,6 +135,7 @@ _FORTRAN_FEATURES = (
             r"|\b(?:size|[lu]bound) *\([^(),]+,[^(),]+,"
         ),
     ),
+    _Feature("a buffer of derived type", _F2018, _statement(r"type\(\w+\), pointer, contig")),
     _Feature("an assumed rank or type", _F2018, _fortran(r"\(\.\.\)|\btype *\(\*\)")),
 )
 _C_FEATURES = (

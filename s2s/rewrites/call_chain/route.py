@@ -91,7 +91,7 @@ class Route:
     loads: Mapping[Kernel | Function, tuple[PassedArray, ...]]  # what each supplies or is given
     sites: tuple[CallSite, ...]  # the calls that pass storage
     entries: frozenset[Function]  # those that keep their old signature beside a variant
-    integers: tuple[str, ...]  # further parameters of every function on the route
+    integers: Mapping[Function, tuple[str, ...]]  # further parameters
     clones: bool  # an entry is a copy of the original, not a call of the variant
 
     @property
@@ -125,13 +125,14 @@ class Route:
     def local_name(self, function: Function, array: PassedArray) -> str:
         if function.language == "fortran" and array.owner is function:
             return array.variable.name  # the array itself becomes the dummy argument
-        if function.span.source.language is None:  # each includer of a header has its own array
+        if function.language == "c" and function.span.source.language is None:
+            # Each includer of a header has its own array, but they share the text.
             return self.names.of(array.statement.span, array.variable.name)
         return array.name
 
     def parameters(self, function: Function) -> list[str]:
         names = (self.local_name(function, array) for array in self.carried(function))
-        return [*names, *self.integers]
+        return [*names, *self.integers[function]]
 
     def variant_name(self, function: Function) -> str:
         is_renamed = function in self.entries
@@ -152,7 +153,7 @@ Argument = Callable[[CallSite, PassedArray | str], str]
 
 
 def actual_arguments(route: Route, site: CallSite, callee: Function, ask: Argument) -> list[str]:
-    extras: list[PassedArray | str] = [*route.carried(callee), *route.integers]
+    extras: list[PassedArray | str] = [*route.carried(callee), *route.integers[callee]]
     return [ask(site, each) for each in extras]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -28,10 +28,11 @@ def find_route(
     arrays: Sequence[PassedArray],
     kernels: Iterable[Kernel],
     names: Names,
-    integers: Sequence[str] = (),
+    integers: Mapping[Function, Collection[str]] | None = None,
     clones: bool = False,
 ) -> Route:
-    """Each of `kernels` supplies all of `arrays` that it reaches."""
+    """Each of `kernels` supplies all of `arrays` that it reaches, and the `integers` that
+    each function asks for."""
     graph = project.analysis(CallGraph)
     loads = _loads(graph, arrays, kernels)
     sites = tuple(
@@ -42,7 +43,14 @@ def find_route(
     )
     functions = [each for each in loads if isinstance(each, Function)]
     entries = _entries(project, functions, set(sites), clones)
-    route = Route(project, names, tuple(arrays), loads, sites, entries, tuple(integers), clones)
+    asked = integers or {}
+    passed = {
+        each: tuple(
+            sorted({name for f in (each, *graph.reached(each)) for name in asked.get(f, ())})
+        )
+        for each in functions
+    }
+    route = Route(project, names, tuple(arrays), loads, sites, entries, passed, clones)
     for array in arrays:
         _require_one_activation(graph, array)
         _require_uncopied(array)

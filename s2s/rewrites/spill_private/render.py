@@ -52,7 +52,8 @@ class SpillRenderer:
         """Raises Refusal."""
         plans = sorted(plans, key=lambda each: each.launch.kernel.construct.span.start)
         parts, dividers = parts_of(plans, self._names), _dividers(plans)
-        edits = [edit for each in dividers.items() for edit in self._inside(*each)]
+        inside = (edit for each in dividers.items() for edit in self._inside(*each))
+        edits = list(dict.fromkeys(inside))  # each includer of a header asks for the same
         edits += self._passed_down(plans, parts)
         relocations: dict[Function, dict[Variable, str]] = defaultdict(dict)
         launches: dict[Kernel, list[Edit]] = {}
@@ -101,10 +102,13 @@ class SpillRenderer:
             for spill in spills.values()
             if parts[spill].is_divided_later
         }
+        dividing: dict[Function, set[str]] = defaultdict(set)
+        for spill in (spill for spills in passed.values() for spill in spills.values()):
+            for (holder, _), position in spill.positions.items():
+                if isinstance(holder, Function) and (position.thread or position.lane):
+                    dividing[holder].add(parts[spill].size)
         kernels = [each.launch.kernel for each in plans]
-        route = find_route(
-            self._project, list(passed), kernels, self._names, list(strides), clones=True
-        )
+        route = find_route(self._project, list(passed), kernels, self._names, dividing, clones=True)
 
         below = {
             (array, statement): spill

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from s2s.analysis.callgraph import Kernel
+from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function, Prototype, Span
 from s2s.analysis.program import Program
@@ -75,7 +75,7 @@ def _signature(route: Route, function: Function, model: Function | Prototype) ->
     assert listed
     yield Edit(name.path, name.start, name.end, route.variant_name(function))
     pointers = [route.local_name(function, each) for each in route.carried(function)]
-    extra = spell.parameters(pointers, route.integers)
+    extra = spell.parameters(pointers, route.integers[function])
     tokens = code_in(listed)
     if [token.text for token in tokens] in ([], ["void"]):
         if not function.parameters:  # else `f()`, which leaves the parameters open
@@ -103,17 +103,30 @@ def _entry(route: Route, function: Function) -> Iterator[Edit]:
         site.indirect and site.caller is function for site in route.sites
     ):
         yield Editor(route.project).above(function, entry_prototype(function))
+    is_idle = _may_be_unused(route, function)
     if route.clones:
         is_static = "static" in function.attributes
-        text = spell.clone(untouched(function.span.text), None if is_static else name)
+        text = spell.clone(untouched(function.span.text), None if is_static else name, is_idle)
     else:
-        text = _forwarding(route, function)
+        text = _forwarding(route, function, is_idle)
         if any(_stays_per_team(route, each) for each in route.owned(function)):
             yield from allocators_for(route.project, function)
     yield Editor(route.project).after(function.span, text)
 
 
-def _forwarding(route: Route, function: Function) -> str:
+def _may_be_unused(route: Route, function: Function) -> bool:
+    """Whether only other builds call a static function by its old name."""
+    graph = route.project.analysis(CallGraph)
+    if function.public or "inline" in function.attributes or graph.address_taken(function):
+        return False
+    return all(
+        (site.kernel or site.caller) in route.loads
+        and (site.kernel or not (route.clones and site.caller in route.entries))
+        for site in graph.callers(function)
+    )
+
+
+def _forwarding(route: Route, function: Function, is_idle: bool) -> str:
     homes, locals_, arguments = [], [], []
     for array in route.carried(function):
         if route.entries_sharing(array):
@@ -125,7 +138,7 @@ def _forwarding(route: Route, function: Function) -> str:
     arguments += [each.name for each in function.parameters]
     heading = untouched(_heading(function, [], " {"))
     call = spell.call(route.variant_name(function), arguments)
-    return spell.entry(homes, heading, locals_, call, function.result.kind != "void")
+    return spell.entry(homes, heading, locals_, call, function.result.kind != "void", is_idle)
 
 
 def _local(route: Route, array: PassedArray, at: Function) -> str:

@@ -77,13 +77,13 @@ def dummies(route: Route, function: Function, at: Function | None) -> list[Spell
         )
         for each in passed
     ]
-    return [*arrays, *(Spelling(spell.integer(name)) for name in route.integers)]
+    return [*arrays, *(Spelling(spell.integer(name)) for name in route.integers[function])]
 
 
 def interface(route: Route, function: Function, procedure: Procedure) -> str:
     """An interface block for the variant of an external procedure."""
     extra = dummies(route, function, None)
-    names = [*(each.name for each in route.carried(function)), *route.integers]
+    names = [*(each.name for each in route.carried(function)), *route.integers[function]]
     opening = heading(route, function, procedure, names)
     part, keyword = interface_part(procedure.scope), procedure.header.keyword
     return spell.interface(opening, uses_of(extra), part, extra, keyword)

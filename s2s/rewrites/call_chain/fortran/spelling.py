@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.symbols import Scope, Symbol
@@ -24,6 +25,8 @@ from s2s.rewrites.call_chain.fortran.modules import lies_in, module_of
 from s2s.rewrites.call_chain.route import PassedArray, Spelling
 
 _KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
+_KIND_OF_LITERAL = re.compile(r"kind\s*\(\s*[\d.]+(?:[ed][-+]?\d+)?\s*\)", re.IGNORECASE)
+_ASK_FOR_KINDS = ("kind", "storage_size", "bit_size", "digits", "precision", "range")
 
 
 class Speller:
@@ -101,8 +104,14 @@ class Speller:
         hidden = [node for node in names if not self._is_in_sight(node.text, scope)]
         if not hidden:
             return verbatim(expression.text)
+        if _follows_default_kinds(expression, scope):
+            with suppress(Refusal):
+                return self._by_names(expression, hidden, scope)
         if (value := constant(expression, scope)) is not None and abs(value) < 2**31:
             return str(value)
+        return self._by_names(expression, hidden, scope)
+
+    def _by_names(self, expression: Expr, hidden: Sequence[Name], scope: Scope) -> str:
         for kind in _KIND_SUFFIX.findall(expression.text):
             if not self._is_in_sight(kind, scope):
                 raise self._obstacle(
@@ -127,19 +136,39 @@ class Speller:
             raise self._obstacle(cause, "settle it with -D, or make it a module's parameter")
         name = spelling.lower()
         symbol = scope.lookup(name)
+        is_fixed = not symbol.dimensions and not any(e.place.branches for e in symbol.declarations)
+        value = symbol.initial if symbol.category == "constant" and is_fixed else None
+        if (
+            value
+            and _KIND_OF_LITERAL.fullmatch(value.text)
+            and self._is_in_sight("kind", symbol.scope)
+        ):
+            return verbatim(value.text)
         home = symbol.scope.unit
         if home.kind == "module" and home.name and not symbol.scope.is_private(symbol.name):
             local = fresh_name(self._function.span.source, f"{home.name}_{symbol.name}")
             self._uses.append(spell.use(home.name, symbol.name, local))
             return local
-        is_fixed = not symbol.dimensions and not any(e.place.branches for e in symbol.declarations)
-        if symbol.category == "constant" and symbol.initial and is_fixed:
-            return f"({self._expression(symbol.initial, symbol.scope)})"
+        if value:
+            spelled = self._expression(value, symbol.scope)
+            return spelled if isinstance(value, Name) else f"({spelled})"
         cause = f"`{name}` cannot be named outside `{home.name or self._function.name}`"
         raise self._obstacle(cause, "make it a public entity of a module")
 
     def _obstacle(self, cause: str, cure: str) -> Refusal:
         return Refusal(cause, cure, self._function.header)
+
+
+def _follows_default_kinds(expression: Expr, scope: Scope) -> bool:
+    """Whether a flag such as -fdefault-real-8 may change its value."""
+    for name in (node.text.lower() for node in expression.walk() if isinstance(node, Name)):
+        symbol = None if scope.macros(name) else scope.find(name)
+        if symbol and symbol.initial and constant(symbol.initial, symbol.scope) is not None:
+            if _follows_default_kinds(symbol.initial, symbol.scope):
+                return True
+        elif name in _ASK_FOR_KINDS:
+            return True
+    return False
 
 
 def _bodies(scope: Scope, spelling: str) -> set[str | None]:
