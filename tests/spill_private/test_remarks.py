@@ -230,3 +230,18 @@ def test_the_fortran_shim_is_not_mixed_with_unified_memory():
     text = "!$omp requires unified_shared_memory\nreal :: t(100000)\n"
     text += "!$omp target parallel private(t)\nt = 1\n!$omp end target parallel\nend\n"
     assert_refused(rewrite(text, passes="spill-private"), "SP203", "requires")
+
+
+def test_a_requirement_of_a_used_module_counts():
+    setup = "module setup\n!$omp requires unified_shared_memory\nend module\n"
+    main = """\
+use setup
+real :: t(100000)
+!$omp target teams distribute parallel do private(t)
+do i = 1, 8
+t = i
+end do
+end
+"""
+    result = rewrite({"setup.f90": setup, "main.f90": main}, passes="spill-private")
+    assert_refused(result, "SP203", "requires unified_shared_memory")

@@ -117,12 +117,14 @@ def _entry(route: Route, function: Function) -> Iterator[Edit]:
 def _may_be_unused(route: Route, function: Function) -> bool:
     """Whether only other builds call a static function by its old name."""
     graph = route.project.analysis(CallGraph)
-    if function.public or "inline" in function.attributes or graph.address_taken(function):
+    seen = [site for site in graph.callers(function) if site.call]
+    is_in_a_table = graph.address_taken(function) and len(seen) == len(graph.callers(function))
+    if function.public or "inline" in function.attributes or is_in_a_table:
         return False
     return all(
         (site.kernel or site.caller) in route.loads
         and (site.kernel or not (route.clones and site.caller in route.entries))
-        for site in graph.callers(function)
+        for site in seen
     )
 
 
