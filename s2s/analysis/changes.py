@@ -85,18 +85,21 @@ class StatementChanges:
 
     def may_write(self, designator: Expr) -> bool:
         """Whether it may change that memory, under any name."""
-        is_construct = isinstance(self._statement, Construct) and self._statement.children
-        body = self._statement.children[0] if is_construct else self._statement
-        return self._effects.may_change(body, places(designator), self._function, body)
+        return self._effects.may_change(self._body, places(designator), self._function, self._body)
 
     def writes_by_name(self, designator: Expr) -> bool:
         """Whether it may change that memory by the same path."""
-        paths = map(_path, places(designator))
         return any(
-            path[: len(each)] == each and "*" not in path[len(each) :]
-            for path in paths
-            for each in self._written
+            path[:length] in self._written and "*" not in path[length:]
+            for path in map(_path, places(designator))
+            for length in range(1, len(path) + 1)
         )
+
+    @property
+    def _body(self) -> Statement:
+        """What a construct's clauses copy back changes nothing within it."""
+        is_construct = isinstance(self._statement, Construct) and self._statement.children
+        return self._statement.children[0] if is_construct else self._statement
 
     @cached_property
     def reshaped(self) -> frozenset[Variable]:
@@ -120,7 +123,7 @@ class StatementChanges:
 
     @cached_property
     def _written(self) -> set[tuple[object, ...]]:
-        return set(map(_path, self._effects.of(self._statement, self._function).writes))
+        return set(map(_path, self._effects.of(self._body, self._function).writes))
 
     @cached_property
     def _has_goto(self) -> bool:

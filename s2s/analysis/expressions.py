@@ -115,9 +115,10 @@ def intrinsic(name: str, *arguments: Expr) -> Expr:
     return rebuilt(Call(callee, (), text="", type=INTEGER), (callee, *arguments), "fortran")
 
 
-def widened(value: Expr, language: Language) -> Expr:
+def widened(value: Expr, language: Language, unsigned: bool = False) -> Expr:
     """With 64 bits. The Fortran text needs no intrinsic, since a variable may hide that."""
-    return rebuilt(Operation("cast", (), text="", type=LONG), (value,), language)
+    wide = replace(LONG, spelling="unsigned long") if unsigned else LONG
+    return rebuilt(Operation("cast", (), text="", type=wide), (value,), language)
 
 
 def rebuilt(node: Expr, children: Sequence[Expr], language: Language) -> Expr:

@@ -70,7 +70,8 @@ class Flow:
     def __init__(self, project: Project) -> None:
         self._effects = project.analysis(EffectAnalysis)
         self._aliasing = project.analysis(Aliasing)
-        self._own = StatementAccesses(project, self.uses).of
+        accesses = StatementAccesses(project, self.uses)
+        self._own, self._evaluate = accesses.of, accesses.evaluate
         self._uses: dict[Statement, tuple[Use, ...]] = {}
         self._in_all_arms = cache(self._find_in_all_arms)
         self._fate = cache(self._find_fate)
@@ -86,6 +87,10 @@ class Flow:
         if statement not in self._uses:
             self._uses[statement] = tuple(self._walk(statement, _Within(), function))
         return self._uses[statement]
+
+    def uses_in(self, expression: Expr, at: Statement, function: Function) -> Iterator[Use]:
+        """Those of evaluating it at a statement."""
+        return self._evaluate(expression, at, function)
 
     def is_live_after(self, variable: Variable, statement: Statement, function: Function) -> bool:
         """Whether the value that the variable has when the statement ends may be read."""

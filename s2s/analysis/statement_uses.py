@@ -95,13 +95,13 @@ class StatementAccesses:
                 yield from self._declare(variable, statement, function)
         elif isinstance(statement, Construct):
             for clause in statement.clauses:
-                find = self._locate if clause.name in _ONLY_NAMING else self._evaluate
+                find = self._locate if clause.name in _ONLY_NAMING else self.evaluate
                 yield from (o for each in clause.items for o in find(each, statement, function))
                 for each in clause.extras:
-                    yield from self._evaluate(each, statement, function)
+                    yield from self.evaluate(each, statement, function)
         elif not isinstance(statement, Opaque):
             for expression in statement.expressions:
-                for use in self._evaluate(expression, statement, function):
+                for use in self.evaluate(expression, statement, function):
                     # The step of a C loop, and a test at its end, may never be reached.
                     is_late = isinstance(statement, Loop) and (
                         use.access.is_write or not statement.counter
@@ -115,14 +115,14 @@ class StatementAccesses:
     def _declare(self, variable: Variable, at: Statement, function: Function) -> Iterator[Use]:
         for each in variable.type.shape:
             for bound in filter(None, (each.lower, each.upper, each.extent)):
-                yield from self._evaluate(bound, at, function)
+                yield from self.evaluate(bound, at, function)
         if (value := variable.initialiser) and "associate" in variable.attributes:
-            yield from (self._locate if value.root else self._evaluate)(value, at, function)
+            yield from (self._locate if value.root else self.evaluate)(value, at, function)
         elif value and variable.storage == "automatic":
-            yield from self._evaluate(value, at, function)
+            yield from self.evaluate(value, at, function)
             yield Use(Access(Place(variable), mode="must write"), at)
 
-    def _evaluate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
+    def evaluate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
         is_c = function.language != "fortran"
         if node.root:
             yield from self._locate(node, at, function)
@@ -133,7 +133,7 @@ class StatementAccesses:
         elif isinstance(node, Call) and is_inquiry(node):
             yield from self._locate(node.arguments[0], at, function)
             for each in node.arguments[1:]:
-                yield from self._evaluate(each, at, function)
+                yield from self.evaluate(each, at, function)
         elif isinstance(node, Call | Unknown):
             yield from self._call(node, at, function)
         elif is_address(node):
@@ -141,26 +141,26 @@ class StatementAccesses:
         else:
             chooses = isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
             for position, child in enumerate(node.children):
-                yield from unless(not (chooses and position), self._evaluate(child, at, function))
+                yield from unless(not (chooses and position), self.evaluate(child, at, function))
             if places(node):  # as `(p + 1)[i]`
                 yield from unless(False, designated(node, "read", at))
 
     def _locate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
         """What is read to find where a designator lies."""
         if not node.root:
-            yield from self._evaluate(node, at, function)
+            yield from self.evaluate(node, at, function)
             return
         for pointer in (each for each in links(node)[:-1] if each.type.kind == "pointer"):
             yield from designated(pointer, "read", at)
         for subscript in subscripts_of(node):
-            yield from self._evaluate(subscript, at, function)
+            yield from self.evaluate(subscript, at, function)
 
     def _assign(self, node: Assign, at: Statement, function: Function) -> Iterator[Use]:
         if node.operator == "=>":
             yield from _of_effects(self._effects.of_expression(node, function), at)
             return
-        yield from self._evaluate(node.value, at, function)
-        find = self._locate if node.operator == "=" else self._evaluate
+        yield from self.evaluate(node.value, at, function)
+        find = self._locate if node.operator == "=" else self.evaluate
         yield from find(node.target, at, function)
         yield from designated(node.target, "must write", at)
 
@@ -169,9 +169,9 @@ class StatementAccesses:
         is_whole = isinstance(at, Evaluate) and at.expression is call
         by_reference = function.language == "fortran"
         if by_reference and not is_whole and _reads_all_arguments(call):
-            yield from (use for each in arguments for use in self._evaluate(each, at, function))
+            yield from (use for each in arguments for use in self.evaluate(each, at, function))
             return
-        find = self._locate if by_reference else self._evaluate
+        find = self._locate if by_reference else self.evaluate
         before = [use for each in arguments for use in find(each, at, function)]
         inside = self._in_callee(call, at, function) if isinstance(call, Call) else None
         analysis = self._effects

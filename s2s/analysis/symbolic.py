@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
@@ -27,13 +28,19 @@ class Linear(Generic[Term, Number]):
             return cls((), value)  # type: ignore[arg-type]
         return cls(((value, 1),))  # type: ignore[arg-type]
 
+    @classmethod
+    def total(cls, parts: Iterable[Self]) -> Self:
+        """As `sum`, in linear time."""
+        factors: dict[Term, Number] = {}
+        offset: Number = 0
+        for part in parts:
+            offset += part.offset
+            for term, factor in part.terms:
+                factors[term] = factors.get(term, 0) + factor
+        return cls(tuple((term, factor) for term, factor in factors.items() if factor), offset)
+
     def __add__(self, other: Self | Number) -> Self:
-        added = self.of(other)
-        factors = dict(self.terms)
-        for term, factor in added.terms:
-            factors[term] = factors.get(term, 0) + factor
-        terms = tuple((term, factor) for term, factor in factors.items() if factor)
-        return type(self)(terms, self.offset + added.offset)
+        return self.total((self, self.of(other)))
 
     def __mul__(self, by: Number) -> Self:
         terms = tuple((term, factor * by) for term, factor in self.terms if by)

@@ -281,7 +281,7 @@ class _Activation:
         if wanted.kind == "integer" and given.kind in ("integer", "unknown"):
             size, had = wanted.size or 4, given.size or 4
             if size > had:
-                return widened(value, self.point.function.language)
+                return widened(value, self.point.function.language, "unsigned" in wanted.qualifiers)
             if size >= min(had, 4):
                 return value
         elif wanted.kind == "pointer" and wanted.target and given.target:

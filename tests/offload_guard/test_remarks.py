@@ -125,6 +125,30 @@ REFUSALS = {
         "omp_target_alloc",
         c(f"x = omp_target_alloc(8 * n, 0);\n{LOOP}\n{FOR} x[i] = 0;"),
     ),
+    "inside use_device_ptr": (
+        "OG204",
+        "use_device_ptr",
+        c(f"#pragma omp target data use_device_ptr(x)\n{LOOP}\n{FOR} x[i] = 0;"),
+    ),
+    "use_device_addr in a caller": (
+        "OG204",
+        "use_device_addr",
+        f_loop(
+            "",
+            procedures="subroutine g(v)\nreal(8), target :: v(9)\n"
+            "!$omp target data use_device_addr(v)\ncall f(v, v, 9)\n!$omp end target data\nend",
+        ),
+    ),
+    "subscript that another name changes": (
+        "OG202",
+        "`x`",
+        c(f"int *q = row;\n{LOOP}\n{FOR} {{ q[i] = 1; x[row[i]] = 0; }}"),
+    ),
+    "arms that use different elements": (
+        "OG202",
+        "`x`",
+        c_loop("", "{ int k; if (i) { k = 1; x[k] = 0; } else x[k] = 0; }"),
+    ),
     "team memory of hoist-shared": (
         "OG204",
         "hoist-shared",

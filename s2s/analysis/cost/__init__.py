@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from string import ascii_letters, digits
 
-from s2s.analysis.cost.body import Body, Context, is_inquiry, links
-from s2s.analysis.cost.bounds import Scope, UnknownBound
+from s2s.analysis.callgraph import CallSite
+from s2s.analysis.changes import Changes
+from s2s.analysis.cost.bounds import Bounds
 from s2s.analysis.cost.formulas import (
     ONE,
-    ZERO,
     Formula,
     Size,
     Trips,
@@ -23,9 +24,12 @@ from s2s.analysis.cost.formulas import (
     lowest,
     trips,
 )
-from s2s.analysis.effects import bind
+from s2s.analysis.expressions import is_inquiry, links
+from s2s.analysis.flow import Flow
 from s2s.analysis.model import (
     Assign,
+    Block,
+    Branch,
     Call,
     Construct,
     Declaration,
@@ -36,20 +40,20 @@ from s2s.analysis.model import (
     Label,
     Loop,
     Operation,
-    Span,
     Statement,
-    Variable,
 )
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
-from s2s.analysis.sizes import constant_of
+from s2s.analysis.refusal import Refusal, refusing
+from s2s.analysis.symbolic import constant_trip_count
+from s2s.analysis.values import Point
 
 _FREE_OPERATORS = ("cast", ",", "{}")
 _MOST_STATEMENTS = 50_000  # calls are followed one by one, and can multiply
 
 
 @dataclass(frozen=True)
-class Work:
+class WorkCount:
     operations: Formula
     loops: Mapping[Loop, Formula]  # how often the body of each of the region's own loops runs
 
@@ -65,147 +69,125 @@ class Work:
         return list(dict.fromkeys(term for each in formulas for term in needed(each)))
 
 
-class Uncountable(Exception):
-    """`reason` is a clause about the statement at `span`."""
-
-    def __init__(self, span: Span, reason: str) -> None:
-        super().__init__(span, reason)
-        self.span, self.reason = span, reason
-
-
-def count_work(region: Body, project: Project) -> Work:
-    """Raises Uncountable."""
-    counter = _Counter(project)
-    operations = counter.count(Scope(region, Context()), ONE, sure=True, callers=())
-    return Work(operations, counter.loops)
+def count_work(kernel: Construct, function: Function, project: Project) -> WorkCount:
+    """Raises Refusal, whose cause is about the statement at its span."""
+    counter = _WorkCounter(project)
+    bounds = Bounds(Point(kernel, function, project, is_estimate=True), kernel)
+    operations = Formula.total(counter.count(kernel, _Level(bounds, ONE)))
+    return WorkCount(operations, counter.loops)
 
 
 @dataclass(frozen=True)
 class _Level:
-    """What holds within a loop. `exact`: if `runs` is positive, the body does run."""
+    """What holds within a loop. `exact`: if `runs` is positive, the statement does run."""
 
+    bounds: Bounds
     runs: Formula
-    indices: Mapping[Variable, Formula]
-    exact: bool
+    exact: bool = True
 
 
-class _Counter:
+class _WorkCounter:
     def __init__(self, project: Project) -> None:
         self.loops: dict[Loop, Formula] = {}
-        self._project = project
-        self._bodies: dict[Function, Body] = {}
-        self._evaluated: set[Value | Size] = set()  # fragile, but the region surely evaluates them
+        self._program, self._flow = project.analysis(Program), project.analysis(Flow)
+        self._changes = project.analysis(Changes)
+        self._evaluated: set[str] = set()  # fragile, but the region surely evaluates them
         self._budget = _MOST_STATEMENTS
 
-    def count(
-        self, entry: Scope, entries: Formula, sure: bool, callers: tuple[Function, ...]
-    ) -> Formula:
-        total = ZERO
-        levels: dict[Loop, _Level] = {}
-        outermost = _Level(entries, {}, sure)
-        for statement, context in entry.body.statements:
-            self._check_flow(statement, entry.body)
-            level = levels[context.loops[-1]] if context.loops else outermost
-            level = replace(level, exact=level.exact and context.sure)
-            scope = replace(entry, context=context, indices=level.indices)
-            try:
-                if isinstance(statement, Loop):
-                    levels[statement] = self._enter(statement, scope, level)
-                elif not isinstance(statement, Construct) and not _is_setup(statement, entry.body):
-                    total += self._statement(statement, scope, level, callers)
-            except UnknownBound as unknown:
-                reason = f"`{unknown.expression.text}` is not known before the region starts"
-                raise Uncountable(statement.span, reason) from None
-        if not entry.caller:
-            self.loops = {loop: level.runs for loop, level in levels.items()}
-        return total
+    def count(self, statement: Statement, level: _Level) -> Iterator[Formula]:
+        level = replace(level, bounds=replace(level.bounds, statement=statement))
+        with refusing(None, statement.span):
+            self._check_flow(statement, level.bounds)
+            if isinstance(statement, Loop):
+                level = self._enter(statement, level)
+            elif not isinstance(statement, Construct):
+                yield from self._own(statement, level)
+        is_masked = isinstance(statement, Construct) and {"master", "masked"} & {*statement.words}
+        if isinstance(statement, Branch) or is_masked:
+            level = replace(level, exact=False)
+        for child in (statement.body,) if isinstance(statement, Loop) else statement.children:
+            yield from self.count(child, level)
+            if isinstance(statement, Block) and self._flow.may_leave(child, level.bounds.function):
+                level = replace(level, exact=False)
 
-    def _check_flow(self, statement: Statement, body: Body) -> None:
-        self._budget -= 1
+    def _check_flow(self, statement: Statement, bounds: Bounds) -> None:
+        self._budget -= bool(bounds.calls)
         if self._budget < 0:
-            raise Uncountable(statement.span, "the calls that lead here are too many to follow")
+            raise Refusal(f"its calls lead to more than {_MOST_STATEMENTS:,} statements")
         if isinstance(statement, Jump) and statement.kind == "goto":
-            later = (each for each in body.root.walk() if each.span.start > statement.span.start)
+            start = statement.span.start
+            later = (each for each in bounds.function.body.walk() if each.span.start > start)
             if not any(isinstance(each, Label) and each.name == statement.label for each in later):
-                raise Uncountable(statement.span, "a `goto` may jump backwards")
+                raise Refusal("a `goto` may jump backwards")
 
-    def _enter(self, loop: Loop, scope: Scope, outer: _Level) -> _Level:
-        counter = loop.counter
-        if not counter and [*map(constant_of, loop.controls)] == [0]:
-            return replace(outer, exact=False)  # a macro's `do { ... } while (0)`
-        if not counter or not scope.body.is_counted(loop):
-            raise Uncountable(loop.span, "the loop does not count from one bound to another")
-        first, last = scope.value(counter.first), scope.value(counter.limit)
-        step = scope.value(counter.step) if counter.step else ONE
+    def _enter(self, loop: Loop, outer: _Level) -> _Level:
+        counter, bounds = loop.counter, outer.bounds
+        if not counter and constant_trip_count(loop) == 1:
+            return replace(outer, exact=False)
+        changes = self._changes.within(loop.body, bounds.function)
+        if not counter or counter.index.type.kind != "integer" or changes.of(counter.index):
+            raise Refusal("the loop does not count from one bound to another")
+        first, last = bounds.value(counter.first), bounds.value(counter.limit)
+        step = bounds.value(counter.step) if counter.step else ONE
         downwards = counter.down or (not step.terms and step.offset < 0)
         if downwards and not counter.down:
             step = -step
         if not counter.inclusive:
             last += ONE if downwards else -ONE
         low, high = (last, first) if downwards else (first, last)
-        runs = self._runs(outer, high - low, lowest(step), counter.index.name, loop)
-        depth = len(scope.context.loops) + 100 * _call_depth(scope)
-        indices = {**outer.indices, counter.index: Formula.of(Varying(low, high, depth))}
-        return _Level(runs, indices, outer.exact and not (high - low).varies)
+        runs = self._runs(outer, high - low, lowest(step), counter.index.name)
+        if not bounds.calls:
+            self.loops[loop] = runs
+        index = Formula.of(Varying(low, high, len(bounds.indices)))
+        inside = replace(bounds, indices={**bounds.indices, counter.index: index})
+        return _Level(inside, runs, outer.exact and not (high - low).varies)
 
-    def _runs(
-        self, outer: _Level, distance: Formula, step: Formula, index: str, where: Statement
-    ) -> Formula:
+    def _runs(self, outer: _Level, distance: Formula, step: Formula, index: str) -> Formula:
         distance = highest(distance)
         for term in distance.leaves + step.leaves:
             if isinstance(term, Value | Size) and term.fragile:
                 if outer.exact:
-                    self._evaluated.add(term)
-                elif not any(_same_object(term, each) for each in self._evaluated):
-                    reason = f"`{term.text}` may not be safe to evaluate before the region starts"
-                    raise Uncountable(where.span, reason)
+                    self._evaluated.add(_owner(term.text))
+                elif _owner(term.text) not in self._evaluated:
+                    cause = f"`{term.text}` may not be safe to evaluate before the region starts"
+                    raise Refusal(cause)
         return trips(outer.runs, distance, step, index)
 
-    def _statement(
-        self, statement: Statement, scope: Scope, level: _Level, callers: tuple[Function, ...]
-    ) -> Formula:
-        expressions = statement.expressions
+    def _own(self, statement: Statement, level: _Level) -> Iterator[Formula]:
+        expressions, bounds, runs = statement.expressions, level.bounds, level.runs
         if isinstance(statement, Declaration):
             set_here = (each for each in statement.variables if each.storage == "automatic")
             expressions = tuple(each.initialiser for each in set_here if each.initialiser)
         if not expressions:
-            return ZERO
-        runs = level.runs
-        if scope.body.function.language == "fortran":
-            arrays = (array for each in expressions for array in self._arrays(each, scope))
+            return
+        function = bounds.function
+        if function.language == "fortran":
+            arrays = (array for each in expressions for array in self._arrays(each, function))
             if array := next(arrays, None):
-                runs = self._runs(level, scope.elements(array) - ONE, ONE, "elements", statement)
-        total = runs * (max(1, sum(map(_operations, expressions))))
+                runs = self._runs(level, bounds.elements(array) - ONE, ONE, "elements")
+        yield runs * max(1, sum(map(_operations, expressions)))
         for call in (node for node in statement.nodes() if isinstance(node, Call)):
-            for callee in self._callees(call, scope)[:1]:
-                if callee in callers:
-                    raise Uncountable(statement.span, f"`{callee.name}` is recursive")
-                inner = Scope(self._body(callee), Context(), {}, bind(call, callee) or {}, scope)
+            for callee in self._program.callees(call, function)[:1]:
+                if any(callee in each.callees for each in bounds.calls):
+                    raise Refusal(f"`{callee.name}` is recursive")
+                site = CallSite(function, statement, call, (callee,))
                 entries = runs if "elemental" in callee.attributes else level.runs
-                sure = level.exact and not any(map(_chooses, statement.nodes()))
-                total += self.count(inner, entries, sure, (*callers, callee))
-        return total
+                exact = level.exact and not any(map(_chooses, statement.nodes()))
+                inside = replace(bounds, calls=(*bounds.calls, site))
+                yield from self.count(callee.body, _Level(inside, entries, exact))
 
-    def _arrays(self, node: Expr, scope: Scope) -> Iterator[Expr]:
+    def _arrays(self, node: Expr, function: Function) -> Iterator[Expr]:
         """The Fortran arrays and sections whose every element an expression visits."""
         if node.root:
             if node.type.kind == "array":
                 yield node
             return
         if isinstance(node, Call):
-            callees = self._callees(node, scope)
+            callees = self._program.callees(node, function)
             if is_inquiry(node) or any("elemental" not in each.attributes for each in callees):
                 return
         for child in node.children:
-            yield from self._arrays(child, scope)
-
-    def _callees(self, call: Call, scope: Scope) -> tuple[Function, ...]:
-        return self._project.analysis(Program).callees(call, scope.body.function)
-
-    def _body(self, function: Function) -> Body:
-        if function not in self._bodies:
-            self._bodies[function] = Body(function.body, function, self._project)
-        return self._bodies[function]
+            yield from self._arrays(child, function)
 
 
 def _operations(node: Expr) -> int:
@@ -220,24 +202,11 @@ def _operations(node: Expr) -> int:
     return own + sum(map(_operations, node.children))
 
 
-def _is_setup(statement: Statement, body: Body) -> bool:
-    parent = next(body.function.ancestors(statement), None)
-    return isinstance(parent, Loop) and parent.setup is statement
-
-
 def _chooses(node: Expr) -> bool:
     return isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
 
 
-def _same_object(first: Value | Size, second: Value | Size) -> bool:
+def _owner(text: str) -> str:
     """If `g->nx` can be evaluated, so can `g->ny`."""
-
-    def owner(text: str) -> str:
-        before = text.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-        return before if before.endswith(("->", ".", "%")) else text
-
-    return owner(first.text) == owner(second.text)
-
-
-def _call_depth(scope: Scope) -> int:
-    return 1 + _call_depth(scope.caller) if scope.caller else 0
+    before = text.rstrip(ascii_letters + digits + "_")
+    return before if before.endswith(("->", ".", "%")) else text

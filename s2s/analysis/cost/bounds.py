@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import reduce
+from math import prod
 from operator import add, mul, sub, truediv
 
-from s2s.analysis.cost.body import (
-    Body,
-    Context,
-    enclosed,
-    is_fragile,
-    is_inquiry,
-    links,
-    subscripts_of,
-    substituted,
-)
+from s2s.analysis.callgraph import CallSite
 from s2s.analysis.cost.formulas import (
     ONE,
     ZERO,
@@ -28,8 +21,21 @@ from s2s.analysis.cost.formulas import (
     highest,
     lowest,
 )
-from s2s.analysis.model import Call, Expr, Index, Member, Name, Operation, Range, Variable
+from s2s.analysis.expressions import enclosed, is_fragile, is_inquiry, links
+from s2s.analysis.model import (
+    Call,
+    Expr,
+    Function,
+    Index,
+    Member,
+    Name,
+    Operation,
+    Statement,
+    Variable,
+)
+from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of
+from s2s.analysis.values import Point, extents_at, value_at
 
 _ARITHMETIC: dict[str, Callable[[Formula, Formula], Formula]] = {
     "+": add, "-": sub, "*": mul, "/": truediv,
@@ -37,175 +43,131 @@ _ARITHMETIC: dict[str, Callable[[Formula, Formula], Formula]] = {
 _INNERMOST = 1000  # the depth of a quantity that no loop's bounds are made of
 
 
-class UnknownBound(Exception):
-    def __init__(self, expression: Expr) -> None:
-        super().__init__(expression)
-        self.expression = expression
+Estimate = Callable[[Expr], Formula]
 
 
 @dataclass(frozen=True)
-class Scope:
-    """One statement of a region, or of one call of a function."""
+class Bounds:
+    """As seen from one statement of a kernel, or of the function that `calls` lead to."""
 
-    body: Body
-    context: Context
-    indices: Mapping[Variable, Formula] = field(default_factory=dict)
-    arguments: Mapping[Variable, Expr] = field(default_factory=dict)
-    caller: Scope | None = None
+    point: Point
+    statement: Statement
+    calls: tuple[CallSite, ...] = ()
+    indices: Mapping[Variable, Formula] = field(default_factory=dict)  # of all loops around it
 
     @property
-    def region(self) -> Scope:
-        return self.caller.region if self.caller else self
+    def function(self) -> Function:
+        return self.calls[-1].callees[0] if self.calls else self.point.function
 
     def value(self, expression: Expr) -> Formula:
-        """Raises UnknownBound."""
-        constant = constant_of(expression)
-        is_spelt_out = not any(letter.isalpha() for letter in expression.text)
-        is_at_hand = not self.caller and self.body.is_fixed(expression)
-        if constant is not None and (is_spelt_out or expression.expanded or not is_at_hand):
-            return Formula.of(constant)
-        if is_at_hand and not _is_offset(expression):
-            return Formula.of(Value(enclosed(expression), is_fragile(expression)))
-        if isinstance(expression, Name):
-            return self._variable(expression)
-        if isinstance(expression, Operation):
-            return self._operation(expression)
-        if isinstance(expression, Call):
-            return self._call(expression)
-        if text := self._in_region_names(expression):
-            return Formula.of(Value(text, fragile=True))
-        raise UnknownBound(expression)
+        """Raises Refusal."""
+        try:
+            restated = value_at(expression, self.statement, self.point, self.calls, self._kept)
+        except Refusal:  # some parts may be enough, as in `key[i] % 8`
+            return _from_parts(expression, self.value)
+        return self._formula(restated)
 
     def elements(self, array: Expr) -> Formula:
-        """Of a Fortran array or section."""
-        return reduce(mul, self._extents(array), ONE)
+        """Of a Fortran array or section. Raises Refusal."""
+        try:
+            return reduce(mul, self._extents(array), ONE)
+        except Refusal:
+            extents = [extent_of(each) for each in links(array)[0].type.shape]
+            if not extents or None in extents:
+                raise _unknown(array) from None
+            return Formula.of(prod(each or 0 for each in extents))
 
-    def _variable(self, name: Name) -> Formula:
-        variable = name.variable
-        if variable in self.indices:
-            return self.indices[variable]
-        if variable in self.context.values:
-            return self.value(self.context.values[variable])
-        if self.caller and variable in self.arguments and self.body.is_fixed(name):
-            return self.caller.value(self.arguments[variable])
-        raise UnknownBound(name)
+    @property
+    def _kept(self) -> dict[Variable, Expr]:
+        return {each: Name(each, text=each.name, type=each.type) for each in self.indices}
 
-    def _operation(self, operation: Operation) -> Formula:
-        operator, operands = operation.operator, operation.operands
-        if operator == "?:":
-            return self._choice(*operands)
-        if len(operands) == 1 and operator in ("cast", "+", "-"):
-            return self.value(operands[0]) * (-1 if operator == "-" else 1)
-        if len(operands) != 2:
-            raise UnknownBound(operation)
-        if operator == "%":
-            return _between(ZERO, self.value(operands[1]) - ONE)
-        if operator in _ARITHMETIC:
-            return _ARITHMETIC[operator](*map(self.value, operands))
-        if operator in ("<<", ">>") and 0 < (bits := constant_of(operands[1]) or 0) < 64:
-            return self.value(operands[0]) * (2.0 ** (bits if operator == "<<" else -bits))
-        raise UnknownBound(operation)
+    def _extents(self, array: Expr) -> list[Formula]:
+        found = extents_at(array, self.statement, self.point, self.calls, self._kept)
+        return [self._formula(each) for each in found]
 
-    def _choice(self, test: Expr, first: Expr, second: Expr) -> Formula:
-        left, right = self.value(first), self.value(second)
-        if isinstance(test, Operation) and test.operator in ("<", "<=", ">", ">="):
+    def _formula(self, node: Expr) -> Formula:
+        """Of an expression that is valid at the point, but for the loops' indices in it.
+
+        Only the user's own text is kept: a variable may hide an intrinsic that was put in.
+        """
+        constant = constant_of(node)
+        is_spelt_out = not any(letter.isalpha() for letter in node.text)
+        if constant is not None and (is_spelt_out or node.expanded):
+            return Formula.of(constant)
+        if isinstance(node, Name) and node.variable in self.indices:
+            return self.indices[node.variable]
+        is_fixed = node.variables.isdisjoint(self.indices)
+        if not is_fixed or _is_offset(node) or not (node.span or node.expanded or node.root):
             try:
-                compared = [self.value(each) for each in test.operands]
-            except UnknownBound:
-                compared = []
+                is_shape = isinstance(node, Call) and is_inquiry(node)
+                return self._inquiry(node) if is_shape else _from_parts(node, self._formula)
+            except Refusal:
+                if not is_fixed or any(isinstance(e, Call) and not e.span for e in node.walk()):
+                    raise
+        return Formula.of(Value(enclosed(node, self.point.function.language), is_fragile(node)))
+
+    def _inquiry(self, call: Expr) -> Formula:
+        assert isinstance(call, Call)
+        array, *rest = call.arguments
+        if call.name == "lbound":  # with `ubound` as the extent, their difference is right
+            return ONE
+        if call.name not in ("size", "ubound"):
+            raise _unknown(call)
+        dimension = constant_of(rest[0]) if rest else None
+        if isinstance(array, Index):
+            outermost = self.calls[0].statement if self.calls else self.statement
+            extents = replace(self, statement=outermost, calls=())._extents(array)
+            return reduce(mul, extents[dimension - 1 : dimension] if dimension else extents, ONE)
+        shape = array.type.shape[dimension - 1 : dimension] if dimension else ()
+        if shape and (extent := extent_of(shape[0])) is not None:
+            return Formula.of(extent)
+        if not array.variables.isdisjoint(self.indices):
+            raise _unknown(call)
+        fragile = isinstance(array, Member) and is_fragile(array.base)
+        return Formula.of(Size(array.text, dimension, array.type.element.kind == "record", fragile))
+
+
+def _from_parts(node: Expr, value: Estimate) -> Formula:
+    match node:
+        case Operation(operator="?:", operands=(test, first, second)):
+            return _choice(test, value(first), value(second), value)
+        case Operation(operator="cast" | "+" | "-" as sign, operands=(operand,)):
+            return value(operand) * (-1 if sign == "-" else 1)
+        case (
+            Operation(operator="%", operands=(_, by))
+            | Call(name="mod" | "modulo", arguments=(_, by))
+        ):
+            return _between(ZERO, value(by) - ONE)
+        case Operation(operator=sign, operands=(left, right)) if sign in _ARITHMETIC:
+            return _ARITHMETIC[sign](value(left), value(right))
+        case Operation(operator="<<" | ">>" as sign, operands=(left, right)):
+            if 0 < (bits := constant_of(right) or 0) < 64:
+                return value(left) * (2.0 ** (bits if sign == "<<" else -bits))
+        case Call(name="max", arguments=(zero, extent)) if zero.text == "0" and not zero.span:
+            return value(extent)  # a count of trips is never negative anyway
+        case Call(name="min" | "fmin", arguments=(_, *_) as arguments):
+            return reduce(lambda a, b: extreme("min", a, b), map(value, arguments))
+        case Call(name="max" | "fmax", arguments=(_, *_) as arguments):
+            return reduce(lambda a, b: extreme("max", a, b), map(value, arguments))
+        case Call(name="int", arguments=(operand, *_)):
+            return value(operand)
+    raise _unknown(node)
+
+
+def _choice(test: Expr, left: Formula, right: Formula, value: Estimate) -> Formula:
+    if isinstance(test, Operation) and test.operator in ("<", "<=", ">", ">="):
+        with suppress(Refusal):
+            compared = [value(each) for each in test.operands]
             if compared in ([left, right], [right, left]):
                 is_least = (test.operator[0] == "<") == (compared[0] == left)
                 return extreme("min" if is_least else "max", left, right)
-        if left.fragile or right.fragile:  # the test may be what makes it safe
-            raise UnknownBound(test)
-        return _between(extreme("min", left, right), extreme("max", left, right))
+    if left.fragile or right.fragile:  # the test may be what makes it safe
+        raise _unknown(test)
+    return _between(extreme("min", left, right), extreme("max", left, right))
 
-    def _call(self, call: Call) -> Formula:
-        arguments = call.arguments
-        if is_inquiry(call) and call.name in ("size", "lbound", "ubound"):
-            dimension = (constant_of(arguments[1]) or 0) if arguments[1:] else 0
-            extents = self._extents(arguments[0])
-            if call.name == "lbound":  # with `ubound` as the extent, their difference is right
-                return ONE
-            if dimension in range(1, len(extents) + 1):
-                return extents[dimension - 1]
-            return reduce(mul, extents, ONE)
-        if call.name in ("min", "max", "fmin", "fmax") and arguments:
-            is_least = call.name.endswith("min")
-            values = map(self.value, arguments)
-            return reduce(lambda a, b: extreme("min" if is_least else "max", a, b), values)
-        if call.name in ("mod", "modulo") and len(arguments) == 2:
-            return _between(ZERO, self.value(arguments[1]) - ONE)
-        if call.name == "int" and arguments:
-            return self.value(arguments[0])
-        raise UnknownBound(call)
 
-    def _extents(self, array: Expr) -> list[Formula]:
-        for link in reversed(links(array)):
-            if isinstance(link, Index) and _is_section(link):
-                return [
-                    self._extent_of_subscript(link.base, position, each)
-                    for position, each in enumerate(link.subscripts)
-                    if _is_vector(each)
-                ]
-        whole = next((link for link in reversed(links(array)) if link.type.shape), array)
-        return [self._extent(whole, position) for position in range(len(whole.type.shape))]
-
-    def _extent_of_subscript(self, base: Expr, position: int, subscript: Expr) -> Formula:
-        if not isinstance(subscript, Range):
-            return self.elements(subscript)
-        first = self.value(subscript.lower) if subscript.lower else ONE
-        last = self.value(subscript.upper) if subscript.upper else self._extent(base, position)
-        stride = self.value(subscript.stride) if subscript.stride else ONE
-        return (last - first) / stride + ONE
-
-    def _extent(self, array: Expr, position: int) -> Formula:
-        if not isinstance(array, Name | Member) or position >= len(array.type.shape):
-            raise UnknownBound(array)
-        dimension = array.type.shape[position]
-        if (extent := extent_of(dimension)) is not None:
-            return Formula.of(extent)
-        if not self.caller and self.body.has_fixed_address(array):
-            derived = array.type.element.kind == "record"
-            fragile = isinstance(array, Member) and is_fragile(array.base)
-            return Formula.of(Size(array.text, position + 1, derived, fragile))
-        if dimension.upper:
-            lower = self.value(dimension.lower) if dimension.lower else ONE
-            return self.value(dimension.upper) - lower + ONE
-        if self.caller and isinstance(array, Name) and array.variable in self.arguments:
-            extents = self.caller._extents(self.arguments[array.variable])
-            if position < len(extents):
-                return extents[position]
-        raise UnknownBound(array)
-
-    def _in_region_names(self, designator: Expr) -> str | None:
-        """A callee's `grid->n`, as the region would write it."""
-        if not self.body.is_fixed(designator):
-            return None
-        if not self.caller:
-            return enclosed(designator)
-        root, function = designator.root, self.body.function
-        if not root or root not in self.arguments or not self._shares_types_with_region():
-            return None
-        is_literal = all(each.text.isdigit() for each in subscripts_of(designator))
-        actual = self.caller._object_in_region_names(self.arguments[root])
-        if not actual or not is_literal or not designator.span:
-            return None
-        text = substituted(designator, {root: actual}, function.language == "fortran")
-        return text and f"({text})"
-
-    def _object_in_region_names(self, actual: Expr) -> str | None:
-        if self.caller:
-            passed_on = isinstance(actual, Name) and not self.body.changes[actual.variable]
-            outer = self.arguments.get(actual.root) if passed_on and actual.root else None
-            return self.caller._object_in_region_names(outer) if outer else None
-        is_fixed = self.body.is_fixed(actual) and not _is_section(actual)
-        return enclosed(actual) if is_fixed else None
-
-    def _shares_types_with_region(self) -> bool:
-        """Elsewhere the members may be private, or their type incomplete."""
-        here, there = self.body.function, self.region.body.function
-        return here.span.path == there.span.path and here.module == there.module
+def _unknown(node: Expr) -> Refusal:
+    return Refusal(f"`{node.text}` is not known before the region starts")
 
 
 def _between(low: Formula, high: Formula) -> Formula:
@@ -218,11 +180,3 @@ def _is_offset(expression: Expr) -> bool:
         return False
     parts = expression.operands
     return parts[-1].text.isdigit() and not any(each.expanded for each in parts)
-
-
-def _is_vector(subscript: Expr) -> bool:
-    return isinstance(subscript, Range) or subscript.type.kind == "array"
-
-
-def _is_section(node: Expr) -> bool:
-    return isinstance(node, Index) and any(map(_is_vector, node.subscripts))

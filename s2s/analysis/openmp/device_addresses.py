@@ -63,6 +63,11 @@ class DeviceAddresses:
     def __init__(self, project: Project) -> None:
         self._project = project
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether an address could not be followed, so that any pointer is taken to hold it."""
+        return bool(self._trace.lost)
+
     def maker(self, place: Place, statement: Statement, function: Function) -> str | None:
         """The routine or clause through which the place may lie on the device at a statement."""
         if place.root and (clause := _clause_around(place.root, statement, function)):

@@ -35,8 +35,8 @@ from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.legality import callees
-from s2s.rewrites.offload_guard.plan import Plan, make_plan
-from s2s.rewrites.offload_guard.region import Region
+from s2s.rewrites.offload_guard.plan import Guard, make_plan
+from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.render import edits_for
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
@@ -52,7 +52,7 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
     outcome = Outcome(findings=list(_not_compiled(source, project)))
     guarded: dict[Function, list[Kernel]] = {}
     for kernel in project.analysis(CallGraph).kernels(source):
-        region = Region(project, kernel.function, kernel.construct)
+        region = TargetRegion(project, kernel.function, kernel.construct)
         if not _is_candidate(region):
             continue
         try:
@@ -84,7 +84,7 @@ def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
                 yield rules.TEXT.at(source.path, match.start(), message)
 
 
-def _is_candidate(region: Region) -> bool:
+def _is_candidate(region: TargetRegion) -> bool:
     """Whether it may hold a loop. One in another region is for that region's guard to refuse."""
     if any(each.is_kernel for each in region.function.constructs_around(region.construct)):
         return False
@@ -92,7 +92,7 @@ def _is_candidate(region: Region) -> bool:
     return any(isinstance(each, Loop | Opaque) for root in roots for each in root.walk())
 
 
-def _require_wanted(region: Region) -> None:
+def _require_wanted(region: TargetRegion) -> None:
     construct = region.construct
     if is_turned_off(construct.pragma.source, construct.pragma.start, rules.PASS):
         raise region.refusal(rules.TURNED_OFF, "a comment turns offload-guard off")
@@ -107,10 +107,10 @@ def _require_wanted(region: Region) -> None:
         raise region.refusal(rules.NOT_NEEDED, "the data region around it keeps it on the device")
 
 
-def _describe(plan: Plan) -> Finding:
+def _describe(plan: Guard) -> Finding:
     least = plan.region.project.options.min_compute
     when = "when the device would not pay" if least is None else f"below {least:,} operations"
-    names = dict.fromkeys(each.name for probe in plan.probes for each in probe.addresses)
+    names = dict.fromkeys(each.name for test in plan.presence for each in test.addresses)
     if names:
         when += f", unless its data ({', '.join(f'`{name}`' for name in names)}) is on the device"
     pragma = plan.region.construct.pragma

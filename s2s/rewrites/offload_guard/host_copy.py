@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from s2s.analysis.cost.body import is_reusable
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name, Statement, Variable
+from s2s.analysis.expressions import is_reusable
+from s2s.analysis.flow import Flow
+from s2s.analysis.model import Clause, Construct, Expr, Label, Loop
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.conditionals import changes_macros
-from s2s.rewrites.offload_guard.region import Region, listed
-from s2s.rewrites.offload_guard.uses import Uses
+from s2s.rewrites.offload_guard.data import OutsideData
+from s2s.rewrites.offload_guard.region import TargetRegion, listed
 
 _LEAVES = ("target", "teams", "distribute", "parallel", "for", "do", "loop", "simd")
 _KEPT = {*COPYING, "collapse", "schedule", "order", "safelen", "simdlen", "aligned", "nontemporal"}
@@ -36,11 +37,11 @@ class HostCopy:
     simd_condition: Expr | None
 
 
-def obstacle_to_copying(region: Region, uses: Uses) -> str | None:
-    return next(_obstacles(region, uses), None)
+def obstacle_to_copying(region: TargetRegion, data: OutsideData) -> str | None:
+    return next(_obstacles(region, data), None)
 
 
-def plan_copy(region: Region) -> HostCopy:
+def plan_copy(region: TargetRegion) -> HostCopy:
     assert region.loop
     innermost = region.chain[-1]
     limits = (item for each in region.chain for item in each.items(*_LIMITS))
@@ -54,14 +55,14 @@ def plan_copy(region: Region) -> HostCopy:
     )
 
 
-def _conditions(region: Region, *leaves: str) -> Iterator[Expr]:
+def _conditions(region: TargetRegion, *leaves: str) -> Iterator[Expr]:
     for construct in region.chain:
         for clause in construct.named("if"):
             if {*leaves} & {*leaves_taking(construct, clause)}:
                 yield from clause.items
 
 
-def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
+def _obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]:
     words = region.words
     is_shared = {"distribute", "for", "do", "loop"} & {*region.chain[-1].words}
     if not region.loop or not is_shared or not {"teams", "parallel"} & {*words}:
@@ -78,7 +79,7 @@ def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
             is_for_inner_teams = clause.name == "thread_limit" and "parallel" in events
             if is_for_inner_teams or not _keeps_its_meaning(region, construct, clause):
                 yield f"`{clause.text}` would mean something else on a host loop"
-    yield from _sharing_obstacles(region, uses)
+    yield from _sharing_obstacles(region, data)
     if "team" in events:
         yield f"the loop {events['team']}, which would bind to other threads"
     if _has_labels(region, region.loop):
@@ -87,7 +88,7 @@ def _obstacles(region: Region, uses: Uses) -> Iterator[str]:
         yield "its preprocessor lines cannot be written twice"
 
 
-def _keeps_its_meaning(region: Region, construct: Construct, clause: Clause) -> bool:
+def _keeps_its_meaning(region: TargetRegion, construct: Construct, clause: Clause) -> bool:
     if not leaves_taking(construct, clause):
         return False
     if clause.name == "if":
@@ -103,7 +104,7 @@ def _keeps_its_meaning(region: Region, construct: Construct, clause: Clause) -> 
     return clause.name in _KEPT | _DROPPED
 
 
-def _is_only_a_limit(region: Region, clause: Clause) -> bool:
+def _is_only_a_limit(region: TargetRegion, clause: Clause) -> bool:
     """Whether all that the loop can count on is to have one thread when the value is 1."""
     if len(clause.items) != 1 or (clause.modifiers and not clause.extras):
         return False
@@ -113,16 +114,16 @@ def _is_only_a_limit(region: Region, clause: Clause) -> bool:
     return not fixes_order and is_reusable(clause.items[0]) and constant_of(clause.items[0]) != 1
 
 
-def _has_labels(region: Region, loop: Loop) -> bool:
+def _has_labels(region: TargetRegion, loop: Loop) -> bool:
     if region.is_fortran:
         return any(each.label for each in region.fortran_statements(loop.span))
     return any(isinstance(each, Label) and each.name != "case" for each in loop.walk())
 
 
-def _sharing_obstacles(region: Region, uses: Uses) -> Iterator[str]:
+def _sharing_obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]:
     *outer, innermost = region.chain
     per_thread = listed([innermost], "private", "firstprivate")
-    for variable in uses.discarded:
+    for variable in data.discarded:
         if variable not in per_thread:
             yield f"the threads share a firstprivate copy of `{variable.name}`, and write it"
     written = {place.root for place in region.effects.writes if "*" not in place.steps}
@@ -130,27 +131,16 @@ def _sharing_obstacles(region: Region, uses: Uses) -> Iterator[str]:
     for variable in listed(outer, "private", "firstprivate") & written - per_thread:
         yield f"the threads share a private copy of `{variable.name}`, and write it"
     if any(each.named(*_LIMITS) for each in region.chain):
-        for variable in listed([innermost], "firstprivate") & {*region.body.changes}:
+        for variable in filter(region.changes.of, innermost.listed("firstprivate")):
             yield f"its threads can count themselves through `{variable.name}`"
     for variable in listed(outer, "reduction") - listed([innermost], "reduction"):
         yield f"`{variable.name}` is reduced over the teams only"
     kernel = [region.construct]
     for variable in listed(kernel, "lastprivate", "linear") - listed(kernel, "map"):
         yield f"compilers differ on whether `{variable.name}` comes back without a map clause"
+    flow = region.project.analysis(Flow)
     if {"simd", "loop"} & {*innermost.words}:  # compilers differ on what the index then holds
         for index in (each.counter.index for each in shared_loops(innermost) if each.counter):
-            if index not in per_thread | region.body.locals and _may_be_read_later(region, index):
+            is_outer = index not in per_thread | region.changes.locals
+            if is_outer and flow.is_live_after(index, region.construct, region.function):
                 yield f"the value of `{index.name}` after the loop may matter"
-
-
-def _may_be_read_later(region: Region, index: Variable) -> bool:
-    """Whether it is used anywhere but within loops that set it."""
-
-    def is_used(statement: Statement) -> bool:
-        if isinstance(statement, Loop) and statement.counter and statement.counter.index == index:
-            return index in statement.counter.first.variables
-        own = () if isinstance(statement, Construct) else statement.nodes()
-        is_named = any(isinstance(node, Name) and node.variable == index for node in own)
-        return is_named or any(map(is_used, statement.children))
-
-    return index not in region.function.variables or is_used(region.function.body)

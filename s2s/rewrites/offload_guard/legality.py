@@ -6,16 +6,17 @@ import re
 from collections.abc import Sequence
 
 from s2s.analysis.callgraph import CallGraph, Kernel
-from s2s.analysis.cost.body import is_reusable
 from s2s.analysis.effects import EffectAnalysis, Event
-from s2s.analysis.model import Function, Loop, Name, Opaque, Unknown, Variable
+from s2s.analysis.expressions import is_reusable
+from s2s.analysis.generated import uses_generated
+from s2s.analysis.model import Construct, Function, Loop, Name, Opaque, Unknown, Variable
 from s2s.analysis.openmp.clauses import leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
 from s2s.analysis.program import Program
 from s2s.emit.device_choice import SHIMS
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.offload_guard import rules
-from s2s.rewrites.offload_guard.region import Region
+from s2s.rewrites.offload_guard.region import TargetRegion
 
 _DEVICE_CLAUSES = ("is_device_ptr", "has_device_addr", "uses_allocators")
 _TASK_CLAUSES = ("nowait", "depend", "in_reduction")
@@ -38,7 +39,7 @@ _SHIM_NAME = re.compile(
 _NO_HOST = re.compile(r"device_type\s*\(\s*nohost", re.IGNORECASE)
 
 
-def check(region: Region) -> None:
+def check(region: TargetRegion) -> None:
     """Raises Refusal."""
     _require_no_generated_device_storage(region)
     _require_plain_text(region)
@@ -52,11 +53,11 @@ def check(region: Region) -> None:
     _require_no_device_variables(region)
 
 
-def callees(region: Region) -> tuple[Function, ...]:
+def callees(region: TargetRegion) -> tuple[Function, ...]:
     return region.project.analysis(CallGraph).reached(Kernel(region.function, region.construct))
 
 
-def _require_plain_text(region: Region) -> None:
+def _require_plain_text(region: TargetRegion) -> None:
     construct = region.construct
     settled = region.loop if region.loop and _has_optional_directive(region) else construct
     is_torn = region.is_fortran and construct.uncertain  # by `#if`, which the loop below reports
@@ -78,14 +79,14 @@ def _require_plain_text(region: Region) -> None:
         raise region.refusal(rules.TEXT, message)
 
 
-def _has_optional_directive(region: Region) -> bool:
+def _has_optional_directive(region: TargetRegion) -> bool:
     """Whether its Fortran directive stands alone under a test such as `#ifdef _OPENMP`."""
     construct, tree = region.construct, conditionals(region.construct.span.source)
     is_cut = region.is_fortran and construct.straddles and len(region.chain) == 1
     return is_cut and not construct.uncertain and tree.is_optional(construct.pragma)
 
 
-def _require_free_shim_names(region: Region) -> None:
+def _require_free_shim_names(region: TargetRegion) -> None:
     """A Fortran guard sees them within its block, and a C file throughout."""
     span = region.construct.span
     text = span.text if region.is_fortran else span.source.text
@@ -94,21 +95,22 @@ def _require_free_shim_names(region: Region) -> None:
         raise region.refusal(rules.NAME, message)
 
 
-def _require_no_deferral(region: Region) -> None:
+def _require_no_deferral(region: TargetRegion) -> None:
     for clause in region.construct.named(*_TASK_CLAUSES):
         message = f"with `{clause.name}`, other tasks may map its data after the guard has looked"
         raise region.refusal(rules.DEFERRED, message)
 
 
-def _require_no_generated_device_storage(region: Region) -> None:
-    text = region.construct.span.text.lower()
-    if "s2s_spill" in text:
-        raise region.refusal(rules.DEVICE_DATA, "spill-private keeps its arrays in device memory")
-    if re.search(r"omp allocate\(s2s_", text):
-        raise region.refusal(rules.DEVICE_DATA, "hoist-shared keeps its arrays in team memory")
+def _require_no_generated_device_storage(region: TargetRegion) -> None:
+    for each in region.construct.walk():
+        if uses_generated(each, "spill"):
+            raise region.refusal(rules.DEVICE_DATA, "spill-private keeps its arrays on the device")
+        is_allocate = isinstance(each, Construct) and each.name == "allocate"
+        if (is_allocate or isinstance(each, Opaque)) and uses_generated(each):
+            raise region.refusal(rules.DEVICE_DATA, "hoist-shared keeps its arrays in team memory")
 
 
-def _require_host_data(region: Region) -> None:
+def _require_host_data(region: TargetRegion) -> None:
     if "declare target" in region.function.attributes:
         message = f"`{region.function.name}` is also compiled for the device"
         raise region.refusal(rules.DEVICE_DATA, message)
@@ -117,7 +119,7 @@ def _require_host_data(region: Region) -> None:
             raise region.refusal(rules.DEVICE_DATA, f"`{clause.text}` ties it to the device")
 
 
-def _require_plain_clauses(region: Region) -> None:
+def _require_plain_clauses(region: TargetRegion) -> None:
     analysis = region.project.analysis(EffectAnalysis)
     for clause in region.construct.clauses:
         modifiers = clause.modifiers if clause.name == "map" else ()
@@ -139,13 +141,13 @@ def _require_plain_clauses(region: Region) -> None:
                 raise region.refusal(rules.CLAUSE, message)
 
 
-def _require_same_behaviour_on_the_host(region: Region) -> None:
+def _require_same_behaviour_on_the_host(region: TargetRegion) -> None:
     analysis = region.project.analysis(EffectAnalysis)
     for event, consequence in _TELLS_WHERE.items():
         if event in region.effects.events:
             culprits = (
                 each
-                for each in region.body.root.walk()
+                for each in region.body.walk()
                 if event in analysis.of(each, region.function).events
             )
             culprit = min(culprits, key=lambda each: len(each.span.text))
@@ -153,24 +155,26 @@ def _require_same_behaviour_on_the_host(region: Region) -> None:
             raise region.refusal(rules.PLACE_MATTERS, f"{region.where(culprit.span)} {cause}")
 
 
-def _require_one_version(region: Region) -> None:
+def _require_one_version(region: TargetRegion) -> None:
     functions = callees(region)
     for span in (region.construct.span, *(each.span for each in functions)):
         if _DEVICE_MACRO.search(span.text):
             message = f"the code at {region.where(span)} is compiled differently for the device"
             raise region.refusal(rules.PLACE_MATTERS, message)
-    if name := file_holding(_NO_HOST, region, functions):
+    if name := _file_holding(_NO_HOST, region, functions):
         message = f"it calls into {name}, which has functions for the device only"
         raise region.refusal(rules.PLACE_MATTERS, message)
 
 
-def _require_no_mapper(region: Region) -> None:
+def _require_no_mapper(region: TargetRegion) -> None:
     for node in region.construct.all_nodes():
         if node.root and may_have_default_mapper(node.type, region.function, region.project):
             raise region.refusal(rules.CLAUSE, f"a default mapper may map `{node.text}`")
 
 
-def file_holding(pattern: re.Pattern[str], region: Region, functions: Sequence[Function]) -> str:
+def _file_holding(
+    pattern: re.Pattern[str], region: TargetRegion, functions: Sequence[Function]
+) -> str:
     """The name of one of the functions' files or headers whose text matches, if any does."""
     units = dict.fromkeys(map(region.project.analysis(Program).unit_of, functions))
     paths = dict.fromkeys(path for unit in units for path in (unit.source.path, *unit.includes))
@@ -178,7 +182,7 @@ def file_holding(pattern: re.Pattern[str], region: Region, functions: Sequence[F
     return next((each.path.name for each in sources if pattern.search(each.text)), "")
 
 
-def _require_no_device_variables(region: Region) -> None:
+def _require_no_device_variables(region: TargetRegion) -> None:
     """The region's map clauses do not reach its callees, nor the static variables in it."""
     uses = [(region.construct, None), *((each.body, each) for each in callees(region))]
     for root, callee in uses:
@@ -192,12 +196,12 @@ def _require_no_device_variables(region: Region) -> None:
                     raise region.refusal(rules.DEVICE_DATA, message)
 
 
-def _is_device_variable(region: Region, variable: Variable, callee: Function | None) -> bool:
+def _is_device_variable(region: TargetRegion, variable: Variable, callee: Function | None) -> bool:
     if variable.attributes & {"declare target", "link", "groupprivate", "threadprivate"}:
         return True
     if callee and callee.host and variable in (*callee.host.variables, *callee.host.parameters):
         return True
-    is_mapped = not callee and variable not in region.body.locals
+    is_mapped = not callee and variable not in region.changes.locals
     return variable.storage in ("static", "global") and not is_mapped
 
 

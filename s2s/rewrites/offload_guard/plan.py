@@ -4,31 +4,33 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from s2s.analysis.cost import Uncountable, Work, count_work
-from s2s.analysis.cost.body import enclosed, links, operand
+from s2s.analysis.cost import WorkCount, count_work
 from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value, extreme
+from s2s.analysis.expressions import enclosed, links
 from s2s.analysis.model import Clause, Expr, Index, Range, Type
 from s2s.analysis.openmp.maps import MapItem
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
+from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
+from s2s.parsers.brackets import parenthesised
 from s2s.parsers.conditionals import changes_macros, conditionals, is_balanced
 from s2s.rewrites.offload_guard import legality, rules
+from s2s.rewrites.offload_guard.data import OutsideData
 from s2s.rewrites.offload_guard.host_copy import HostCopy, obstacle_to_copying, plan_copy
-from s2s.rewrites.offload_guard.probes import choose_probes
-from s2s.rewrites.offload_guard.region import Region
-from s2s.rewrites.offload_guard.uses import Uses, find_uses
-from s2s.rewrites.offload_guard.witnesses import Probe
+from s2s.rewrites.offload_guard.presence import presence_tests
+from s2s.rewrites.offload_guard.region import TargetRegion
+from s2s.rewrites.offload_guard.sure_element import PresenceTest
 
 _USUAL_ELEMENT = 8  # bytes, where a type's size is not known
 
 
 @dataclass(frozen=True)
-class Plan:
-    region: Region
-    probes: tuple[Probe, ...]
+class Guard:
+    region: TargetRegion
+    presence: tuple[PresenceTest, ...]
     device: Expr | None  # None: the default device
-    work: Work
+    work: WorkCount
     width: Formula  # iterations that can run at once
     moved: Formula  # bytes, to and fro
     copy: HostCopy | None  # None: an `if` clause guards it, because of `obstacle`
@@ -37,24 +39,26 @@ class Plan:
     conditionals: tuple[tuple[str, ...], ...]  # the lines that open those around the guard's end
 
 
-def make_plan(region: Region) -> Plan:
+def make_plan(region: TargetRegion) -> Guard:
     """Raises Refusal."""
     legality.check(region)
-    uses = find_uses(region)
+    data = OutsideData(region)
     try:
-        work = count_work(region.body, region.project)
-    except Uncountable as error:
-        message = f"its work cannot be counted: at {region.where(error.span)}, {error.reason}"
+        work = count_work(region.construct, region.function, region.project)
+    except Refusal as why:
+        message = (
+            f"its work cannot be counted: at {region.where(why.span or region.body.span)}, {why}"
+        )
         raise region.refusal(rules.UNKNOWN_WORK, message) from None
-    probes = choose_probes(region, uses)
-    obstacle = obstacle_to_copying(region, uses)
-    return Plan(
+    presence = presence_tests(region, data)
+    obstacle = obstacle_to_copying(region, data)
+    return Guard(
         region=region,
-        probes=probes,
+        presence=presence,
         device=next(iter(region.construct.items("device")), None),
         work=work,
         width=_width(region, work),
-        moved=_moved(region, uses),
+        moved=_moved(region, data),
         copy=None if obstacle else plan_copy(region),
         obstacle=obstacle,
         condition=_condition_to_extend(region, obstacle) if obstacle else None,
@@ -62,7 +66,7 @@ def make_plan(region: Region) -> Plan:
     )
 
 
-def _condition_to_extend(region: Region, obstacle: str) -> Clause | None:
+def _condition_to_extend(region: TargetRegion, obstacle: str) -> Clause | None:
     for clause in region.construct.named("if"):
         if clause.modifiers == ("target",) or region.construct.name == "target":
             return clause
@@ -75,7 +79,7 @@ def _condition_to_extend(region: Region, obstacle: str) -> Clause | None:
     return None
 
 
-def _width(region: Region, work: Work) -> Formula:
+def _width(region: TargetRegion, work: WorkCount) -> Formula:
     loops = region.shared_loops
     around = {outer for loop in loops for outer in region.function.ancestors(loop)}
     width = ONE
@@ -84,18 +88,14 @@ def _width(region: Region, work: Work) -> Formula:
     return width
 
 
-def _moved(region: Region, uses: Uses) -> Formula:
-    total = ZERO
+def _moved(region: TargetRegion, data: OutsideData) -> Formula:
     if {*SHARED_MEMORY} & {*requirements(region.function, region.project)}:
-        return total
-    for item in region.items:
-        total += _item_bytes(region, item) * (item.copied_in + item.copied_out)
-    for place in uses.unmapped:
-        total += _whole_bytes(region, place) * 2
-    return total
+        return ZERO
+    named = (_item_bytes(region, e) * (e.copied_in + e.copied_out) for e in region.items)
+    return Formula.total((*named, *(_whole_bytes(region, each) * 2 for each in data.unmapped)))
 
 
-def _item_bytes(region: Region, item: MapItem) -> Formula:
+def _item_bytes(region: TargetRegion, item: MapItem) -> Formula:
     node = item.expression
     sections = [
         (each, link.base.type)
@@ -114,18 +114,18 @@ def _item_bytes(region: Region, item: MapItem) -> Formula:
     return total
 
 
-def _whole_bytes(region: Region, place: Place) -> Formula:
+def _whole_bytes(region: TargetRegion, place: Place) -> Formula:
     """What an implicit map moves. What a C pointer points at is not moved."""
     if not place.root or (place.steps and not region.is_fortran) or place.steps not in ((), ("*",)):
         return ZERO
     return _array_bytes(region, place.root.name, place.root.type)
 
 
-def _array_bytes(region: Region, text: str, type_: Type) -> Formula:
+def _array_bytes(region: TargetRegion, text: str, type_: Type) -> Formula:
     if type_.kind != "array":
         return ZERO
     if not region.is_fortran:
-        return Formula.of(Value(f"sizeof {operand(text)}"))
+        return Formula.of(Value(f"sizeof {parenthesised(text, 'c')}"))
     size = Size(text, derived=type_.element.kind == "record")
     return Formula.of(size) * (_element_bytes(type_))
 
@@ -135,7 +135,7 @@ def _length(length: Expr) -> Formula:
     return (
         Formula.of(constant_of(length) or 0)
         if text.isdigit()
-        else Formula.of(Value(enclosed(length)))
+        else Formula.of(Value(enclosed(length, "c")))
     )
 
 
@@ -148,7 +148,7 @@ def _element_bytes(type_: Type | None) -> int:
     return layout.size if layout else _USUAL_ELEMENT
 
 
-def _conditionals_to_repeat(region: Region) -> tuple[tuple[str, ...], ...]:
+def _conditionals_to_repeat(region: TargetRegion) -> tuple[tuple[str, ...], ...]:
     """The guard opens next to the directive, so it closes under the directive's conditions."""
     span = region.construct.span
     if is_balanced(span):

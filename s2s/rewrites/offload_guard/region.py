@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from s2s.analysis.cost.body import Body, memory
+from s2s.analysis.changes import Changes, StatementChanges
 from s2s.analysis.effects import EffectAnalysis, Effects
 from s2s.analysis.model import (
+    Block,
     Construct,
     Expr,
     Function,
@@ -21,15 +22,16 @@ from s2s.analysis.openmp.clauses import COPIED_OUT, only_statement, shared_loops
 from s2s.analysis.openmp.maps import MapItem, map_items
 from s2s.analysis.openmp.sections import is_empty
 from s2s.analysis.openmp.sharing import Sharing, copied_by, sharing
-from s2s.analysis.places import Place
+from s2s.analysis.places import ELEMENT, Place, places
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.analysis.values import Point, address_at
 from s2s.parsers.fortran import syntax
 from s2s.remarks import Rule
 
 
 @dataclass(frozen=True)
-class Region:
+class TargetRegion:
     project: Project
     function: Function
     construct: Construct
@@ -56,24 +58,43 @@ class Region:
         inner = only_statement(self.chain[-1])
         return inner if isinstance(inner, Loop) else None
 
-    @cached_property
-    def body(self) -> Body:
+    @property
+    def body(self) -> Block:
         assert self.construct.body
-        changed = listed(self.constructs, "private", *COPIED_OUT)
-        return Body(self.construct.body, self.function, self.project, changed)
+        return self.construct.body
+
+    @cached_property
+    def start(self) -> Point:
+        """Changes under other names do not count here; `sure_element` looks for those itself."""
+        return Point(self.construct, self.function, self.project, is_estimate=True)
+
+    @cached_property
+    def changes(self) -> StatementChanges:
+        return self.project.analysis(Changes).within(self.construct, self.function)
+
+    def has_fixed_address(self, designator: Expr) -> bool:
+        try:
+            return address_at(designator, None, self.start) is designator
+        except Refusal:
+            return False
 
     @cached_property
     def effects(self) -> Effects:
         """Of what runs on the device, without those of the directive's own clauses."""
-        return self.project.analysis(EffectAnalysis).of(self.body.root, self.function)
+        return self.project.analysis(EffectAnalysis).of(self.body, self.function)
 
     @cached_property
     def items(self) -> list[MapItem]:
         return [each for each in map_items(self.construct) if not is_empty(each.expression)]
 
     @cached_property
-    def mapped(self) -> list[tuple[Place, MapItem]]:
-        return [(place, item) for item in self.items for place in memory(item.expression)]
+    def mapped(self) -> dict[Variable | None, list[tuple[Place, MapItem]]]:
+        """By the variable that the place starts from."""
+        found: dict[Variable | None, list[tuple[Place, MapItem]]] = {}
+        for item in self.items:
+            for place in map(plain, item.places):
+                found.setdefault(place.root, []).append((place, item))
+        return found
 
     @property
     def results(self) -> list[Expr]:
@@ -117,6 +138,15 @@ class Region:
     def where(self, span: Span) -> str:
         is_here = span.path == self.construct.pragma.path
         return f"line {span.line}" if is_here else f"line {span.line} of {span.path.name}"
+
+
+def plain(place: Place) -> Place:
+    """The place with only members and "*" as its steps."""
+    return Place(place.root, tuple(step for step in place.steps if step != ELEMENT))
+
+
+def memory(designator: Expr) -> frozenset[Place]:
+    return frozenset(map(plain, places(designator)))
 
 
 def listed(constructs: Iterable[Construct], *clauses: str) -> set[Variable]:

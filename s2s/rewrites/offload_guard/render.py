@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from s2s.analysis.cost.body import enclosed
 from s2s.analysis.cost.formulas import Trips
+from s2s.analysis.expressions import enclosed
 from s2s.analysis.generated import stem_of
 from s2s.analysis.model import Expr, Span
 from s2s.emit.device_choice import DECISION, LARGEST, device_pays
@@ -17,7 +17,7 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.layout.text import unmarked
 from s2s.emit.templating import Template
-from s2s.rewrites.offload_guard.plan import Plan
+from s2s.rewrites.offload_guard.plan import Guard
 
 if TYPE_CHECKING:
     from s2s.parsers.fortran.syntax import Statement
@@ -34,7 +34,7 @@ class _Names:
     trips: dict[Trips, str]
 
 
-def edits_for(plan: Plan) -> list[Edit]:
+def edits_for(plan: Guard) -> list[Edit]:
     editor, span, names = Editor(plan.region.project), plan.region.construct.span, _names(plan)
     levels = 2 if plan.copy else 1
     shift = editor.shift(span, levels)
@@ -51,7 +51,7 @@ def edits_for(plan: Plan) -> list[Edit]:
     return [before, clause, *moves, after]
 
 
-def _names(plan: Plan) -> _Names:
+def _names(plan: Guard) -> _Names:
     source = plan.region.construct.span.source
     trips: dict[Trips, str] = {}
     weighs = plan.region.project.options.min_compute is None
@@ -63,11 +63,11 @@ def _names(plan: Plan) -> _Names:
     return _Names(decision, work, fresh_name(source, "bytes"), fresh_name(source, "width"), trips)
 
 
-def _template(plan: Plan) -> Template:
+def _template(plan: Guard) -> Template:
     return Template(f"offload_guard/{plan.region.function.language}")
 
 
-def _opening(plan: Plan, names: _Names, follows_directive: bool = False) -> str:
+def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str:
     pays = device_pays(
         plan.region.project,
         names.work,
@@ -79,17 +79,17 @@ def _opening(plan: Plan, names: _Names, follows_directive: bool = False) -> str:
     return _template(plan).opening(plan, names, pays, verbatim, follows_directive)
 
 
-def _closing(plan: Plan, names: _Names, loop: str) -> str:
+def _closing(plan: Guard, names: _Names, loop: str) -> str:
     least = min(plan.region.project.options.min_parallel, LARGEST)
 
     def operand(expression: Expr) -> str:
-        return verbatim(enclosed(expression))
+        return verbatim(enclosed(expression, plan.region.function.language))
 
     lines = _template(plan).closing(plan.copy, names, loop, least, verbatim, operand)
     return Template("offload_guard/common").under(plan.conditionals, lines, untouched)
 
 
-def _with_condition(plan: Plan, names: _Names, editor: Editor) -> Edit:
+def _with_condition(plan: Guard, names: _Names, editor: Editor) -> Edit:
     construct = plan.region.construct
     if own := plan.condition:
         test = verbatim(own.text.partition(":" if own.modifiers else "(")[2][:-1].strip())
@@ -97,7 +97,7 @@ def _with_condition(plan: Plan, names: _Names, editor: Editor) -> Edit:
     return editor.add_clause(construct, _template(plan).condition(names))
 
 
-def _copy_of_loop(plan: Plan, loop: Span, shift: str) -> str:
+def _copy_of_loop(plan: Guard, loop: Span, shift: str) -> str:
     style = Editor(plan.region.project).style(plan.region.construct.span)
     if isinstance(style, FortranStyle):
         return _copy_of_statements(style, plan.region.fortran_statements(loop), shift)
