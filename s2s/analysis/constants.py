@@ -45,6 +45,8 @@ def _fixed_value(variable: Variable) -> Expr | None:
 
 def _fold(node: Expr, measure: Measure) -> int:
     """Raises ValueError if it is not constant."""
+    if node.folded is not None:
+        return node.folded
     if node.type.kind not in ("integer", "logical", "unknown"):
         raise ValueError(node)
     match node:
@@ -66,7 +68,7 @@ def _fold(node: Expr, measure: Measure) -> int:
             if unsigned and min(values) < 0 and sign not in ("+", "-", "*"):
                 raise ValueError(node)  # C would convert the negative one first
             return _wrapped(BINARY[sign](*values), node.type)
-        case Call(callee=FunctionName(key="", name=name)) if name in INTRINSICS:
+        case Call(callee=FunctionName(key="", name=name), keywords=()) if name in INTRINSICS:
             return INTRINSICS[name](*(_fold(each, measure) for each in node.arguments))
     raise ValueError(node)
 

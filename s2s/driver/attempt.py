@@ -14,6 +14,7 @@ from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
+from s2s.parsers.depth import room_to_recurse
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
@@ -33,7 +34,8 @@ def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outc
 
     path = sources[0].path
     try:
-        outcome = run_within_limits(step, sources, project)
+        with room_to_recurse():
+            outcome = run_within_limits(step, sources, project)
         _check_edits(outcome, project, project.sources if step.whole_program else [path])
     except SourceError as error:
         if any(error.path == source.path for source in sources):

@@ -20,6 +20,12 @@ def _small(count: int) -> int:
     return count
 
 
+def _shifted(bits: int, count: int) -> int:
+    if bits < 0:
+        raise OverflowError(bits)  # the result depends on its width
+    return bits << _small(count) if count >= 0 else bits >> -count
+
+
 UNARY: dict[str, Callable[[int], int]] = {
     "+": operator.pos, "-": operator.neg, "~": operator.invert, "!": operator.not_,
 }  # fmt: skip
@@ -38,5 +44,11 @@ BINARY: dict[str, Callable[[int, int], int]] = {
 INTRINSICS: dict[str, Callable[..., int]] = {
     "max": max, "min": min, "abs": abs, "mod": BINARY["%"], "modulo": operator.mod,
     "iand": BINARY["&"], "ior": BINARY["|"], "ieor": BINARY["^"], "shiftl": BINARY["<<"],
+    "lshift": BINARY["<<"], "shifta": BINARY[">>"], "rshift": BINARY[">>"], "not": operator.invert,
+    "shiftr": lambda bits, count: _shifted(bits, -_small(count)), "ishft": _shifted,
+    "ibset": lambda bits, position: bits | 1 << _small(position),
+    "ibclr": lambda bits, position: bits & ~(1 << _small(position)),
+    "dim": lambda left, right: max(left - right, 0),
+    "sign": lambda value, model: -abs(value) if model < 0 else abs(value),
     "int": lambda value, kind=None: value,
 }  # fmt: skip

@@ -26,8 +26,10 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
+from s2s.parsers.arithmetic import BINARY
 from s2s.parsers.c.grammar import CSyntaxError, Node, expression_shape, placeholder, position_of
 from s2s.parsers.c.scanner import is_name
+from s2s.parsers.depth import MAX_TERMS
 
 _MEASURES = ("sizeof", "_Alignof")
 _CONSTANT_BUILT_INS = ("__builtin_offsetof", "__builtin_types_compatible_p")
@@ -43,6 +45,15 @@ def expression(scope: CScope, start: int, stop: int) -> Expr:
         return _ExpressionReader(scope, start, stop).read()
     except (CSyntaxError, RecursionError):
         return unknown(scope, start, stop)
+
+
+def is_too_long(scope: CScope, start: int, stop: int) -> bool:
+    """Whether more than `MAX_TERMS` terms follow each other outside all brackets."""
+    signs, index = 0, start
+    while stop - start > MAX_TERMS and index < stop:
+        signs += scope.stream.texts[index] in BINARY
+        index = scope.stream.after(index)
+    return signs >= MAX_TERMS
 
 
 def initialiser(scope: CScope, start: int, stop: int) -> Expr:
@@ -102,7 +113,7 @@ class _ExpressionReader:
         words = self._outline()
         if len(words) == len(self._operands) == 1:
             return next(iter(self._operands.values())).expr
-        if not self._operands:
+        if not self._operands or is_too_long(self._scope, self._start, self._stop):
             raise CSyntaxError
         return self._convert(expression_shape(words)).expr
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, TypedDict, cast
 
 from s2s.analysis.c.declarations import declaration
-from s2s.analysis.c.expressions import colons, expression, mentions
+from s2s.analysis.c.expressions import colons, expression, is_too_long, mentions
 from s2s.analysis.c.loops import counter
 from s2s.analysis.c.pragmas import read_pragma
 from s2s.analysis.c.scope import CScope
@@ -31,6 +31,7 @@ from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.scanner import is_name
 from s2s.parsers.c.stream import PRAGMA
 from s2s.parsers.conditionals import Arms
+from s2s.parsers.depth import TOO_MANY_TERMS
 
 _Read = tuple[Statement, int]  # and the index after it
 _LOOP_HINTS = ("unroll", "nounroll", "ivdep", "simd", "vector", "novector", "GCC", "clang", "loop")
@@ -152,6 +153,9 @@ class StatementReader:
             return Evaluate(None, **self._place(start, end + 1))
         if word == "_Static_assert" or scope.starts_type(start, end):
             return self._declaration(scope, start, end)
+        if is_too_long(scope, start, end):
+            reason = f"a statement that was not understood ({TOO_MANY_TERMS})"
+            return self._opaque(scope, reason, start, end + 1)
         return Evaluate(self._optional(scope, start, end), **self._place(start, end + 1))
 
     def _declaration(self, scope: CScope, start: int, end: int) -> Statement:

@@ -141,6 +141,7 @@ class Expr(Node["Expr"]):
     span: Span | None = field(default=None, kw_only=True)
     expanded: bool = field(default=False, kw_only=True)  # `text` holds only for these macro values
     configurable: bool = field(default=False, kw_only=True)  # it uses a macro set under `#if`
+    folded: int | None = field(default=None, kw_only=True)  # the front end knows it to be that
 
     @property
     def children(self) -> tuple[Expr, ...]:

@@ -2,62 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from s2s.parsers.brackets import closing
 from s2s.parsers.conditionals import Arm, Choice, Conditional
 from s2s.parsers.directives import Directive
 from s2s.parsers.fortran.constructs import closes, is_strictly_structured, lenient_directive
-from s2s.parsers.fortran.forms import is_assignment
-
-if TYPE_CHECKING:
-    from s2s.parsers.fortran.units import StatementPlace
+from s2s.parsers.fortran.nesting import Role, role_in
+from s2s.parsers.fortran.units import StatementPlace
 
 MAX_DEPTH = 64
-
-_NAME = re.compile(r"(\w+)\s*:(?!:)\s*")
-_END = re.compile(
-    r"end\s*(do|if|select|where|forall|block|associate|critical|team)\b", re.IGNORECASE
-)
-_ARM = re.compile(
-    r"(else\s*where|else\s*if|else|case|type\s*is|class\s*is|class(?=\s*default)|rank)\b"
-    r"|(case)default",
-    re.IGNORECASE,
-)
-_ARM_OF = {"elsewhere": "where", "elseif": "if", "else": "if"}
-_OPENER = re.compile(
-    r"(if|where|forall|associate|critical|select\s*(?:case|type|rank)|change\s*team)\s*(?=\()"
-    r"|(block|critical)$|(do)(?:\s*(\d+)\s*,?|\s*,|\b|(?=while|concurrent))\s*",
-    re.IGNORECASE,
-)
-_OPENS = {
-    "selectcase": "select",
-    "selecttype": "select",
-    "selectrank": "select",
-    "changeteam": "team",
-}
 
 
 class Unbalanced(Exception):
     def __init__(self, place: StatementPlace, reason: str) -> None:
         super().__init__(place, reason)
         self.place, self.reason = place, reason
-
-
-@dataclass(frozen=True)
-class Role:
-    """The part that a statement plays in a construct."""
-
-    part: str  # "open", "arm" or "end"
-    construct: str  # the word after `end`
-    keyword: str = ""  # lower case, without blanks: "selectcase", "elseif"
-    rest: int = 0  # where the text goes on after the keyword, and after a DO's label
-    name: str | None = None
-    label: str | None = None  # that ends a DO
 
 
 @dataclass
@@ -79,34 +39,6 @@ class Node:
         if self.end or not self.arms:
             return self.end or self.place
         return self.arms[-1].body[-1].last if self.arms[-1].body else self.arms[-1].head
-
-
-@lru_cache(maxsize=4096)
-def role_of(text: str) -> Role | None:
-    """None for a statement that neither begins, divides nor ends a construct."""
-    if is_assignment(text) and not re.match(r"(?i)do\s+\w", text):
-        return None
-    if end := _END.match(text):
-        return Role("end", end[1].lower())
-    if arm := _ARM.match(text):
-        keyword = _squeezed(arm[1] or arm[2])
-        return Role("arm", _ARM_OF.get(keyword, "select"), keyword, arm.end())
-    name = _NAME.match(text)
-    opener = _OPENER.match(text, name.end() if name else 0)
-    if not opener:
-        return None
-    keyword = _squeezed(opener[1] or opener[2] or opener[3])
-    if opener[1]:
-        action = text[closing(text, opener.end()) + 1 :].strip().lower()
-        if action != ("then" if keyword == "if" else ""):
-            return None
-    label = str(int(opener[4][:9])) if opener[4] else None
-    construct = _OPENS.get(keyword, keyword)
-    return Role("open", construct, keyword, opener.end(), name[1].lower() if name else None, label)
-
-
-def _squeezed(words: str) -> str:
-    return "".join(words.lower().split())
 
 
 def one_balanced_reading(
@@ -152,10 +84,6 @@ def nest(places: Sequence[StatementPlace]) -> list[Node]:
     return nodes
 
 
-def _role(place: StatementPlace) -> Role | None:
-    return role_of(place.statement.text) if place.statement.kind == "code" else None
-
-
 class _Reader:
     def __init__(self, places: Sequence[StatementPlace]) -> None:
         self.places, self.at, self.depth = places, 0, 0
@@ -185,18 +113,20 @@ class _Reader:
         return self.places[at]
 
     def ends_a_body(self, place: StatementPlace) -> bool:
-        role = _role(place)
+        role = role_in(place.statement)
         return role.part != "open" if role else _is_end_directive(place)
 
     def node(self) -> Node:
         node = Node(self.take())
-        role, directive = _role(node.place), lenient_directive(node.place.statement)
+        role, directive = role_in(node.place.statement), lenient_directive(node.place.statement)
+        if not role and (not directive or directive.association == "none"):
+            return node
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise Unbalanced(node.place, f"constructs nested more than {MAX_DEPTH} deep")
         if role:
             self.fortran_construct(node, role)
-        elif directive and directive.association != "none":
+        elif directive:
             self.openmp_construct(node, directive)
         self.depth -= 1
         return node
@@ -208,7 +138,11 @@ class _Reader:
         node.arms.append(Part(node.place, self.until(is_labelled)))
         if is_labelled(self.last_code()) and node.arms[0].body:
             return
-        while self.next and (role := _role(self.next)) and role.construct == opening.construct:
+        while (
+            self.next
+            and (role := role_in(self.next.statement))
+            and role.construct == opening.construct
+        ):
             if role.part == "end":
                 node.end = self.take()
                 return

@@ -10,15 +10,10 @@ from itertools import islice
 
 from s2s.parsers.conditionals import Arms, Choice, exclude
 from s2s.parsers.directives import Directive, DirectiveSyntaxError, parse_directive
-from s2s.parsers.fortran.forms import is_assignment
+from s2s.parsers.fortran.nesting import end_of, role_in
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.source import SourceError
 
-_NAMED = r"(?:\w+\s*:\s*)?"
-_DO = re.compile(_NAMED + r"do(?:\s*(\d+)|$|[\s,]|(?=while\s*\(|concurrent\s*\())", re.IGNORECASE)
-_END_DO = re.compile(r"end\s*do\b", re.IGNORECASE)
-_BLOCK = re.compile(_NAMED + r"block$|if\s*\(.*\)\s*then$", re.IGNORECASE)
-_END_BLOCK = re.compile(r"end\s*(?:block|if)(?:\s+\w+)?$", re.IGNORECASE)
 _UNIT_END = re.compile(
     r"(?:contains|end|end\s*(?:subroutine|function|program|procedure)(?:\s+[^\s=]+)?)$",
     re.IGNORECASE,
@@ -126,9 +121,9 @@ def _last(
 ) -> Statement | None:
     if directive.association == "block" and not is_strictly_structured(file, first, directive):
         return _end_directive(file, directive, rest)
-    last = _end_of_loop(rest) if directive.association == "loop" else _end_of_statement(rest)
-    if last and directive.clause("capture") and not _END_BLOCK.match(last.text):
-        last = _end_of_statement(rest) or last
+    last = end_of(rest, "do" if directive.association == "loop" else None)
+    if last and directive.clause("capture") and not role_in(last):
+        last = end_of(rest) or last
     for following in rest if last else ():
         end = lenient_directive(following)
         if end and closes(end, directive):
@@ -162,39 +157,10 @@ def _end_directive(
 def is_strictly_structured(file: FortranFile, first: Statement, directive: Directive) -> bool:
     """Whether a BLOCK is the whole body. Older code goes on after one, up to an end directive."""
     following = next(_following(file, first, (), True), None)
-    if not following or not re.fullmatch(_NAMED + "block", following.text, re.IGNORECASE):
+    role = following and role_in(following)
+    if not role or role.keyword != "block":
         return False
     before = _in_same_unit(file.statements[: first.index][::-1], backwards=True)
     directives = map(lenient_directive, (*before, *_in_same_unit(file.statements[first.index :])))
     ends = [each.is_end for each in directives if each and each.name == directive.name]
     return 2 * sum(ends) < len(ends)
-
-
-def _end_of_statement(rest: Iterator[Statement]) -> Statement | None:
-    """The end of the next statement, or of the BLOCK or IF construct that it begins."""
-    depth = 0
-    for statement in rest:
-        if statement.kind == "code":
-            depth += bool(_BLOCK.match(statement.text)) - bool(_END_BLOCK.match(statement.text))
-            if depth <= 0:
-                return statement
-    return None
-
-
-def _end_of_loop(rest: Iterator[Statement]) -> Statement | None:
-    labels: list[str | None] = []
-    for statement in rest:
-        if statement.kind != "code":
-            continue
-        if (do := _DO.match(statement.text)) and not is_assignment(statement.text):
-            labels.append(do[1] and str(int(do[1])))
-        elif not labels:
-            return None
-        elif statement.label and statement.label == labels[-1]:
-            while labels and labels[-1] == statement.label:
-                labels.pop()
-        elif _END_DO.match(statement.text) and not is_assignment(statement.text):
-            labels.pop()
-        if not labels:
-            return statement
-    return None

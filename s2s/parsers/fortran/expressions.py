@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from s2s.parsers.brackets import closing, find_top
+from s2s.parsers.depth import MAX_BRACKETS, MAX_TERMS, TOO_MANY_TERMS
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -26,6 +27,7 @@ from s2s.parsers.fortran.syntax import (
     Name,
     Operation,
     Parenthesised,
+    PastLimit,
     Triplet,
     Where,
 )
@@ -33,8 +35,6 @@ from s2s.parsers.grammars import load_grammar
 
 if TYPE_CHECKING:
     from lark import Lark, Tree
-
-MAX_NESTING = 100  # of brackets; analyses recurse into them
 
 RELATIONS = {".eq.": "==", ".ne.": "/=", ".lt.": "<", ".le.": "<=", ".gt.": ">", ".ge.": ">="}
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
@@ -130,8 +130,8 @@ def _parser() -> Lark:
 def _tree(text: str, rule: str) -> Tree[Any]:
     from lark import UnexpectedInput
 
-    if text.count("(") + text.count("[") > MAX_NESTING and _nesting(text) > MAX_NESTING:
-        raise FortranSyntaxError(f"brackets are nested more than {MAX_NESTING} deep")
+    if text.count("(") + text.count("[") > MAX_BRACKETS and _nesting(text) > MAX_BRACKETS:
+        raise PastLimit(f"brackets are nested more than {MAX_BRACKETS} deep")
     try:
         return _parser().parse(text, rule)
     except UnexpectedInput as error:
@@ -159,7 +159,12 @@ def _parse(whole: str, start: int, end: int | None, rule: str) -> tuple[Expr, ..
         trees += [child for child in tree.children if hasattr(child, "data")]
     builder = _Builder(whole, start)
     built: dict[int, Expr] = {}
+    terms: dict[int, int] = {}
     for tree in reversed(trees[1:]):
+        deepest = max(terms.get(id(child), 1) for child in tree.children)
+        terms[id(tree)] = deepest + (tree.data == "operation")
+        if terms[id(tree)] > MAX_TERMS:
+            raise PastLimit(TOO_MANY_TERMS)
         parts = [built.get(id(child), child) for child in tree.children]
         built[id(tree)] = getattr(builder, tree.data)(*parts)
     return tuple(built[id(child)] for child in root.children)

@@ -82,6 +82,10 @@ class FortranSyntaxError(Exception):
     """A statement is not of the form that was asked for."""
 
 
+class PastLimit(FortranSyntaxError):
+    """It may be right, but s2s does not read it. The message names the limit."""
+
+
 @dataclass(frozen=True, eq=False)
 class Expr(Node["Expr"]):
     """A span of `whole`, the text that was parsed."""

@@ -11,6 +11,7 @@ from typing import Literal as OneOf
 from typing import NamedTuple, cast
 
 from s2s.parsers.conditionals import Arm, Arms
+from s2s.parsers.fortran import nesting
 from s2s.parsers.fortran.declarations import Header
 from s2s.parsers.fortran.declarations_reader import Role, generic_name, role_of
 from s2s.parsers.fortran.headers import read_header
@@ -39,11 +40,8 @@ _DEFINITION = re.compile(
     rf"(?:abstract)?(interface)(?:{NAME}(?:{GROUP})?)?|(enum),bind{GROUP}.*"
     rf"|(type)(?:,.*::|::)?{NAME}(?:{GROUP})?"
 )
-_CONSTRUCT = re.compile(
-    rf"(?:{NAME}:)?(?:(block)|(associate|selecttype|selectrank|selectcase){GROUP}"
-    rf"|(do)(\d*),?(?:(concurrent){GROUP}[^=]*|while{GROUP}|{NAME}=.*,.*|))"
-)
-_GUARD = re.compile(rf"(?:(?:typeis|classis|rank){GROUP}|(?:class|rank)default)(?:{NAME})?")
+_SCOPING = ("block", "associate", "selecttype", "selectrank")
+_GUARDS = ("typeis", "classis", "class", "rank")
 _STRUCTURAL = re.compile(
     r"end|contains|function|subroutine|entry|pro|module|block|interface|enum|type|class|rank"
     r"|associate|select|do|structure"
@@ -95,9 +93,7 @@ class ScopingUnit:
     name: str  # lower case, and may be empty; a submodule's is `ancestor:name`
     file: FortranFile
     parent: ScopingUnit | None = None
-    headers: list[StatementPlace] = field(
-        default_factory=list
-    )  # several under #if; none for a bare main
+    headers: list[StatementPlace] = field(default_factory=list)  # several under #if, or none
     body: list[StatementPlace] = field(default_factory=list)
     children: list[ScopingUnit] = field(default_factory=list)
     entries: list[StatementPlace] = field(default_factory=list)
@@ -169,9 +165,7 @@ class UnitScanner:
 
     def __init__(self, places: Iterable[StatementPlace]) -> None:
         self.units: list[ScopingUnit] = []
-        self.owners: dict[
-            StatementPlace, ScopingUnit
-        ] = {}  # the innermost unit whose names a statement sees
+        self.owners: dict[StatementPlace, ScopingUnit] = {}  # the innermost around each
         self._stack: list[_Open] = []
         self._branches: tuple[ArmAt, ...] = ()
         self._at_if: dict[int, list[_Open]] = {}
@@ -231,10 +225,12 @@ class UnitScanner:
             return True
         if match := _END.match(flat):
             return self._close(place, "type" if match[1] == "structure" else match[1])
-        if unit and unit.kind in ("select type", "select rank", "guard") and _GUARD.fullmatch(flat):
+        role = nesting.role_of(place.statement.text)
+        is_selecting = unit and unit.kind in ("select type", "select rank", "guard")
+        if role and role.keyword in _GUARDS and is_selecting:
             return self._open_guard(place)
-        if match := _CONSTRUCT.fullmatch(flat):
-            return self._open_construct(place, match)
+        if role and role.keyword in (*_SCOPING, "selectcase", "do"):
+            return self._open_construct(place, role)
         if re.fullmatch(rf"structure(?:/{NAME}/)?[\w,]*", flat):  # DEC's: its fields are no locals
             return self._open(place, "type", flat)
         if "=" in flat:
@@ -266,15 +262,14 @@ class UnitScanner:
             self._stack.pop()
         return self._open(place, "guard")
 
-    def _open_construct(self, place: StatementPlace, match: re.Match[str]) -> bool:
-        keyword, label = match[1] or match[2] or match[3], (match[4] or "").lstrip("0")
-        if keyword == "selectcase" or (keyword == "do" and not match[5]):
-            self._add(place)
-            closer = keyword.removesuffix("case")
-            self._stack.append(_Open(self.owners[place], closer, label, own=False))
-            return True
-        kind = "do concurrent" if match[5] else keyword.replace("select", "select ")
-        return self._open(place, kind, label=label)
+    def _open_construct(self, place: StatementPlace, role: nesting.Role) -> bool:
+        if role.keyword in _SCOPING:
+            return self._open(place, role.keyword.replace("select", "select "))
+        if re.match(r"(?i)concurrent\s*\(", place.statement.text[role.rest :]):
+            return self._open(place, "do concurrent", label=role.label or "")
+        self._add(place)
+        self._stack.append(_Open(self.owners[place], role.construct, role.label or "", own=False))
+        return True
 
     def _open_definition(self, place: StatementPlace, match: re.Match[str]) -> bool:
         kind, text = match[1] or match[2] or match[3], squeezed(place.statement.text).lower()

@@ -41,7 +41,9 @@ from s2s.rewrites.offload_guard.render import edits_for
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 
-_KERNEL = re.compile(r"#[ \t]*pragma[ \t]+omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)")
+_KERNEL = re.compile(
+    r"(?i)(?:#[ \t]*pragma[ \t]+|[!c*]\$)omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)"
+)
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
@@ -79,7 +81,8 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
 def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
     for skipped in project.analysis(Program).unit(source).skipped:
         if skipped.span.path == source.path:
-            message = f"the region is in {skipped.reason}; name the build's macros with -D or -p"
+            message = f"the region is in {skipped.reason}"
+            message += "; name the build's macros with -D or -p" * ("#" in skipped.reason)
             for match in _KERNEL.finditer(source.text, skipped.span.start, skipped.span.end):
                 yield rules.TEXT.at(source.path, match.start(), message)
 

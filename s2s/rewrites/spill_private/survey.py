@@ -12,6 +12,7 @@ from s2s.analysis.model import Block, Opaque
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.team_memory import TeamMemory, team_memory
+from s2s.parsers.depth import room_to_recurse
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.call_chain.forks import KERNEL
@@ -38,6 +39,7 @@ class Survey:
     skipped: list[Finding] = field(default_factory=list)
 
 
+@room_to_recurse()
 def survey(sources: Sequence[SourceFile], project: Project) -> Survey:
     found = Survey()
     for source in sources:

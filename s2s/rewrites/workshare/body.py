@@ -13,25 +13,21 @@ from s2s.parsers.fortran.actions import is_action
 from s2s.parsers.fortran.constructs import construct_at, directive_of
 from s2s.parsers.fortran.expressions import parse_array_syntax
 from s2s.parsers.fortran.forms import is_assignment
+from s2s.parsers.fortran.nesting import end_of, role_in
 from s2s.parsers.fortran.syntax import (
     ArraySyntax,
     Assignment,
     Elsewhere,
-    End,
     Expr,
     Forall,
     FortranFile,
     FortranSyntaxError,
+    PastLimit,
     Statement,
     Where,
 )
 from s2s.rewrites.workshare import rules
 
-_NAMED = r"(?:\w+\s*:\s*)?"
-_OPENS = re.compile(
-    _NAMED + r"(?:if\s*\(.*\)\s*then$|do\b|block$|critical$|(?:associate|select\s*\w+)\s*\()", re.I
-)
-_CLOSES = re.compile(r"end\s*(?:if|do|block|critical|associate|select)\b", re.I)
 _IF = re.compile(r"if\s*\(", re.I)
 _INCLUDE = re.compile(r"include\s*['\"]", re.I)
 _MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning)")
@@ -101,6 +97,14 @@ def syntax_of(statement: Statement) -> ArraySyntax | None:
         return None
 
 
+def _limit_passed(statement: Statement) -> str | None:
+    try:
+        parse_array_syntax(statement.text)
+    except FortranSyntaxError as error:
+        return str(error) if isinstance(error, PastLimit) else None
+    return None
+
+
 def action_of(statement: Statement) -> Assignment | None:
     """The assignment that it is, or that it holds after WHERE, FORALL or IF."""
     syntax = syntax_of(statement)
@@ -143,12 +147,16 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
             return Fence((first,))
         return Unread((first,), f"`{first.text}` brings in unseen statements", rules.PREPROCESS)
     span = tuple(rest[: _length(file, rest)])
-    is_array_syntax = syntax_of(first) or is_assignment(first.text)
-    if not is_array_syntax and (_OPENS.match(first.text) or is_action(first.text)):
+    role = role_in(first)
+    is_masked = role and role.construct in ("where", "forall")
+    is_array_syntax = is_masked or syntax_of(first) or is_assignment(first.text)
+    if not is_array_syntax and ((role and role.part == "open") or is_action(first.text)):
         return Control(span)
     for each in span:
         if each.interrupted or each.kind != "code" or re.search(r"[$@]\{", each.text):
             return Unread(span, "the preprocessor decides what it says", rules.PREPROCESS)
+        if limit := _limit_passed(each):
+            return Unread(span, limit, "split it into several statements")
         if not syntax_of(each):
             cause = f"`{each.text[:40]}` is not a statement that s2s can read"
             return Unread(span, cause, f"if it holds a macro, {rules.PREPROCESS}")
@@ -159,21 +167,9 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
 
 
 def _length(file: FortranFile, rest: Sequence[Statement]) -> int:
-    depth = 0
-    for at, each in enumerate(rest):
-        depth += _nesting(each) if each.kind == "code" else 0
-        if depth <= 0:
-            return at + 1
+    if last := end_of(iter(rest)):
+        return rest.index(last) + 1
     raise _refusal(file, rest[0], f"`{rest[0].text[:40]}` does not end inside the construct")
-
-
-def _nesting(statement: Statement) -> int:
-    syntax, text = syntax_of(statement), statement.text
-    if syntax:
-        opens = isinstance(syntax, Where | Forall) and not syntax.action
-        return opens - isinstance(syntax, End)
-    is_unread_header = bool(re.fullmatch(_NAMED + r"(?:where|forall)\s*\([^=]*\)", text, re.I))
-    return bool(_OPENS.match(text) or is_unread_header) - bool(_CLOSES.match(text))
 
 
 def _items(statements: Iterator[Statement]) -> tuple[tuple[Item, ...], ArraySyntax | None]:

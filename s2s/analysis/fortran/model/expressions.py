@@ -165,7 +165,10 @@ class Expressions:
                 if symbol and symbol.category in ("procedure", "generic"):
                     names = self._names(symbol, name)
                     return replace(names[0], **where) if len(names) == 1 else self._unknown(node)
-        return self._reference(node)
+        reference = self._reference(node)
+        is_integer = reference.type.kind == "integer" and not self.unbound
+        value = self.scope.constant(node) if is_integer else None
+        return reference if value is None else replace(reference, folded=value)
 
     def _operation(self, node: syntax.Operation) -> model.Expr:
         operands = self.all(node.operands)

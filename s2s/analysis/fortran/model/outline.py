@@ -16,9 +16,10 @@ from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope
 from s2s.parsers.conditionals import OPENMP_ONLY, Arms
 from s2s.parsers.conditions import implies, parse_condition
-from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading, role_of
+from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.forms import is_assignment
+from s2s.parsers.fortran.nesting import role_of
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, ScopingUnit, StatementPlace
 

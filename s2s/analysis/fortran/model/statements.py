@@ -18,7 +18,7 @@ from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import closing
 from s2s.parsers.directives import Directive, DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran import syntax
-from s2s.parsers.fortran.blocks import Node, Part, Role, role_of
+from s2s.parsers.fortran.blocks import Node, Part
 from s2s.parsers.fortran.expressions import (
     parse_arguments,
     parse_array_syntax,
@@ -26,6 +26,7 @@ from s2s.parsers.fortran.expressions import (
     parse_expression,
 )
 from s2s.parsers.fortran.forms import is_assignment
+from s2s.parsers.fortran.nesting import Role, role_of
 from s2s.parsers.fortran.syntax import FortranSyntaxError
 from s2s.parsers.fortran.units import StatementPlace
 
