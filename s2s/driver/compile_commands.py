@@ -14,9 +14,10 @@ from s2s.analysis.project import CompileFlags, Limit
 from s2s.driver.tree import real
 from s2s.errors import UsageError
 from s2s.options import Form, Options
+from s2s.parsers.c.scanner import preprocessor_lines
 from s2s.parsers.fortran.forms import FIXED_LIMIT, FREE_LIMIT
 from s2s.parsers.search_path import SearchPath
-from s2s.parsers.source import language_of
+from s2s.parsers.source import SourceFile, language_of
 
 _OPENMP = re.compile(r"-(?:f|q|fi)(no-)?openmp(?:=.*)?|-mp(?:=.*)?|-homp|-qsmp=omp")
 _ABOUT_OPENMP = re.compile(rf"{_OPENMP.pattern}|-(?:f|q)openmp-.*|-foffload.*|--offload-arch=.*")
@@ -53,8 +54,7 @@ _HARMLESS = re.compile(
     r"|a?x[A-Z].*|qopt.*|extend[-_]source|72|80|132|[ir]\d+|traceback|gpu=.*|tp=.*|K(?:ieee|PIC))"
     rf"|{_ABOUT_OPENMP.pattern}"
 )
-_MACRO_CHANGE = re.compile(r"(?m)^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)")
-_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)')
+_HEADER_NAME = re.compile(r'["<]([^">\0]+)')
 
 _FORMS: dict[Form, str] = {
     "free": r"-ffree-form|-free|-FR|-Mfree(?:form)?|-qfree.*",
@@ -231,9 +231,13 @@ class _Build:
                 path = _path(folder, name)
                 if path not in found and os.path.isfile(path) and os.access(path, os.R_OK):
                     found.add(path)
-                    text = path.read_text("latin-1")
-                    self._doubted.update(_MACRO_CHANGE.findall(text))
-                    pending += [(path.parent, each) for each in _INCLUDE.findall(text)]
+                    for line in preprocessor_lines(
+                        SourceFile(path, path.read_text("latin-1"), "c")
+                    ):
+                        if line.macro:
+                            self._doubted.add(line.macro)
+                        elif line.changes_macros and (header := _HEADER_NAME.match(line.rest)):
+                            pending.append((path.parent, header[1]))
         return found
 
 

@@ -364,3 +364,12 @@ def test_fypp_hides_only_what_it_fills_in(probe):
     assert [seen.shape(name) for name in "ab"] == ["real[1]", "unknown[2]"]
     with pytest.raises(Unresolved, match="type of subscript"):
         seen.shape("a(b(1,1))")
+
+
+@pytest.mark.parametrize(
+    "statement", ["equivalence (x, y), OTHERS", "data (x(i), i = RANGE) /3*0./"]
+)
+def test_a_name_in_the_brackets_of_an_unread_statement_is_unknown(probe, statement):
+    seen = probe(routine(f"real x(3), y(3)\n{statement}"))
+    with pytest.raises(Unresolved, match="not understood"):
+        seen["x"]

@@ -1,6 +1,7 @@
 """Input up to a stated limit is rewritten; past it, the remark names the limit."""
 
 import pytest
+
 from tests.support.rewriting import run_s2s
 
 HEAD = "subroutine s(a, n)\ninteger :: n, i\nreal :: a(n)\n"

@@ -35,6 +35,7 @@ from s2s.parsers.fortran.units import PROCEDURES, ArmAt, ScopingUnit, StatementP
 
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\((?:{NAME}(?:,{NAME})*)?\)=[^>]")
 _FYPP_CALL = re.compile(r"\s*(?:[$@]:|#:\s*(?:call|block)\b)")
+_LISTS_IN_BRACKETS = re.compile(r"equivalence|data|(?:parameter|pointer)\s*\(", re.IGNORECASE)
 _GENERAL = ("use", "import", "implicit", "private", "save")
 
 
@@ -165,7 +166,8 @@ class Table:
                     found += shares
         typed = any(each.declaration.type for each in found)
         for place in unread:
-            if not typed or name in words(outline(place.statement.text)):
+            text = place.statement.text
+            if not typed or _LISTS_IN_BRACKETS.match(text) or name in words(outline(text)):
                 raise _not_understood(place)
         return found
 

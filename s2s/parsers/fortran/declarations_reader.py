@@ -1,7 +1,7 @@
 """Read one specification statement.
 
-fparser is not used for this: loading it takes half of the time allowed for a whole run, its
-nodes have no columns, and it rejects what macros and fypp leave in a declaration.
+fparser reads those that `plain_statements` lists. The others are read here: an edit needs the
+columns of what they declare, and fparser rejects F2018 forms and a list of bindings.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from functools import cache, lru_cache
 from typing import Literal as OneOf
 
 from s2s.options import Form
+from s2s.parsers.fortran import plain_statements
 from s2s.parsers.fortran.declarations import Declaration, Entity, Implicit, Record, TypeSpec, Use
 from s2s.parsers.fortran.expressions import RELATIONS
 from s2s.parsers.fortran.outline import (
@@ -25,7 +26,6 @@ from s2s.parsers.fortran.outline import (
     split,
     split_spans,
     squeezed,
-    without_strings,
 )
 from s2s.parsers.fortran.syntax import FortranSyntaxError
 
@@ -142,15 +142,16 @@ def read_directive_list(text: str) -> Declaration | None:
 
 @cache
 def _readers() -> list[tuple[re.Pattern[str], Callable[[str, re.Match[str]], Record]]]:
-    use = rf"use\b\s*(?:,\s*(\w+)\s*)?(?:::)?\s*({NAME})\s*(?:$|,\s*(only\s*:)?)"
     bindings = rf"(?:module\s*)?(procedure|generic|final|enumerator)\b\s*({GROUP})?"
     return [
         (TYPE, _type_declaration),
-        (re.compile(use), _use),
+        (re.compile(r"use\b"), _use),
         (re.compile(r"import\b\s*(?:,\s*(none|only\s*:))?"), _import),
         (re.compile(r"implicit\b\s*"), _implicit),
-        (re.compile(r"(parameter|equivalence|pointer)\s*(?=\()"), _bracketed),
-        (re.compile(r"(common|namelist)\b"), _blocks),
+        (re.compile(r"(parameter|pointer)\s*(?=\()"), _bracketed),
+        (re.compile(r"equivalence\b"), _equivalence),
+        (re.compile(r"common\b"), _common),
+        (re.compile(r"namelist\b"), _namelist),
         (re.compile(r"data\b"), _data),
         (re.compile(bindings), _bindings),
         (re.compile(rf"({_ATTRIBUTES}|sequence)\b\s*({GROUP})?\s*(?:::)?"), _attribute_statement),
@@ -224,7 +225,7 @@ def _attribute(keyword: str, argument: str | None) -> str:
     return "save" if keyword == "static" else keyword
 
 
-def _entities(text: str, start: int, group: str | None = None) -> tuple[Entity, ...]:
+def _entities(text: str, start: int) -> tuple[Entity, ...]:
     flat = outline(text)
     if "/" in flat and "=" not in flat:  # the old `a(2) /1, 2/`
         flat = re.sub(r"/([^/]*)/", lambda values: f"/{chr(0) * len(values[1])}/", flat)
@@ -241,7 +242,6 @@ def _entities(text: str, start: int, group: str | None = None) -> tuple[Entity, 
             matched_length(text, match),
             text[slice(*match.span(initial))].strip() if initial else None,
             bool(match["coshape"]),
-            group,
         )
         entities.append(entity)
     return tuple(entities)
@@ -260,7 +260,7 @@ def _attribute_statement(text: str, match: re.Match[str]) -> Declaration:
 
 
 def _bracketed(text: str, match: re.Match[str]) -> Declaration:
-    """PARAMETER, EQUIVALENCE and the Cray POINTER statement."""
+    """PARAMETER and the Cray POINTER statement."""
     keyword = match[1]
     entities: list[Entity] = []
     for first, last in split_spans(text, match.end()):
@@ -268,9 +268,7 @@ def _bracketed(text: str, match: re.Match[str]) -> Declaration:
             raise FortranSyntaxError(text)
         inner = " " * (first + 1) + text[first + 1 : last - 1]
         members = _entities(inner, first + 1)
-        if keyword == "equivalence":
-            members = tuple(Entity(each.name, each.span, group=str(first)) for each in members)
-        elif keyword == "pointer":
+        if keyword == "pointer":
             members = tuple(replace(each, group=members[0].name) for each in members)
         entities += members
     if keyword == "pointer":
@@ -278,29 +276,27 @@ def _bracketed(text: str, match: re.Match[str]) -> Declaration:
     return Declaration(keyword, tuple(entities), attributes=frozenset({keyword}))
 
 
-def _blocks(text: str, match: re.Match[str]) -> Declaration:
-    """COMMON and NAMELIST."""
-    entities: list[Entity] = []
-    block = ""
-    for number, (first, last) in enumerate(split_spans(text, match.end(), "/")):
-        if number % 2:
-            block = squeezed(text[first:last]).lower()
-        elif first < last:
-            entities += _entities(text[:last].removesuffix(","), first, block)
-    attributes = frozenset({"namelist"} & {match[1]})
-    return Declaration(match[1], tuple(entities), attributes=attributes)
+def _equivalence(text: str, match: re.Match[str]) -> Declaration:
+    sets = enumerate(plain_statements.equivalence_sets(text))
+    entities = tuple(Entity(name, group=str(number)) for number, names in sets for name in names)
+    return Declaration("equivalence", entities, attributes=frozenset({"equivalence"}))
+
+
+def _common(text: str, match: re.Match[str]) -> Declaration:
+    members = plain_statements.common_members(text)
+    entities = tuple(Entity(name, shape=shape, group=block) for block, name, shape in members)
+    return Declaration("common", entities)
+
+
+def _namelist(text: str, match: re.Match[str]) -> Declaration:
+    entities = tuple(map(Entity, plain_statements.namelist_members(text)))
+    return Declaration("namelist", entities, attributes=frozenset({"namelist"}))
 
 
 def _data(text: str, match: re.Match[str]) -> Declaration:
-    pending = [item for objects in split(text[match.end() :], "/")[::2] for item in split(objects)]
-    names = []
-    for item in pending:
-        if item.startswith("("):  # an implied DO: its objects stand before `index =`
-            items = split(item[1:-1])
-            index = next((n for n, each in enumerate(items) if "=" in outline(each)), 0)
-            pending += items[:index]
-        elif item:
-            names.append(re.split(r"[(%]", squeezed(item))[0].lower())
+    """The values are passed over: they may be thousands, or Hollerith constants."""
+    lists = (each.removeprefix(",").strip() for each in split(text[match.end() :], "/")[::2])
+    names = (name for each in lists if each for name in plain_statements.data_objects(each))
     return Declaration("data", tuple(map(Entity, names)), attributes=frozenset({"data"}))
 
 
@@ -325,12 +321,9 @@ def _bindings(text: str, match: re.Match[str]) -> Declaration:
 
 
 def _use(text: str, match: re.Match[str]) -> Use:
-    names = []
-    for item in split(text[match.end() :]):
-        local, *remote = split(item, "=>") or [""]
-        names.append((generic_name(local), generic_name(remote[0] if remote else local)))
-    module = text[slice(*match.span(2))].lower()
-    return Use(module, bool(match[3]), tuple(names), match[1] == "intrinsic")
+    module, is_intrinsic, only, listed = plain_statements.use(text)
+    names = tuple((generic_name(local), generic_name(remote)) for local, remote in listed)
+    return Use(module.lower(), only, names, is_intrinsic)
 
 
 def _import(text: str, match: re.Match[str]) -> Use:
@@ -345,11 +338,6 @@ def _implicit(text: str, match: re.Match[str]) -> Implicit | Declaration:
     if re.match(r"none\b", rest, re.I):
         return Implicit()
     letters = []
-    for item in split(rest):
-        spec, _, ranges = without_strings(item).rpartition("(")
-        if not TYPE.fullmatch(outline(spec.strip())):
-            raise FortranSyntaxError(text)
-        for first, last in re.findall(r"([a-z])(?:-([a-z]))?", squeezed(ranges).lower()):
-            codes = range(ord(first), ord(last or first) + 1)
-            letters += [(chr(code), read_type(spec)) for code in codes]
+    for spec, first, last in plain_statements.implicit_ranges(text):
+        letters += [(chr(code), read_type(spec)) for code in range(ord(first), ord(last) + 1)]
     return Implicit(tuple(letters))

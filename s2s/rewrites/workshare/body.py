@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from s2s.analysis.refusal import Refusal, refusal
 from s2s.emit.fortran import span_of
 from s2s.parsers.brackets import closing
-from s2s.parsers.fortran.actions import is_action
 from s2s.parsers.fortran.constructs import construct_at, directive_of
 from s2s.parsers.fortran.expressions import parse_array_syntax
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.nesting import end_of, role_in
+from s2s.parsers.fortran.plain_statements import is_action
 from s2s.parsers.fortran.syntax import (
     ArraySyntax,
     Assignment,
@@ -30,7 +30,7 @@ from s2s.rewrites.workshare import rules
 
 _IF = re.compile(r"if\s*\(", re.I)
 _INCLUDE = re.compile(r"include\s*['\"]", re.I)
-_MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning)")
+_MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning|line)")
 
 
 @dataclass(frozen=True)
