@@ -19,7 +19,7 @@ _GOES_ON = re.compile(r"(?:\\|&[ \t]*(?:![^'\"]*)?)[ \t]*\r?\n\Z")
 _FIXED_CONTINUATION = re.compile(r"(?i)(?: {5}|[!c*]\$(?:omp|acc| {3}))[^\s0!]|\t[1-9]")
 _WORTH_MATCHING = 20_000  # pairs of lines
 
-Place = tuple[str, int]  # a file name as a marker spells it, and a line
+Origin = tuple[str, int]  # a file name as a marker spells it, and a line
 
 
 def is_preprocessed(source: SourceFile, project: Project) -> bool:
@@ -46,7 +46,7 @@ def with_line_markers(revision: Revision, preprocessed: bool) -> str:
     # gfortran takes only the short form without its preprocessor, and only #line with -pedantic.
     keyword = "#line" if preprocessed else "#"
     lines: list[str] = []
-    assumed: Place | None = None  # where the compiler takes the next line to be
+    assumed: Origin | None = None  # where the compiler takes the next line to be
     for line, origin in zip(alignment.new, origins, strict=True):
         place = places[origin]
         if assumed != place and (not lines or _may_part(lines[-1], line, fixed)):
@@ -59,7 +59,7 @@ def with_line_markers(revision: Revision, preprocessed: bool) -> str:
     return "".join(lines)
 
 
-def _places(source: SourceFile, lines: list[str]) -> Iterator[Place]:
+def _places(source: SourceFile, lines: list[str]) -> Iterator[Origin]:
     """Each line's place, which markers already in the source may have set."""
     name = re.sub(r"[\0-\x1f]", "?", os.fsencode(source.path).decode("latin-1"))
     if source.language == "c":
@@ -73,7 +73,7 @@ def _places(source: SourceFile, lines: list[str]) -> Iterator[Place]:
     yield place
 
 
-def _after(line: str, place: Place) -> Place:
+def _after(line: str, place: Origin) -> Origin:
     marker = _MARKER.match(line)
     return (marker[2] or place[0], int(marker[1])) if marker else (place[0], place[1] + 1)
 

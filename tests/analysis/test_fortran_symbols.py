@@ -373,3 +373,38 @@ def test_a_name_in_the_brackets_of_an_unread_statement_is_unknown(probe, stateme
     seen = probe(routine(f"real x(3), y(3)\n{statement}"))
     with pytest.raises(Unresolved, match="not understood"):
         seen["x"]
+
+
+def test_a_constant_or_variable_has_no_known_value(probe):
+    seen = probe(routine(either("integer, parameter :: x = 2", "integer :: x = 2")))
+    assert (seen["x"].category, seen.constant("x")) == ("variable", None)
+
+
+def test_an_array_that_may_be_allocatable_has_no_known_bounds(probe):
+    seen = probe(routine(either("real x(3)", "real, allocatable :: x(:)")))
+    assert (seen.shape("x"), seen.constant("size(x)")) == ("real4[1]", None)
+
+
+def test_a_name_is_sought_only_in_modules_that_may_give_it(probe):
+    def module(number):
+        uses = "".join(f"use m{each}\n" for each in range(max(number - 6, 0), number))
+        return f"module m{number}\n{uses}real v{number}\nend module"
+
+    seen = probe("\n".join([*map(module, range(1500)), routine("use m1499")]))
+    assert seen["v1490"].scope.unit.name == "m1490"
+    assert seen["other"].has("implicit")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("shiftr(40, 3)", 5),
+        ("ishft(shift=-1, i=8)", 4),
+        ("ishft(-8, -1)", None),
+        ("ibset(1, 2)", 5),
+        ("sign(3, -1) + dim(5, 3)", -1),
+        ("ubound(t, 1) - lbound(t, 1) + len(c) + kind(1d0)", 15),
+    ],
+)
+def test_intrinsics_of_constants_are_folded(probe, text, value):
+    assert probe(routine("real t(-1:3)\ncharacter(3) c")).constant(text) == value

@@ -7,7 +7,7 @@ from typing import Literal as OneOf
 
 from s2s.parsers.fortran.syntax import Expr
 
-Span = tuple[int, int]  # in Statement.text
+Columns = tuple[int, int]  # in Statement.text
 DimensionForm = OneOf["explicit", "assumed shape", "deferred", "assumed size", "assumed rank"]
 
 
@@ -35,7 +35,7 @@ class Entity:
     """One item in the list of a declaration, such as `a(n) = 0`."""
 
     name: str  # or a generic such as `operator(+)`, or a common block as `/name/`
-    span: Span | None = None  # None if macros were expanded to read the statement
+    span: Columns | None = None  # None if macros were expanded to read the statement
     shape: str | None = None  # the text between its parentheses
     length: str | None = None
     initial: str | None = None
@@ -82,8 +82,8 @@ class Header:
     prefixes: frozenset[str] = frozenset()  # pure, impure, elemental, recursive, module, bind
     type: TypeSpec | None = None
     result: str | None = None  # the name of a function's result variable
-    name_span: Span = (0, 0)
-    dummies_span: Span | None = None  # between the parentheses
+    name_span: Columns = (0, 0)
+    dummies_span: Columns | None = None  # between the parentheses
     binding: str | None = None  # the name that `bind(c)` gives it
 
 
