@@ -12,9 +12,9 @@ from s2s.parsers.fortran.syntax import FortranSyntaxError
 
 TYPES = ["real", "REAL*8", "integer(kind=selected_int_kind(9))", "double precision", "complex*16"]
 TYPES += ["character(len=n+1, kind=1)", "character*(*)", "type(cell)", "class(*)", "logical(1)"]
-ATTRIBUTES = ["allocatable", "target", "intent(in out)", "save", "dimension(0:n, :)", "optional"]
+ATTRIBUTES = ["allocatable", "target", "intent(in out)", "save", "dimension(0:, :)", "optional"]
 NAMES = ["a", "Real", "data_2", "if", "b$"]
-SHAPES = ["", "", "(3)", "(n/2, -1:*)", "(:,:)", " (size(x, 1))"]
+SHAPES = ["", "", "(3)", "(n/2, -1:4)", "(*)", "(:,:)", " (size(x, 1))"]
 VALUES = ["", "", " = 1/2", " = [1, 2]", " = 'a, b::(c'", " => null()"]
 
 

@@ -92,8 +92,8 @@ def test_refusals(text, cause):
         parse_array_syntax(text)
 
 
-def test_thousands_of_terms():
-    assert len(list(parse_expression("+".join(["a"] * 3000)).walk())) == 5999
+def test_a_thousand_terms():
+    assert len(list(parse_expression("+".join(["a"] * 1000)).walk())) == 1999
 
 
 @pytest.mark.parametrize("state", ["absent", "unwritable", "damaged"])

@@ -189,7 +189,8 @@ def test_variables():
 
 def test_a_sum_too_long_to_follow_is_unknown_not_fatal():
     (statement,) = body_of("x = " + "+".join(["n"] * 3000))
-    assert "n" in {each.name for each in statement.expression.variables}
+    assert "more than 1000 terms" in statement.reason
+    assert "n" in {each.text for each in statement.expressions}
 
 
 @pytest.mark.parametrize("path", sorted(DATA.iterdir()), ids=lambda path: path.name)

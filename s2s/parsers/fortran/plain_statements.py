@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from s2s.parsers.fortran.outline import GROUP, inside, outline
 from s2s.parsers.fortran.syntax import FortranSyntaxError
 
 _SUBSTITUTION = re.compile(r"([$@#])\{.*?\}\1")
@@ -39,10 +40,11 @@ def implicit_ranges(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def common_members(text: str) -> Iterator[tuple[str, str, str | None]]:
-    """The block, name and dimensions of each."""
-    for block, members in _parse("Common_Stmt", text).items[0]:
+    """The block, name and dimensions of each. The dimensions stay the user's text."""
+    shapes = (inside(text, each, 0) for each in re.finditer(GROUP, outline(text)))
+    for block, members in _parse("Common_Stmt", re.sub(GROUP, "(1)", outline(text))).items[0]:
         for each in _items(members):
-            shape = str(each.children[1]) if each.children else None
+            shape = next(shapes) if each.children else None
             yield str(block or "").lower(), _name(each), shape
 
 
