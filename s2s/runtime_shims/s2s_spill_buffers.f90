@@ -9,7 +9,7 @@ module s2s_spill_buffers
   use, intrinsic :: iso_c_binding, only: c_associated, c_int, c_int8_t, c_loc, c_null_ptr, &
     c_ptr, c_size_t, s2s_spill_point => c_f_pointer, s2s_spill_kind => c_int64_t, &
     long => c_int64_t, double => c_double
-  use, intrinsic :: iso_fortran_env, only: compiler_version, error_unit
+  use, intrinsic :: iso_fortran_env, only: compiler_options, compiler_version, error_unit
   !$ use omp_lib
   implicit none
   private
@@ -20,6 +20,8 @@ module s2s_spill_buffers
   integer, parameter :: alignment = 128, default_mib = 1024, most_teams = 1024
   logical, parameter :: is_gcc = index(compiler_version(), 'GCC') == 1
   integer, parameter :: gpu_threads = merge(8, 128, is_gcc)  ! under GCC each is a warp
+  logical, parameter :: has_static_locals = index(compiler_options(), '-fno-automatic') > 0 .or. &
+    index(compiler_options(), '-fmax-stack-var-size=0') > 0
 
   type :: s2s_spill_buffer
     integer :: teams = 0, threads = 0  ! the launch must stay within these
@@ -107,13 +109,14 @@ contains
   end function
 
   ! A buffer on `device` that no other launch holds. For each thread it has `elements(i)` values
-  ! of `bits(i)` bits. `least_threads` is the largest num_threads clause.
+  ! of `bits(i)` bits. `least_threads` is the largest num_threads clause. `aliases` is given if
+  ! the kernel names its slots with `associate` or a pointer: how many lanes of a thread do so.
   recursive function s2s_spill_acquire(kernel, elements, bits, teams, threads, least_threads, &
-      device) result(buffer)
+      device, aliases) result(buffer)
     character(*), intent(in) :: kernel
     integer(long), intent(in) :: elements(:)
     integer, intent(in) :: bits(:)
-    integer, intent(in), optional :: teams, threads, least_threads, device
+    integer, intent(in), optional :: teams, threads, least_threads, device, aliases
     type(s2s_spill_buffer), pointer :: buffer
     real(double) :: bytes
     integer(long) :: offset
@@ -130,6 +133,9 @@ contains
     end if
     buffer%teams = or_else(teams, 0)
     buffer%threads = or_else(threads, 0)
+    if (has_static_locals .and. present(aliases)) then
+      call serialise(buffer, kernel, max(aliases, or_else(least_threads, 1)))
+    end if
     call choose_shape(buffer, bytes, or_else(least_threads, 1))
     buffer%slots = int(buffer%teams, long)*buffer%threads
     bytes = bytes*real(buffer%slots, double) + real(alignment*(size(elements) + 1), double)
@@ -193,6 +199,27 @@ contains
     best%in_use = .true.
     !$omp end critical (s2s_spill_pool)
   end function
+
+  ! Static locals leave one alias for all threads, so only one thread may run.
+  recursive subroutine serialise(buffer, kernel, least)
+    type(s2s_spill_buffer), intent(inout) :: buffer
+    character(*), intent(in) :: kernel
+    integer, intent(in) :: least
+    character(*), parameter :: cause = &
+      ': threads would share a private array; compile without -fno-automatic, or rewrite with -p'
+    logical, save :: has_warned = .false.
+
+    if (max(buffer%teams, buffer%threads, least) > 1) then
+      write (error_unit, '(3a)') 's2s: ', kernel, cause
+      error stop 1
+    end if
+    buffer%teams = 1
+    buffer%threads = 1
+    !$omp critical (s2s_spill_pool)
+    if (.not. has_warned) write (error_unit, '(4a)') 's2s: ', kernel, ' runs on one thread', cause
+    has_warned = .true.
+    !$omp end critical (s2s_spill_pool)
+  end subroutine
 
   ! Fill in what the program leaves open, so that the buffer stays within its budget.
   recursive subroutine choose_shape(buffer, bytes, least_threads)

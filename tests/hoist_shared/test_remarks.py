@@ -247,3 +247,24 @@ def test_the_memory_report_reads_a_hoisted_kernel(tmp_path):
     report = run_s2s("memory", "main.c", cwd=tmp_path).stdout
     assert "team: 32 of 49152 bytes" in report
     assert "unknown callee" not in report
+
+
+@pytest.mark.parametrize(
+    ("clause", "code"), [("", "HS203"), ("shared(tile)", "HS101"), ("default(shared)", "HS101")]
+)
+def test_a_task_must_not_copy_the_new_dummy_argument(clause, code):
+    text = f"""\
+        subroutine fill()
+        !$omp declare target
+        real, save :: tile(8)
+        !$omp groupprivate(tile)
+        !$omp task {clause}
+        tile(1) = 1
+        !$omp end task
+        end
+        !$omp target teams
+        call fill()
+        !$omp end target teams
+        end
+        """
+    assert hoist(text, "main.f90").codes == [code]

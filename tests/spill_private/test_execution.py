@@ -163,3 +163,38 @@ def test_a_count_of_zero_stops_rather_than_overruns_the_buffer(tmp_path):
     tree = rewrite(text, "main.c", passes="spill-private").write(tmp_path / "out")
     done = subprocess.run([build(GCC, tree, ["main.c"])], capture_output=True, text=True)
     assert (done.returncode, "must be positive" in done.stderr) == (1, True)
+
+
+OWN_COPIES = """\
+use omp_lib
+{}
+integer :: wrong, low(0:99999), plain(100000)
+wrong = 0
+!$omp target map(wrong)
+!$omp parallel {} private(low, plain) reduction(+: wrong)
+!$omp barrier
+low = omp_get_thread_num()
+plain = omp_get_thread_num()
+!$omp barrier
+if (low(0) /= omp_get_thread_num() .or. plain(1) /= low(1)) wrong = wrong + 1
+!$omp end parallel
+!$omp end target
+print '(i0)', wrong
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "clause", "flag", "prints", "says"),
+    [
+        ("save", "num_threads(3)", "-fautomatic", "0\n", ""),
+        ("", "", "-fno-automatic", "0\n", "runs on one thread"),
+        ("", "num_threads(3)", "-fmax-stack-var-size=0", "", "would share a private array"),
+    ],
+)
+def test_static_locals_never_mix_up_the_copies(statement, clause, flag, prints, says, tmp_path):
+    result = rewrite(OWN_COPIES.format(statement, clause), "main.f90", passes="spill-private")
+    program = build((*GFORTRAN, "-O0", flag), result.write(tmp_path / "out"), ["main.f90"])
+    done = subprocess.run([program], env={"OMP_NUM_THREADS": "3"}, capture_output=True, text=True)
+    assert ("SP101" in result.codes, done.stdout) == (True, prints)
+    assert says in done.stderr

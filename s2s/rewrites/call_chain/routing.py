@@ -6,12 +6,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from s2s.analysis.aliasing import Place
 from s2s.analysis.callgraph import CallGraph, CallSite, Kernel
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Construct, Function, Span, Unit, Variable
+from s2s.analysis.openmp.clauses import COPYING
+from s2s.analysis.openmp.sharing import has_copies, is_declared_in
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -19,7 +22,6 @@ from s2s.parsers.conditionals import conditionals, is_balanced
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.rewrites.call_chain.route import Names, PassedArray, Route
 
-_COPY_BY_DEFAULT = {"task", "taskloop", "target"}
 _LISTING = re.compile(r"(?im)^[^!\n]*?\b(?:procedure|generic|final)\b((?:.*&.*\n)*.*)")
 
 
@@ -116,7 +118,7 @@ def _is_named_in_other_builds(project: Project, function: Function) -> bool:
     """Whether a body with `#if` in it has the name more often than it has calls in sight."""
     unit = project.analysis(Program).unit_of(function)
     calls = Counter(site.caller for site in project.analysis(CallGraph).callers(function))
-    counts = project.analysis(_Words).under_conditionals(unit).get(function.name.lower(), {})
+    counts = project.analysis(_Words).under_conditionals(unit)[function.name.lower()]
     return any(count > calls[body] for body, count in counts.items())
 
 
@@ -150,32 +152,17 @@ def _require_one_activation(graph: CallGraph, array: PassedArray) -> None:
 
 def _require_uncopied(array: PassedArray) -> None:
     """A task would copy the pointer or the dummy where it used to copy or share the array."""
-    variable = array.variable
+    variable = moved = array.variable
+    if array.owner.language == "fortran" and array.is_static:
+        moved = replace(variable, storage="parameter")
     for statement in array.owner.statements_naming(variable):
         for construct in array.owner.constructs_around(statement):
-            if construct.span.contains(array.statement.span) or _names(construct, array):
+            is_listed = variable in construct.listed("shared", *COPYING)
+            if is_listed or is_declared_in(variable, construct):
                 break
-            default = construct.defaults
-            if default & {"private", "firstprivate"} or (
-                not _COPY_BY_DEFAULT.isdisjoint(construct.words)
-                and "shared" not in default
-                and not _is_shared_around(array, construct)
-            ):
+            if "target" in construct.words or has_copies(moved, construct, array.owner):
                 cause = f"the sharing of `{variable.name}` in this `{construct.name}` is implicit"
                 raise Refusal(cause, "list it in `shared` if it is shared", construct.pragma)
-
-
-def _names(construct: Construct, array: PassedArray) -> bool:
-    return array.variable in construct.listed("shared", "private", "firstprivate")
-
-
-def _is_shared_around(array: PassedArray, task: Construct) -> bool:
-    if array.is_static and array.owner.language == "c":
-        return "target" not in task.words
-    return any(
-        "parallel" in each.words and not each.span.contains(array.statement.span)
-        for each in (task, *array.owner.constructs_around(task))
-    )
 
 
 def _require_editable(project: Project, span: Span) -> None:

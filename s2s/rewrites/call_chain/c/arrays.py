@@ -34,7 +34,7 @@ from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token
 from s2s.rewrites.call_chain.c import spell
-from s2s.rewrites.call_chain.c.headers import Definition, definitions
+from s2s.rewrites.call_chain.c.headers import MacroLine, definitions
 from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
 
 _SEES_WHOLE = {
@@ -178,14 +178,14 @@ def _size_form(tokens: Sequence[Token], index: int) -> str | None:
     return "bracketed" if is_bracketed else None
 
 
-def _macros_used(known: Sequence[Definition], tokens: Sequence[Token]) -> list[Definition]:
+def _macros_used(known: Sequence[MacroLine], tokens: Sequence[Token]) -> list[MacroLine]:
     words = {token.text for token in tokens}
     while more := {word for each in known if each.name in words for word in each.words} - words:
         words |= more
     return [each for each in known if each.name in words]
 
 
-def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[Definition]) -> bool:
+def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[MacroLine]) -> bool:
     if tokens[index + 1].text == "[":
         return False
     before = range(index - 1, -1, -1)
@@ -214,7 +214,7 @@ def _require_entered_at_the_top(body: _Body, function: Function, variable: Varia
         raise Refusal(cause, "declare it at the top of the function", statement.span)
 
 
-def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[Definition]) -> None:
+def _require_no_macro_use(variable: Variable, whole: bool, macros: Sequence[MacroLine]) -> None:
     """But for a subscript, which a pointer to the first element serves."""
     name = variable.name
     for macro in macros:

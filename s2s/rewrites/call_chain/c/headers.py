@@ -15,7 +15,7 @@ from s2s.parsers.source import SourceFile
 from s2s.rewrites.call_chain.c import spell
 
 
-class Definition(NamedTuple):
+class MacroLine(NamedTuple):
     """A `#define` or `#undef` line."""
 
     source: SourceFile
@@ -42,10 +42,10 @@ def allocators_for(project: Project, function: Function) -> Iterator[Edit]:
     yield Editor(project).above(function, spell.include())
 
 
-def definitions(project: Project, function: Function) -> Iterator[Definition]:
+def definitions(project: Project, function: Function) -> Iterator[MacroLine]:
     for source in files_of(project, function):
         scanned = scan(source.text)
         for line in scanned.lines.values():
             if line.keyword in ("define", "undef") and line.words:
                 offset = scanned.tokens[line.first].start
-                yield Definition(source, offset, line.words[0], line.words[1:])
+                yield MacroLine(source, offset, line.words[0], line.words[1:])

@@ -14,7 +14,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.call_chain.c.headers import Definition, definitions, files_of
+from s2s.rewrites.call_chain.c.headers import MacroLine, definitions, files_of
 from s2s.rewrites.call_chain.route import PassedArray
 
 _KEYWORDS = {
@@ -189,7 +189,7 @@ def _headers_before(project: Project, function: Function, place: Span) -> list[S
     return [each for each in files_of(project, function)[:-1] if each.path != place.path]
 
 
-def _macro(project: Project, name: str, function: Function, place: Span) -> Iterator[Definition]:
+def _macro(project: Project, name: str, function: Function, place: Span) -> Iterator[MacroLine]:
     headers = _headers_before(project, function, place)
     for each in definitions(project, function):
         in_file = each.source.path == place.path and each.offset < place.start
@@ -197,7 +197,7 @@ def _macro(project: Project, name: str, function: Function, place: Span) -> Iter
             yield each
 
 
-def _macro_parameters(macro: Definition) -> tuple[str, ...]:
+def _macro_parameters(macro: MacroLine) -> tuple[str, ...]:
     line = macro.source.text[macro.offset : macro.source.line_end(macro.offset)]
     return macro.words[: macro.words.index(")")] if f"{macro.name}(" in line else ()
 
