@@ -128,16 +128,17 @@ s2s_rewrite(library OPTIONS ${FORM})
         project.build()
 
 
-def test_llvm_gets_its_own_form(tmp_path):
+def test_llvm_gets_its_own_form_and_no_warning_of_shims(tmp_path):
     lists = """\
 cmake_minimum_required(VERSION 3.20)
-project(with_llvm C)
+project(with_llvm C Fortran)
 find_package(s2s REQUIRED)
-add_library(library SHARED start.c)
-target_compile_options(library PRIVATE -fopenmp)
+add_library(library SHARED start.c plain.f90)
+target_compile_options(library PRIVATE -fopenmp -pedantic -Werror)
 s2s_rewrite(library)
 """
-    source = write_tree(tmp_path / "source", {"CMakeLists.txt": lists, "start.c": TRANSFER})
+    files = {"CMakeLists.txt": lists, "start.c": TRANSFER, "plain.f90": PLAIN}
+    source = write_tree(tmp_path / "source", files)
     project = CMakeBuild(source, tmp_path / "build", env=LLVM | WITH_S2S)
     project.build()
     assert "--compiler" not in project.remarks()  # the advice that portable output comes with

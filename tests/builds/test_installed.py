@@ -73,14 +73,15 @@ def test_every_file_of_the_package_is_installed(prefix, repository):
 
 def test_it_rewrites_a_file(prefix, tmp_path):
     write_tree(tmp_path, {"fill.f90": FILL})
-    done = call([prefix / "bin/s2s", "rewrite", "fill.f90", "--format=json"], tmp_path)
+    command = [prefix / "bin/s2s", "rewrite", "fill.f90", "--format=json"]
+    done = call(command, tmp_path, PYTHONPATH="")
     assert [each["kind"] for each in json.loads(done.stdout)["remarks"]] == ["applied"]
     assert "do " in (tmp_path / "s2s-out/fill.f90").read_text()
 
 
 def test_cmake_builds_the_corpus_project_with_it(prefix, tmp_path, request):
     source = shutil.copytree(ROOT / "corpus/cmake-project", tmp_path / "source")
-    cmake_dir = call([prefix / "bin/s2s", "cmake-dir"], tmp_path).stdout.strip()
+    cmake_dir = call([prefix / "bin/s2s", "cmake-dir"], tmp_path, PYTHONPATH="").stdout.strip()
     assert Path(cmake_dir).is_relative_to(prefix.resolve())
     # Each installation tries one of the two ways to find the package.
     on_path = request.node.callspec.params["prefix"] == "wheel"
