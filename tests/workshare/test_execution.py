@@ -56,11 +56,11 @@ def output(program, case, threads=1):
 @each_case
 def test_result_is_the_serial_one(case, program, reference):
     program, options = program
-    if options and case.name.startswith("really-shared"):
-        assert "ints" in output(program, case, 3)  # below the threshold it is not shared
-        return
     want = output(reference, case)
     for threads in (1, 3, 7):
+        if options and case.name.startswith("really-shared") and threads > 1:
+            # Below the threshold one thread does it all, and the flag that ends "ints" says so.
+            want = re.sub(r"(?m)^(ints.*)1$", r"\g<1>0", want)
         assert not cases.differences(want, output(program, case, threads)), threads
 
 

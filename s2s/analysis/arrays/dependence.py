@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from math import gcd
 
@@ -14,6 +14,7 @@ from s2s.analysis.overlap import may_overlap
 from s2s.analysis.places import ANYWHERE, share_storage
 
 ANYTHING = Access(ANYWHERE, mode="may write")  # by a statement that was not looked into
+_SHARED = ("associate", "common", "equivalence", "cray pointee")
 
 
 class Meeting(IntEnum):
@@ -42,18 +43,33 @@ def crossings(
     writes: Iterable[Access], others: Iterable[Access], indices: Iterable[str]
 ) -> list[tuple[Access, Access]]:
     """The pairs that keep the iterations of one nest from running in any order."""
-    others, indices = tuple(others), tuple(indices)
+    indices = tuple(indices)
     return [
         (write, other)
-        for write in writes
-        for other in others
+        for write, other in neighbours(writes, others)
         if other is not write and meeting(write, other, indices) > Meeting.SAME_ITERATION
     ]
 
 
 def may_change(writes: Iterable[Access], others: Iterable[Access]) -> bool:
+    return any(meeting(*pair) for pair in neighbours(writes, others))
+
+
+def neighbours(ones: Iterable[Access], others: Iterable[Access]) -> Iterator[tuple[Access, Access]]:
+    """All pairs, but for those of two variables that have their storage to themselves."""
     others = tuple(others)
-    return any(meeting(write, other) for write in writes for other in others)
+    by_variable: dict[str | None, list[Access]] = {}
+    for other in others:
+        by_variable.setdefault(_only_name(other), []).append(other)
+    for one in ones:
+        name = _only_name(one)
+        near = (*by_variable.get(name, ()), *by_variable.get(None, ())) if name else others
+        yield from ((one, other) for other in near)
+
+
+def _only_name(access: Access) -> str | None:
+    root = access.root
+    return root.key if root and root.attributes.isdisjoint(_SHARED) and not _roams(access) else None
 
 
 def are_associated(one: Access, other: Access) -> bool:

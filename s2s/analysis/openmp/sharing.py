@@ -93,6 +93,12 @@ def is_declared_in(variable: Variable, construct: Construct) -> bool:
     return variable in _declared(construct)
 
 
+def goes_by_value(variable: Variable) -> bool:
+    """Whether every compiler gives a kernel without clauses a copy of this scalar."""
+    is_number = _category(variable) == "scalar" and variable.type.kind != "character"
+    return is_number and variable.attributes.isdisjoint((*_NOT_BY_VALUE, "declare target", "link"))
+
+
 def default_map(variable: Variable, kernel: Construct) -> str | None:
     """What `defaultmap` says for it: a map type, "firstprivate" or "present"."""
     for clause in (each for each in _defaults(kernel) if each.name == "defaultmap"):
@@ -122,8 +128,7 @@ def _in_kernel(variable: Variable, kernel: Construct) -> Sharing:
         return "firstprivate" if default == "firstprivate" else "mapped"
     if _category(variable) != "scalar":
         return "firstprivate" if variable.type.kind == "pointer" else "mapped"
-    is_plain = variable.type.kind != "character" and variable.attributes.isdisjoint(_NOT_BY_VALUE)
-    return "firstprivate" if is_plain else "differs"
+    return "firstprivate" if goes_by_value(variable) else "differs"
 
 
 def _in_body(variable: Variable, construct: Construct, function: Function) -> Sharing:

@@ -18,7 +18,7 @@ from s2s.rewrites.workshare.operands import Array, Axis, Target, inquire, measur
 from s2s.rewrites.workshare.pointers import add_unless_crossed
 from s2s.rewrites.workshare.sliding import slide
 from s2s.rewrites.workshare.spelling import Code, intrinsic, show, spell, statement
-from s2s.rewrites.workshare.steps import Loop, Nest, Once, Reallocate
+from s2s.rewrites.workshare.steps import IndexLoop, Nest, Once, Reallocate
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -206,7 +206,7 @@ def _reallocate(
 
 def _is_read(write: Access, value: Array) -> bool:
     """Whether the elements still use the target, now that scalars have been taken out."""
-    anywhere = [Loop(str(at), ONE, axis.size).position for at, axis in enumerate(value.axes)]
+    anywhere = [IndexLoop(str(at), ONE, axis.size).position for at, axis in enumerate(value.axes)]
     sizes = reads_of(axis.size for axis in value.axes)
     reads = [
         read

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from s2s.analysis.fortran.intrinsics import FUNCTIONS
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.generated import PREFIX
+from s2s.analysis.refusal import Refusal
 from s2s.emit.layout.text import CLOSE, OPEN, untouched, verbatim
 from s2s.parsers.brackets import STRING
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.variables import Variables, host
+from s2s.rewrites.workshare.variables import NewVariables, host
 
 _COPY = untouched("")[0]
 _USERS = re.compile(f"({OPEN}[^{OPEN}{CLOSE}]*{CLOSE}|{_COPY}.*{_COPY})")
@@ -50,15 +52,15 @@ def loop_indices(text: str) -> list[str]:
     return [*dict.fromkeys(re.findall(rf"^ *do ({PREFIX}\w+) =", text, re.MULTILINE))]
 
 
-def _associations(variables: Variables, body: str) -> list[tuple[str, str]]:
+def _associations(variables: NewVariables, body: str) -> list[tuple[str, str]]:
     entities = [each for group in variables.declared.values() for each in group]
     names = [each.partition("(")[0] for each in entities] if variables.rebinds else []
     holder = [(variables.team, variables.holder)] if variables.held else []
     return holder + [(name, name) for name in names if name not in loop_indices(body)]
 
 
-def in_block(site: Site, variables: Variables, body: str) -> str:
-    if not (variables.declared or variables.held):
+def in_block(site: Site, variables: NewVariables, body: str) -> str:
+    if not (variables.declared or variables.held or hidden_intrinsics(site, body)):
         return body
     associations = _associations(variables, body)
     text = host.block(variables, associations, [], [], body)
@@ -68,22 +70,39 @@ def in_block(site: Site, variables: Variables, body: str) -> str:
         for name in hidden
         if any(_renamed(piece, name, "") != piece for piece in _USERS.findall(text))
     ]
+    if variables.on_device:
+        _require_unused(site, hidden)
     renames = [(variables.fresh(name), name) for name in used]
     text = host.block(variables, associations, hidden, renames, body) if hidden else text
     for new, name in renames:
         _require_renamable(site, name, text)
-        text = "".join(
-            _renamed(piece, name, new) if piece.startswith(OPEN) else piece
-            for piece in _USERS.split(text)
-        )
+        text = renamed(text, name, new)
     return text
 
 
+def renamed(text: str, name: str, new: str) -> str:
+    """With a variable, or a component such as `u%f`, called `new` in the user's expressions."""
+    return "".join(
+        _renamed(piece, name, new) if piece.startswith(OPEN) else piece
+        for piece in _USERS.split(text)
+    )
+
+
 def _renamed(piece: str, name: str, new: str) -> str:
-    """Not in strings and comments, nor as a component or an argument's keyword."""
-    other = rf"{STRING}|!.*|%\s*\w+|[(,]\s*\w+\s*=(?!=)"
-    pattern = re.compile(rf"({other})|\b{name}\b", re.IGNORECASE)
+    """Not in strings, comments, operators and numbers, nor as a component or a keyword."""
+    other = rf"{STRING}|!.*|\.[a-z]+\.|\b\d+\.[edq]\d*|%\s*\w+|[(,]\s*\w+\s*=(?!=)"
+    own = r"\s*%\s*".join(re.escape(part.strip()) for part in name.split("%"))
+    pattern = re.compile(rf"({other})|\b{own}\b", re.IGNORECASE)
     return pattern.sub(lambda match: match[1] or new, piece)
+
+
+def _require_unused(site: Site, hidden: Sequence[str]) -> None:
+    """An associate name cannot take a variable's place in the clauses of a device construct."""
+    for name in hidden:
+        for each in (site.construct.first, *site.construct.body):
+            if _renamed(each.text, name, "") != each.text:
+                cause = f"it uses the program's own `{name}`, and needs the intrinsic of that name"
+                raise Refusal(cause, "rename the program's")
 
 
 def _require_renamable(site: Site, name: str, text: str) -> None:

@@ -28,6 +28,8 @@ from s2s.parsers.fortran.syntax import (
 )
 from s2s.rewrites.workshare import rules
 
+LONGEST = 100  # statements that are planned together, which compares each with each
+
 _IF = re.compile(r"if\s*\(", re.I)
 _INCLUDE = re.compile(r"include\s*['\"]", re.I)
 _MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning|line)")
@@ -160,6 +162,9 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
         if not syntax_of(each):
             cause = f"`{each.text[:40]}` is not a statement that s2s can read"
             return Unread(span, cause, f"if it holds a macro, {rules.PREPROCESS}")
+    if len(span) > LONGEST:
+        cause = f"it has {len(span)} statements, and the limit is {LONGEST}"
+        return Unread(span, cause, "divide it")
     items = _items(iter(span))
     if len(items[0]) != 1 or items[1]:
         raise _refusal(file, first, f"`{first.text[:40]}` has no beginning in the construct")

@@ -17,11 +17,10 @@ from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     Splice,
-    derived,
     intrinsic,
+    quotient,
     reads_in,
     show,
-    show_factor,
     spell,
     spliced,
     times,
@@ -178,7 +177,7 @@ def count(first: Affine, last: Affine, stride: Affine) -> Affine:
         return span * step
     if step and span.constant is not None:
         return Affine.of(max(0, span.constant // step))
-    return derived(spell.quotient(show_factor(span), show_factor(stride)), [span, stride])
+    return quotient(span, stride)
 
 
 def _declared_axis(symbol: Symbol, at: int, array: Code) -> Axis:

@@ -11,20 +11,22 @@ from s2s.analysis.arrays.affine import Affine, reads_of
 from s2s.analysis.arrays.dependence import may_change
 from s2s.rewrites.workshare.operands import Array, Axis, Target, common_axes, stored
 from s2s.rewrites.workshare.spelling import Code, show, spell, statement
-from s2s.rewrites.workshare.steps import Allocate, Each, Free, Loop, Nest, Once, Step
-from s2s.rewrites.workshare.variables import Variable, Variables
+from s2s.rewrites.workshare.steps import Allocate, Each, Free, IndexLoop, Nest, Once, Step
+from s2s.rewrites.workshare.variables import NewVariable, NewVariables
+
+_REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
 
 
 @dataclass
 class Draft:
-    variables: Variables
+    variables: NewVariables
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the remark on the present statement
     # The shapes that are worked on; None for work of unknown size.
     workloads: list[tuple[Axis, ...] | None] = field(default_factory=list)
     trusts_compiler: bool = True  # a serial build gets the statements right as they are
     tests_pointers: bool = True
-    _unfreed: list[Variable] = field(default_factory=list)
+    _unfreed: list[NewVariable] = field(default_factory=list)
     _equal_sizes: list[tuple[Affine, ...]] = field(default_factory=list)
     _last_axes: tuple[Axis, ...] = ()
 
@@ -36,7 +38,7 @@ class Draft:
     def attempt(self) -> Iterator[None]:
         """An exception leaves the draft as it was."""
         before = {
-            name: value.copy() if isinstance(value, list | Variables) else value
+            name: value.copy() if isinstance(value, list | NewVariables) else value
             for name, value in vars(self).items()
         }
         try:
@@ -48,8 +50,12 @@ class Draft:
     def add(self, step: Step) -> None:
         self.steps.append(step)
 
+        known = {size for sizes in self._equal_sizes for size in sizes}
+        known.update(size for axis in self._last_axes for size in axis.sizes)
+        changed = {size for size in known if may_change(step.writes, size.reads)}
+
         def unchanged(sizes: Sequence[Affine]) -> tuple[Affine, ...]:
-            return tuple(size for size in sizes if not may_change(step.writes, size.reads))
+            return tuple(size for size in sizes if size not in changed)
 
         self._equal_sizes = [*map(unchanged, self._equal_sizes)]
         self._last_axes = tuple(
@@ -74,7 +80,7 @@ class Draft:
         equal = [sizes for sizes in self._equal_sizes if set(sizes) & set(axis.sizes)]
         return replace(axis, sizes=tuple(dict.fromkeys(sum(equal, axis.sizes))))
 
-    def loops(self, axes: Sequence[Axis]) -> tuple[Loop, ...]:
+    def loops(self, axes: Sequence[Axis]) -> tuple[IndexLoop, ...]:
         """Loops over a shape: the last nest's if that had the same, so that the two can fuse."""
         axes = tuple(map(self.known, axes))
         if len(axes) == len(self._last_axes) and all(
@@ -86,14 +92,15 @@ class Draft:
                 for axis, last in zip(axes, self._last_axes, strict=True)
             )
         self._last_axes = axes
-        self._equal_sizes = [*dict.fromkeys([*self._equal_sizes, *(axis.sizes for axis in axes)])]
+        learned = (axis.sizes[:_REMEMBERED] for axis in axes)
+        self._equal_sizes = [*dict.fromkeys([*self._equal_sizes, *learned])][-_REMEMBERED:]
         self.workloads.append(axes)
         return tuple(
-            Loop(self.variables.index(f"i{at + 1}"), axis.first, axis.last)
+            IndexLoop(self.variables.index(f"i{at + 1}"), axis.first, axis.last)
             for at, axis in enumerate(axes)
         )
 
-    def hoist(self, code: Code, type_: str) -> Variable:
+    def hoist(self, code: Code, type_: str) -> NewVariable:
         """Evaluate a pure scalar once, before the loops that use it."""
         kind = Once if self.on_device else Each
         declare = self.variables.shared if self.on_device else self.variables.private
@@ -104,7 +111,7 @@ class Draft:
 
     def allocate(
         self, stem: str, type_: str, bounds: Sequence[tuple[Affine, Affine]], *, early: bool = False
-    ) -> Variable:
+    ) -> NewVariable:
         variable = self.variables.temporary(stem, type_, len(bounds))
         ranges = [spell.triplet(show(low), show(high)) for low, high in bounds]
         self.add(
@@ -119,12 +126,12 @@ class Draft:
         )
         return variable
 
-    def owns(self, variable: Variable) -> Access:
+    def owns(self, variable: NewVariable) -> Access:
         """Note that a temporary has to be freed, and give the write that allocates it."""
         self._unfreed.append(variable)
         return replace(variable.access(), what="allocation")
 
-    def temporary(self, type_: str, axes: Sequence[Axis]) -> tuple[Variable, Target]:
+    def temporary(self, type_: str, axes: Sequence[Axis]) -> tuple[NewVariable, Target]:
         variable = self.allocate("copy", type_, [(axis.first, axis.last) for axis in axes])
         return variable, stored(variable, axes)
 

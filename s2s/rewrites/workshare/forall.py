@@ -18,7 +18,7 @@ from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Axis
 from s2s.rewrites.workshare.pointers import add_unless_crossed
 from s2s.rewrites.workshare.spelling import Code, intrinsic, lines, show, spell, statement
-from s2s.rewrites.workshare.steps import Loop, Nest
+from s2s.rewrites.workshare.steps import IndexLoop, Nest
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -55,19 +55,19 @@ class _Frame:
 
     translator: Translator
     changed: tuple[Access, ...]  # all that the outermost construct assigns
-    shared: tuple[Loop, ...] = ()  # innermost first
-    within: tuple[Loop | Code, ...] = ()  # inner loops and masks, outermost first
+    shared: tuple[IndexLoop, ...] = ()  # innermost first
+    within: tuple[IndexLoop | Code, ...] = ()  # inner loops and masks, outermost first
 
     @property
-    def loops(self) -> tuple[Loop, ...]:
-        return (*(each for each in self.within[::-1] if isinstance(each, Loop)), *self.shared)
+    def loops(self) -> tuple[IndexLoop, ...]:
+        return (*(each for each in self.within[::-1] if isinstance(each, IndexLoop)), *self.shared)
 
     def nest(self, action: _Action, *, is_scalar: bool = False) -> Nest:
         text, reads = action.text, [*action.reads]
         for each in self.within[::-1]:
             text = (
                 each.around(text)
-                if isinstance(each, Loop)
+                if isinstance(each, IndexLoop)
                 else statement.branch("if", [(each.text, text)])
             )
             reads += each.reads
@@ -106,7 +106,7 @@ class _Frame:
         return _Cell(Code(variable.text + spell.subscripts(subscripts), reads_of(sizes)), access)
 
 
-def _hull(loop: Loop) -> tuple[Affine, Affine]:
+def _hull(loop: IndexLoop) -> tuple[Affine, Affine]:
     lows, highs = (
         [_extreme(end, highest=highest) for end in (loop.first, loop.last)]
         for highest in (False, True)
@@ -197,7 +197,7 @@ def _by_stride(construct: Indexed) -> list[Keyword]:
     return sorted(construct.header.indices, key=lambda index: [*used, index.name].index(index.name))
 
 
-def _loop(translator: Translator, header: Forall, index: Keyword) -> Loop:
+def _loop(translator: Translator, header: Forall, index: Keyword) -> IndexLoop:
     triplet = index.value
     assert isinstance(triplet, Triplet) and triplet.lower and triplet.upper
     # The index keeps its kind, as the body may pass it on or compute with it.
@@ -210,7 +210,7 @@ def _loop(translator: Translator, header: Forall, index: Keyword) -> Loop:
     name = translator.draft.variables.index(f"each_{index.name}", type_)
     step = translator.integer(triplet.stride) if triplet.stride else ONE
     first, last = translator.integer(triplet.lower), translator.integer(triplet.upper)
-    return Loop(name, first, last, step, wide=False)
+    return IndexLoop(name, first, last, step, wide=False)
 
 
 def _changes_mask(frame: _Frame, items: Sequence[Item], mask: Code) -> bool:

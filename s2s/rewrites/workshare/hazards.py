@@ -19,9 +19,9 @@ from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import ArrayWork, Indexed, Masked, action_of, units_of
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.steps import Loop
+from s2s.rewrites.workshare.steps import IndexLoop
 from s2s.rewrites.workshare.translator import Translator
-from s2s.rewrites.workshare.variables import Variables
+from s2s.rewrites.workshare.variables import NewVariables
 
 _IN_LIBRARY = ("cshift", "eoshift", "matmul", "spread", "reshape", "pack", "unpack")
 
@@ -44,7 +44,7 @@ def _hazard_of(site: Site, statement: Statement, is_masked: bool) -> str | None:
     if not action or action.pointer or not any(isinstance(n, Name) for n in action.value.walk()):
         return None
     try:
-        translator = Translator(Draft(Variables(site.file.source)), site.scope_at(statement))
+        translator = Translator(Draft(NewVariables(site.file.source)), site.scope_at(statement))
         return _hazard(translator, action, is_masked) if translator.rank(action.target) else None
     except (Refusal, RecursionError):
         return None
@@ -119,7 +119,7 @@ def _directions(translator: Translator, expr: Expr, sections: Sequence[Expr]) ->
     return [next(filter(None, each), 0) for each in ways]
 
 
-def _direction(write: Access, read: Access, loop: Loop) -> int | None:
+def _direction(write: Access, read: Access, loop: IndexLoop) -> int | None:
     if write.names != read.names:
         return None
     for mine, theirs in zip(write.section, read.section, strict=False):
@@ -132,5 +132,5 @@ def _direction(write: Access, read: Access, loop: Loop) -> int | None:
     return None
 
 
-def _stride(subscript: Affine, loop: Loop) -> int:
+def _stride(subscript: Affine, loop: IndexLoop) -> int:
     return sum(factor for atom, factor in subscript.terms if atom.key == loop.name)

@@ -9,8 +9,8 @@ from math import prod
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.generated import stem_of
 from s2s.rewrites.workshare.spelling import derived, intrinsic, lines, show, spell, statement
-from s2s.rewrites.workshare.steps import Loop, Nest
-from s2s.rewrites.workshare.variables import Variables, Wrap
+from s2s.rewrites.workshare.steps import IndexLoop, Nest
+from s2s.rewrites.workshare.variables import NewVariables, Wrap
 
 _STRIP = 1024  # elements of the first dimension; enough to hide the cost of starting a loop
 _SHORT_STRIP = 256  # where elements may be costly
@@ -26,7 +26,7 @@ class Loops:
     private: tuple[str, ...] = ()  # OpenMP makes the index of a simd loop private to that loop only
 
 
-def loops_for(nest: Nest, variables: Variables) -> Loops:
+def loops_for(nest: Nest, variables: NewVariables) -> Loops:
     shared, own = _divided(nest, variables)
     simd, text = nest.simd and variables.marks_simd, nest.text
     for loop in own:
@@ -36,7 +36,7 @@ def loops_for(nest: Nest, variables: Variables) -> Loops:
     return Loops(text, len(shared), simd and not own, (own[0].name,) if simd and own else ())
 
 
-def kernel_loops(nest: Nest, variables: Variables, simd_clauses: Sequence[str]) -> Loops:
+def kernel_loops(nest: Nest, variables: NewVariables, simd_clauses: Sequence[str]) -> Loops:
     """Threads take strips, and the lanes of a warp take elements: GCC uses lanes only in simd."""
     inner, *outer = shared = nest.loops
     text, private = nest.text, tuple[str, ...]()
@@ -47,14 +47,14 @@ def kernel_loops(nest: Nest, variables: Variables, simd_clauses: Sequence[str]) 
         count = derived(spell.call("int", show(within.last - within.first)), [within.last])
         text = lines(spell.assign(inner.name, spell.infix("+", [strips.name, lane])), text)
         clauses = " ".join([*simd_clauses, spell.call("private", inner.name, *nest.scratch)])
-        text = Loop(lane, ZERO, count).around(text, simd=True, clauses=clauses)
+        text = IndexLoop(lane, ZERO, count).around(text, simd=True, clauses=clauses)
         shared, private = (strips, *outer), (inner.name, lane)
     for loop in shared:
         text = loop.around(text)
     return Loops(text, len(shared), False, (*private, *nest.scratch))
 
 
-def _divided(nest: Nest, variables: Variables) -> tuple[list[Loop], list[Loop]]:
+def _divided(nest: Nest, variables: NewVariables) -> tuple[list[IndexLoop], list[IndexLoop]]:
     """Shared and own loops, each from the inside out."""
     inner, *outer = nest.loops
     if nest.heavy or not (outer or _wraps(inner, nest.text, variables)):
@@ -74,12 +74,12 @@ def _divided(nest: Nest, variables: Variables) -> tuple[list[Loop], list[Loop]]:
     return [strips, *outer], [within]
 
 
-def _wraps(loop: Loop, text: str, variables: Variables) -> list[Wrap]:
+def _wraps(loop: IndexLoop, text: str, variables: NewVariables) -> list[Wrap]:
     own = (wrap for wrap in dict.fromkeys(variables.wraps) if wrap.index == loop.name)
     return [wrap for wrap in own if wrap.position in text]
 
 
-def _in_runs(loop: Loop, text: str, variables: Variables, *, simd: bool) -> str:
+def _in_runs(loop: IndexLoop, text: str, variables: NewVariables, *, simd: bool) -> str:
     """The loop, cut where a circular shift wraps around, so that each run has plain subscripts."""
     wraps = _wraps(loop, text, variables)
     if not wraps:
@@ -95,17 +95,17 @@ def _in_runs(loop: Loop, text: str, variables: Variables, *, simd: bool) -> str:
     )
 
 
-def _length(loop: Loop) -> int | None:
+def _length(loop: IndexLoop) -> int | None:
     return (loop.last - loop.first + 1).estimate
 
 
-def _cut(loop: Loop, width: int, name: str) -> tuple[Loop, Loop]:
-    pieces = Loop(name, loop.first, loop.last, Affine.of(width))
+def _cut(loop: IndexLoop, width: int, name: str) -> tuple[IndexLoop, IndexLoop]:
+    pieces = IndexLoop(name, loop.first, loop.last, Affine.of(width))
     last = intrinsic("min", pieces.index + width - 1, loop.last)
     return pieces, replace(loop, first=pieces.index, last=last)
 
 
-def _transposed(nest: Nest) -> Loop | None:
+def _transposed(nest: Nest) -> IndexLoop | None:
     """An outer loop along which an operand is contiguous, while the inner loop strides over it."""
     inner, *outer = nest.loops
     for access in nest.reads:

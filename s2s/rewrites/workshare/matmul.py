@@ -19,7 +19,7 @@ from s2s.rewrites.workshare.spelling import (
     statement,
     times,
 )
-from s2s.rewrites.workshare.steps import Loop, Nest
+from s2s.rewrites.workshare.steps import IndexLoop, Nest
 
 _TALL = 4  # columns are contiguous, which compilers multiply faster
 
@@ -55,7 +55,7 @@ def blocks(draft: Draft, target: Target, value: Array) -> Nest:
     """One block for each thread: of whole columns, unless there are far more rows."""
     variables = draft.variables
     threads = variables.threads()
-    loop = Loop(variables.index("block"), ZERO, threads - 1)
+    loop = IndexLoop(variables.index("block"), ZERO, threads - 1)
     sizes = [intrinsic("max", axis.size, 0) for axis in value.axes]
     names = (variables.index("from"), variables.index("to"))
     first, end = (derived(name, [*sizes, loop.index]) for name in names)

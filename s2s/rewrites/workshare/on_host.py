@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -10,7 +11,7 @@ from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare.blocks import hidden_intrinsics, in_block, loop_indices
-from s2s.rewrites.workshare.body import ArrayWork, Fence, Indexed, WorkUnit
+from s2s.rewrites.workshare.body import LONGEST, ArrayWork, Fence, Indexed, WorkUnit
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.looping import loops_for
 from s2s.rewrites.workshare.planning import Planner
@@ -18,7 +19,7 @@ from s2s.rewrites.workshare.schedule import arranged, barriers, broadcasts
 from s2s.rewrites.workshare.site import Site
 from s2s.rewrites.workshare.spelling import lines, spell, statement
 from s2s.rewrites.workshare.steps import Choice, Each, Kept, Nest, Once, Step
-from s2s.rewrites.workshare.variables import Variables, host
+from s2s.rewrites.workshare.variables import NewVariables, host
 from s2s.rewrites.workshare.workload import is_large
 
 # Clauses that mean the same on `parallel do simd` as on `parallel`.
@@ -31,10 +32,11 @@ class HostLowering:
     site: Site
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
+    _pieces: Counter[int] = field(default_factory=Counter)  # planned so far, by block number
 
     def text(self, units: Sequence[WorkUnit]) -> str | None:
         """None if there is nothing to change."""
-        runs = [[*run] for _, run in groupby(units, lambda unit: isinstance(unit, Fence))]
+        runs = [*_runs(units)]
         drafts = [None if isinstance(run[0], Fence) else self._plan(run) for run in runs]
         if all(isinstance(step, Kept) for draft in drafts if draft for step in draft.steps):
             return None
@@ -61,10 +63,12 @@ class HostLowering:
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         is_gcc = self.site.project.options.compiler == "gcc"
         number = self.site.block_number(units[0].statements[0]) if units else 1
-        variables = Variables(
+        pieces = self._pieces[number] = self._pieces[number] + 1
+        prefix = f"b{number}p{pieces}_" if pieces > 1 else f"b{number}_" * (number > 1)
+        variables = NewVariables(
             self.site.file.source,
             marks_simd=is_gcc,
-            number=number,
+            prefix=prefix,
             rebinds=self.site.defaults_to_private,
         )
         planner = Planner(self.site, Draft(variables), self.original)
@@ -136,12 +140,25 @@ class HostLowering:
         )
 
 
+def _runs(units: Sequence[WorkUnit]) -> Iterator[list[WorkUnit]]:
+    """Fences, and the pieces that are planned on their own."""
+    for _, group in groupby(units, lambda unit: isinstance(unit, Fence)):
+        run, length = list[WorkUnit](), 0
+        for unit in group:
+            if run and length + len(unit.statements) > LONGEST:
+                yield run
+                run, length = [], 0
+            run.append(unit)
+            length += len(unit.statements)
+        yield run
+
+
 def _can_be_copied(units: Sequence[WorkUnit]) -> bool:
     """gfortran 12 sometimes crashes on a FORALL that stands in `single`."""
     return not any(isinstance(unit, ArrayWork) and isinstance(unit.item, Indexed) for unit in units)
 
 
-def _steps(plan: Sequence[Step], variables: Variables, *, closed: bool) -> str:
+def _steps(plan: Sequence[Step], variables: NewVariables, *, closed: bool) -> str:
     steps, texts = arranged(plan), []
     for at, (step, waits) in enumerate(zip(steps, barriers(steps, closed=closed), strict=True)):
         holder = variables.holder if broadcasts(steps, at) else ""
@@ -149,7 +166,7 @@ def _steps(plan: Sequence[Step], variables: Variables, *, closed: bool) -> str:
     return lines(*texts)
 
 
-def _step(step: Step, variables: Variables, waits: bool, holder: str) -> str:
+def _step(step: Step, variables: NewVariables, waits: bool, holder: str) -> str:
     if isinstance(step, Nest):
         return _shared_loops(step, variables, waits)
     if isinstance(step, Once):
@@ -165,13 +182,13 @@ def _step(step: Step, variables: Variables, waits: bool, holder: str) -> str:
     return lines(step.text, host.barrier() if waits else "")
 
 
-def _own_indices(text: str, variables: Variables) -> list[str]:
+def _own_indices(text: str, variables: NewVariables) -> list[str]:
     """An index cannot be an associate name, so each construct makes it private instead."""
     return loop_indices(text) if variables.rebinds else []
 
 
 def _shared_loops(
-    nest: Nest, variables: Variables, waits: bool, outer: str = "", clauses: str = ""
+    nest: Nest, variables: NewVariables, waits: bool, outer: str = "", clauses: str = ""
 ) -> str:
     loops = loops_for(nest, variables)
     name = " ".join(filter(None, [outer, "do", "simd" if loops.simd else ""]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from s2s.analysis.accesses import Access, Interval, Subscript
 from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of, sums_in
 from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spell
-from s2s.rewrites.workshare.variables import Variable
+from s2s.rewrites.workshare.variables import NewVariable
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def inquire(name: str, array: Code, dimension: int, estimate: int | None = None)
     return Affine.of(replace(atom, inquiry=(name, dimension)) if array.reads else atom)
 
 
-def stored(variable: Variable, axes: Sequence[Axis]) -> Target:
+def stored(variable: NewVariable, axes: Sequence[Axis]) -> Target:
     """A generated array whose subscripts run over the ranges of `axes`."""
 
     def at(positions: Positions) -> tuple[Code, Access]:
@@ -129,7 +129,7 @@ def stored(variable: Variable, axes: Sequence[Axis]) -> Target:
     return Target(tuple(axes), at)
 
 
-def measured(variable: Variable, rank: int) -> Target:
+def measured(variable: NewVariable, rank: int) -> Target:
     """A generated array that is asked for its bounds, as their inputs may have changed."""
     shape = Code(variable.text, (variable.access().shape(),))
     axes = [

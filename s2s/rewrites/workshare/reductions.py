@@ -24,8 +24,8 @@ from s2s.rewrites.workshare.spelling import (
     statement,
     times,
 )
-from s2s.rewrites.workshare.steps import Each, Loop, Nest, Once
-from s2s.rewrites.workshare.variables import WIDE, Variable
+from s2s.rewrites.workshare.steps import Each, IndexLoop, Nest, Once
+from s2s.rewrites.workshare.variables import WIDE, NewVariable
 
 fold = Fragments("workshare/reductions")
 
@@ -41,12 +41,12 @@ NAMES = (*_OPERATORS, *LOCATIONS, "dot_product")
 class _Walk:
     """The selected elements of an operand, one in each iteration."""
 
-    loops: tuple[Loop, ...]
+    loops: tuple[IndexLoop, ...]
     sizes: tuple[Affine, ...]
     element: Code
     mask: Code | None
 
-    def nest(self, body: str, own: Sequence[Variable], *others: Code) -> Nest:
+    def nest(self, body: str, own: Sequence[NewVariable], *others: Code) -> Nest:
         codes = [self.element, *filter(None, [self.mask]), *others]
         return Nest(
             text=statement.branch("if", [(self.mask.text, body)]) if self.mask else body,
@@ -84,7 +84,7 @@ def location(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> A
     return stored(share(translator, expr, call), [Axis.of(Affine.of(rank))]).read()
 
 
-def share(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> Variable:
+def share(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> NewVariable:
     """Add the steps that compute the reduction, and give the variable that holds it."""
     draft = translator.draft
     inner = replace(translator, hoisting="needed", written=(), in_target=False)
@@ -101,7 +101,7 @@ def share(translator: ExpressionReader, expr: Expr, call: IntrinsicCall) -> Vari
     return result
 
 
-def _finish(draft: Draft, name: str, result: Variable, original: Code) -> None:
+def _finish(draft: Draft, name: str, result: NewVariable, original: Code) -> None:
     if text := fold.finish(name, result.text, original.text):
         own = (result.access(),)
         draft.add(Once(text=text, reads=own + original.reads, writes=own))
@@ -133,7 +133,7 @@ def _walk(translator: ExpressionReader, call: IntrinsicCall) -> _Walk:
     return _Walk(loops, sizes, value.at(positions), mask.at(positions) if mask else None)
 
 
-def _fold(draft: Draft, name: str, walk: _Walk, type_: str) -> Variable:
+def _fold(draft: Draft, name: str, walk: _Walk, type_: str) -> NewVariable:
     variables = draft.variables
     result = variables.shared("result", type_)
     own = result if draft.on_device else variables.private("own", type_)
@@ -150,14 +150,14 @@ def _fold(draft: Draft, name: str, walk: _Walk, type_: str) -> Variable:
     return result
 
 
-def _on_device(nest: Nest, operator: str, own: Variable, item: str = "") -> Nest:
+def _on_device(nest: Nest, operator: str, own: NewVariable, item: str = "") -> Nest:
     reductions = ((operator, own.text),)
     return replace(nest, in_order=False, reductions=reductions, scratch=(item,) if item else ())
 
 
 def _gather(
-    draft: Draft, nest: Nest, kept: Sequence[tuple[Variable, str, Sequence[int]]]
-) -> list[Variable]:
+    draft: Draft, nest: Nest, kept: Sequence[tuple[NewVariable, str, Sequence[int]]]
+) -> list[NewVariable]:
     """Run the nest, and collect from each thread the variables of the given type and shape."""
     thread, threads = draft.variables.thread(), draft.variables.threads()
     tables = [
@@ -179,7 +179,7 @@ def _gather(
 
 def _locate(
     translator: ExpressionReader, expr: Expr, call: IntrinsicCall, original: Code
-) -> Variable:
+) -> NewVariable:
     draft, operand = translator.draft, _operand(call)
     back = translator.scalar(call.arguments["back"]) if "back" in call.arguments else Code("")
     walk = _walk(translator, call)
@@ -200,11 +200,13 @@ def _locate(
     return result
 
 
-def _search(draft: Draft, name: str, walk: _Walk, type_: str, back: Code) -> tuple[Variable, Code]:
+def _search(
+    draft: Draft, name: str, walk: _Walk, type_: str, back: Code
+) -> tuple[NewVariable, Code]:
     """Give a variable for the subscripts, and the code with which one thread sets it."""
     variables, rank = draft.variables, len(walk.loops)
     at = variables.private("at", WIDE, spell.subscripts([rank]))
-    kept: list[tuple[Variable, str, Sequence[int]]] = [(at, WIDE, (rank,))]
+    kept: list[tuple[NewVariable, str, Sequence[int]]] = [(at, WIDE, (rank,))]
     best = item = start = ""
     if type_:
         kept.append((variables.private("own", type_), type_, ()))
@@ -225,7 +227,7 @@ def _search(draft: Draft, name: str, walk: _Walk, type_: str, back: Code) -> tup
 
 def _search_on_device(
     translator: ExpressionReader, call: IntrinsicCall, walk: _Walk, type_: str, back: Code
-) -> tuple[Variable, Code]:
+) -> tuple[NewVariable, Code]:
     """A kernel can only fold with OpenMP's operators: first the value, then where it is."""
     draft, matches, others = translator.draft, walk.element.text, [back]
     if type_:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from s2s.analysis.accesses import Access
-from s2s.analysis.arrays.dependence import Meeting, crossings, may_change, meeting
+from s2s.analysis.arrays.dependence import Meeting, crossings, may_change, meeting, neighbours
 from s2s.rewrites.workshare.spelling import lines
 from s2s.rewrites.workshare.steps import Free, Kept, Nest, Once, Step
 from s2s.rewrites.workshare.variables import is_private, is_temporary
@@ -73,9 +73,12 @@ def _share_data(first: Nest, second: Nest) -> bool:
     """Without that, fusing saves no memory traffic, and may keep a loop from becoming memset."""
     return any(
         meeting(one, other, first.indices) == Meeting.SAME_ITERATION
-        for one in first.reads + first.writes
-        for other in second.reads + second.writes
+        for one, other in neighbours(_values(first), _values(second))
     )
+
+
+def _values(nest: Nest) -> list[Access]:
+    return [each for each in nest.reads + nest.writes if each.what != "shape"]
 
 
 def depends(first: Step, second: Step) -> bool:

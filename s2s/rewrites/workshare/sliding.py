@@ -15,8 +15,8 @@ from s2s.analysis.arrays.dependence import crossings, may_be_pointed_together
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Position, Slice, Target
 from s2s.rewrites.workshare.pointers import overlap
-from s2s.rewrites.workshare.spelling import derived, intrinsic, show, show_factor, spell, times
-from s2s.rewrites.workshare.steps import Each, Loop, Nest
+from s2s.rewrites.workshare.spelling import intrinsic, quotient, show, spell, times
+from s2s.rewrites.workshare.steps import Each, IndexLoop, Nest
 from s2s.rewrites.workshare.variables import WIDE
 
 _STRIP_ELEMENTS = 256  # enough to pay for a strip's overhead; three of them fit the fastest cache
@@ -40,7 +40,7 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: str) ->
     done, slot, first, last = (
         variables.private(s, WIDE) for s in ("done", "slot", "first", "last")
     )
-    strips = Loop(variables.index("strip"), loop.first, loop.last, width)
+    strips = IndexLoop(variables.index("strip"), loop.first, loop.last, width)
 
     def store(start: Affine, from_slot: str) -> str:
         end = intrinsic("min", start + width - 1, loop.last)
@@ -98,7 +98,7 @@ def _dimension(nest: Nest) -> int:
     return max((at for at, n in enumerate(lengths) if n is None or n >= _FEW), default=0)
 
 
-def _reach(nest: Nest, loop: Loop) -> int | None:
+def _reach(nest: Nest, loop: IndexLoop) -> int | None:
     """How many iterations of `loop` apart a write and a read of one element can be."""
     distances = [
         _distance(write, read, loop)
@@ -107,7 +107,7 @@ def _reach(nest: Nest, loop: Loop) -> int | None:
     return None if None in distances else max(abs(each or 0) for each in distances)
 
 
-def _distance(write: Access, read: Access, loop: Loop) -> int | None:
+def _distance(write: Access, read: Access, loop: IndexLoop) -> int | None:
     if write.names != read.names or may_be_pointed_together(write, read):
         return None
     for one, other in zip(write.section, read.section, strict=False):
@@ -118,11 +118,10 @@ def _distance(write: Access, read: Access, loop: Loop) -> int | None:
     return None
 
 
-def _width(others: list[Loop], reach: int) -> Affine:
+def _width(others: list[IndexLoop], reach: int) -> Affine:
     if not others:
         return Affine.of(max(reach, _STRIP_ELEMENTS))
     slab = ONE
     for loop in others:
         slab = times(slab, intrinsic("max", loop.last - loop.first + 1, 1))
-    enough = derived(spell.quotient(_STRIP_ELEMENTS, show_factor(slab)), [slab])
-    return intrinsic("max", enough, max(reach, 1))
+    return intrinsic("max", quotient(Affine.of(_STRIP_ELEMENTS), slab), max(reach, 1))

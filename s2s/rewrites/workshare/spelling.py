@@ -109,6 +109,21 @@ def times(one: Affine, other: Affine, *, linear: bool = False) -> Affine:
     return derived(text, [one, other], linear=linear)
 
 
+def quotient(above: Affine, below: Affine) -> Affine:
+    """Rounded towards 0. gfortran warns of constants whose division leaves a remainder."""
+    if _may_be_constant(above) and _may_be_constant(below):
+        rest = intrinsic("mod", above, below)
+        above = derived(spell.group(show(above - rest)), [above, rest])
+    return derived(spell.quotient(show_factor(above), show_factor(below)), [above, below])
+
+
+def _may_be_constant(value: Affine) -> bool:
+    return not value.varies and all(
+        read.what == "shape" and all(each.upper for each in read.names[-1].type.shape)
+        for read in value.reads
+    )
+
+
 def widened(value: Affine) -> Affine:
     """The same value as a 64-bit integer."""
     if value.is_wide:
@@ -118,6 +133,6 @@ def widened(value: Affine) -> Affine:
 
 
 def intrinsic(name: str, *arguments: Affine | int) -> Affine:
-    """`min`, `max` or `modulo`, whose arguments have to be of one kind."""
+    """`min`, `max`, `mod` or `modulo`, whose arguments have to be of one kind."""
     wide = [widened(Affine.of(each)) for each in arguments]
     return derived(spell.call(name, *map(show, wide)), wide)

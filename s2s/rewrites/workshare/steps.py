@@ -10,7 +10,7 @@ from s2s.rewrites.workshare.spelling import show, spell, statement
 
 
 @dataclass(frozen=True)
-class Loop:
+class IndexLoop:
     name: str
     first: Affine
     last: Affine
@@ -94,7 +94,7 @@ class Kept(Step):
 class Nest(Step):
     """The threads share the iterations of `loops`, of which the first is the innermost."""
 
-    loops: tuple[Loop, ...]
+    loops: tuple[IndexLoop, ...]
     simd: bool = False  # the body is plain arithmetic, with no order among iterations
     in_order: bool = False  # each thread has to take one run of iterations, the same every time
     heavy: bool = False  # the body holds loops of its own

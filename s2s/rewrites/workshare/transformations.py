@@ -31,6 +31,8 @@ from s2s.rewrites.workshare.spelling import (
 from s2s.rewrites.workshare.steps import Once
 from s2s.rewrites.workshare.variables import WIDE, Wrap
 
+_MOST_SHIFTS = 3
+
 
 def array(translator: ExpressionReader, expr: Expr, meaning: Reference | None) -> Array:
     if translator.hoisting == "nothing":
@@ -162,8 +164,22 @@ def _shift(
     return at
 
 
+def _source(translator: ExpressionReader, expr: Expr) -> Array:
+    """What a shift is applied to. Each spells its position three times, so a deep nest of them is
+    cut by temporaries."""
+    source, depth = translator.array(expr), _shifts_deep(expr)
+    if not depth or depth % _MOST_SHIFTS:
+        return source
+    return translator.draft.evaluated(source, translator.type_like(expr))
+
+
+def _shifts_deep(expr: Expr) -> int:
+    is_shift = isinstance(expr, Apply) and expr.base.text.lower() in ("cshift", "eoshift")
+    return is_shift + max(map(_shifts_deep, expr.children), default=0)
+
+
 def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
-    source, draft = translator.array(call.arguments["array"]), translator.draft
+    source, draft = _source(translator, call.arguments["array"]), translator.draft
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
     period, distance = intrinsic("max", size, 1), None  # a constant divisor of 0 does not compile
@@ -192,7 +208,7 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
 def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     given = call.arguments["array"]
-    source = translator.array(given)
+    source = _source(translator, given)
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
     boundary = Array.uniform(Code(spell.zero(translator.base(given), translator.kind_like(given))))

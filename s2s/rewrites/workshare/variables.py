@@ -22,7 +22,7 @@ WIDE = "integer(8)"
 
 
 @dataclass(frozen=True)
-class Variable:
+class NewVariable:
     text: str
     private: bool
 
@@ -69,14 +69,14 @@ class Wrap:
 
 
 @dataclass
-class Variables:
+class NewVariables:
     """Declarations for one `block`. The template reads the public fields."""
 
     source: SourceFile
     on_device: bool = False
     marks_simd: bool = False  # host loops get `simd`, which only GCC both needs and always builds
-    # Among the blocks of one parallel region: flang 22 confuses their variables of one name.
-    number: int = 1
+    # Sets apart the blocks of one parallel region: flang 22 confuses their variables of one name.
+    prefix: str = ""
     # Under default(private), flang 22 crashes if a nested construct shares a block's variable,
     # unless through an associate name.
     rebinds: bool = False
@@ -89,12 +89,11 @@ class Variables:
     _names: list[str] = field(default_factory=list)
     _reusable: dict[tuple[str, str], str] = field(default_factory=dict)
 
-    def copy(self) -> Variables:
-        return deepcopy(self, {id(self.source): self.source})
+    def copy(self) -> NewVariables:
+        return deepcopy(self, {id(each): each for each in (self.source, *self.wraps)})
 
     def fresh(self, stem: str) -> str:
-        stem = f"b{self.number}_{stem}" if self.number > 1 else stem
-        self._names.append(fresh_name(self.source, stem, self._names))
+        self._names.append(fresh_name(self.source, self.prefix + stem, self._names))
         return self._names[-1]
 
     @property
@@ -111,26 +110,26 @@ class Variables:
             self.declared.setdefault(type_, []).append(self._name_for(stem, type_))
         return self._reusable[stem, type_]
 
-    def private(self, stem: str, type_: str, shape: str = "") -> Variable:
+    def private(self, stem: str, type_: str, shape: str = "") -> NewVariable:
         name = self.fresh(stem)
         self.declared.setdefault(type_, []).append(name + shape)
-        return Variable(name, private=True)
+        return NewVariable(name, private=True)
 
-    def shared(self, stem: str, type_: str, shape: str = "") -> Variable:
+    def shared(self, stem: str, type_: str, shape: str = "") -> NewVariable:
         """A small value that one thread sets and all may use."""
         name = self.fresh(stem)
         if self.on_device:
             self.declared.setdefault(type_, []).append(name + shape)
             self.resident.append(name)
-            return Variable(name, private=False)
+            return NewVariable(name, private=False)
         return self._held(name, type_, shape)
 
-    def temporary(self, stem: str, type_: str, rank: int) -> Variable:
+    def temporary(self, stem: str, type_: str, rank: int) -> NewVariable:
         """A pointer on the host: `copyprivate` would give each thread its own allocatable."""
         name, shape = self.fresh(stem), spell.subscripts([":"] * rank)
         if self.on_device:
             self.declared.setdefault(f"{type_}, allocatable", []).append(name + shape)
-            return Variable(name, private=False)
+            return NewVariable(name, private=False)
         return self._held(name, f"{type_}, pointer, contiguous", shape)
 
     def thread(self) -> Affine:
@@ -146,10 +145,10 @@ class Variables:
             self.imports.append(line)
         return name
 
-    def _held(self, name: str, type_: str, shape: str) -> Variable:
+    def _held(self, name: str, type_: str, shape: str) -> NewVariable:
         component = stem_of(name)
         self.held.setdefault(type_, []).append(component + shape)
-        return Variable(spell.component(self.team, component), private=False)
+        return NewVariable(spell.component(self.team, component), private=False)
 
     def _query(self, stem: str, serial: int, routine: str) -> Affine:
         if (stem, WIDE) not in self._reusable:

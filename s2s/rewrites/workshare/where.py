@@ -16,7 +16,7 @@ from s2s.rewrites.workshare.body import Masked, assignments_in
 from s2s.rewrites.workshare.operands import Array, elementwise, measured
 from s2s.rewrites.workshare.pointers import add_unless_crossed, addresses_decide
 from s2s.rewrites.workshare.spelling import Code, lines, spell, statement
-from s2s.rewrites.workshare.steps import Loop, Nest
+from s2s.rewrites.workshare.steps import IndexLoop, Nest
 from s2s.rewrites.workshare.translator import Translator
 
 STATE = "integer(2)"
@@ -97,7 +97,7 @@ def _for_assignment(outer: Translator, assignment: Assignment) -> Translator:
 @dataclass
 class _Fused:
     outer: Translator
-    loops: tuple[Loop, ...] = ()
+    loops: tuple[IndexLoop, ...] = ()
     reads: list[Access] = field(default_factory=list)
     writes: list[Access] = field(default_factory=list)
     is_arithmetic: bool = True

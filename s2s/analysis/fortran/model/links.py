@@ -11,13 +11,15 @@ from functools import cache
 
 from s2s.analysis import model
 from s2s.analysis.accesses import Access
+from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.fortran.model.clauses import clauses_of
 from s2s.analysis.fortran.model.expressions import Expressions, function_name
 from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.fortran.symbols import Scope, Symbol
-from s2s.analysis.places import ANYWHERE, places
+from s2s.analysis.openmp.sharing import Sharing, sharing
+from s2s.analysis.places import ANYWHERE, common_blocks, places
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.summaries import Summaries
@@ -62,6 +64,25 @@ class Links:
             if function.name == unit.name and start in (None, function.span.start):
                 return function
         return None
+
+    def lies_with_others(self, symbol: Symbol, scope: Scope) -> str | None:
+        """Why gfortran maps more than this variable when a kernel names it."""
+        variable, function = self.variables.of(symbol), self.function(scope)
+        if common_blocks(variable):
+            return "is in a common block"
+        if "equivalence" in variable.attributes:
+            return "is in an EQUIVALENCE"
+        if not variable.in_host:
+            return None
+        aliasing = self._project.analysis(Aliasing)
+        if not function or "host" in aliasing.other_names(variable, function):
+            return "is shared with a contained procedure"
+        return None
+
+    def sharing(self, symbol: Symbol, construct: Construct, scope: Scope) -> Sharing:
+        variable = self.variables.of(symbol)
+        _, function = self.surroundings([construct], scope, [variable])
+        return sharing(variable, self.construct(construct), function)
 
     def hidden_reads(self, call: UserCall, scope: Scope) -> tuple[Access, ...]:
         """What a pure function may read besides its arguments."""

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.openmp.clauses import COPIED_OUT
+from s2s.analysis.openmp.maps import map_items
+from s2s.analysis.openmp.sharing import Sharing, goes_by_value
 from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.parsers.directives import Clause, Directive
@@ -16,7 +19,7 @@ from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device
-from s2s.rewrites.workshare.device.operands import Use, uses_in
+from s2s.rewrites.workshare.device.operands import VariableUse, require_few, uses_in
 from s2s.rewrites.workshare.device.region import TargetRegion, root_name
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
@@ -25,7 +28,7 @@ from s2s.rewrites.workshare.planning import Planner
 from s2s.rewrites.workshare.schedule import arranged
 from s2s.rewrites.workshare.spelling import lines, spell
 from s2s.rewrites.workshare.steps import Nest, Reallocate, Step
-from s2s.rewrites.workshare.variables import Variables
+from s2s.rewrites.workshare.variables import NewVariables
 
 _DEVICE_DATA = ("is_device_ptr", "has_device_addr")
 _SIZES = ("num_teams", "thread_limit", "num_threads", "proc_bind")
@@ -41,12 +44,16 @@ class TargetLowering:
 
     def __post_init__(self) -> None:
         self._uses = [
-            use for use in uses_in(self.region.site, self.region.units) if isinstance(use, Use)
+            use
+            for use in uses_in(self.region.site, self.region.units)
+            if isinstance(use, VariableUse)
         ]
-        self._variables = Variables(self.region.site.file.source, on_device=True)
+        self._variables = NewVariables(self.region.site.file.source, on_device=True)
         self._copies: dict[Symbol, str] = {}
+        self._sharing = {use.symbol: self._sharing_of(use) for use in self._uses}
 
     def text(self) -> str:
+        require_few(self.region.units, self._uses)
         self._require_known_clauses()
         self._require_accumulation()
         self._copy_assigned_scalars()
@@ -79,28 +86,40 @@ class TargetLowering:
             if 2 * sum(uses) != len(uses) or not only_accumulates(name, statements):
                 raise Refusal(f"it does not just add to the reduction variable `{name}`")
 
-    def _is_firstprivate(self, use: Use) -> bool:
+    def _sharing_of(self, use: VariableUse) -> Sharing:
+        site = self.region.site
+        if use.name.lower() in self.region.private_names:
+            return "firstprivate"
+        kind = site.links.sharing(use.symbol, site.construct, use.scope)
+        return "mapped" if kind == "differs" and not _is_scalar(use.symbol) else kind
+
+    def _is_firstprivate(self, symbol: Symbol) -> bool:
         """Whether the region has its own copy, which the host never sees again."""
-        symbol, name = use.symbol, use.name.lower()
-        if name in self.region.private_names:
-            return True
-        is_mapped = name in self.region.named_in("map", *_DEVICE_DATA) or any(
-            name == root_name(item)
-            for clause in self.region.target.clauses_named("reduction")
-            for item in clause.items
-        )
-        return self._goes_by_value(symbol) and not is_mapped
+        return self._sharing[symbol] in ("private", "firstprivate")
 
     def _goes_by_value(self, symbol: Symbol) -> bool:
         """Unless a clause names it."""
-        is_global = symbol.has("declare target", "pointer", "allocatable")
-        return _is_scalar(symbol) and not (is_global or self.region.clauses("defaultmap"))
+        variable = self.region.site.links.variables.of(symbol)
+        return goes_by_value(variable) and not self.region.clauses("defaultmap")
+
+    def _require_separate_storage(self) -> None:
+        """A data region has to map exactly what the user's one kernel did."""
+        for use in self._uses:
+            if reason := self.region.site.links.lies_with_others(use.symbol, use.scope):
+                raise Refusal(
+                    f"`{use.name}` {reason}, which gfortran cannot keep mapped between kernels"
+                )
+            if use.is_written and self._sharing[use.symbol] == "differs":
+                raise Refusal(
+                    f"compilers disagree on whether the host sees what it assigns to `{use.name}`",
+                    "name it in a `map` or `firstprivate` clause",
+                )
 
     def _copy_assigned_scalars(self) -> None:
         """Such a copy would not outlive one kernel, so a variable of the block stands in."""
         for use in self._uses:
             symbol = use.symbol
-            if use.is_written and symbol not in self._copies and self._is_firstprivate(use):
+            if use.is_written and symbol not in self._copies and self._is_firstprivate(symbol):
                 if (
                     not _is_scalar(symbol)
                     or symbol.has("pointer", "allocatable")
@@ -133,6 +152,7 @@ class TargetLowering:
         return self._launcher((), placement).kernel(nest, _texts(kept))
 
     def _several_kernels(self, steps: Sequence[Step]) -> str:
+        self._require_separate_storage()
         target, before, saved = self.region.target, [], {}
         if depends := target.clauses_named("depend"):
             before.append(device.wait_for(_texts(depends)))
@@ -163,7 +183,9 @@ class TargetLowering:
 
     def _implicitly_mapped(self) -> list[str]:
         """Not arrays that an outer region maps, nor those that may be mapped in part only."""
-        own = self.region.named_in("map", *_DEVICE_DATA)
+        site = self.region.site
+        items = map_items(site.links.construct(site.construct))
+        own = {each.expression.root for each in items if not each.implicit}
         around = [each.directive for each in self.region.site.around]
         directives = filter(None, map(lenient_directive, self.region.site.file.statements))
         outer = {
@@ -176,8 +198,10 @@ class TargetLowering:
         wanted = {
             use.symbol: verbatim(use.name)
             for use in self._uses
-            if use.name.lower() not in (own if _is_scalar(use.symbol) else own | outer)
-            and not (self._is_firstprivate(use) or use.symbol.has("declare target"))
+            if self._sharing[use.symbol] in ("mapped", *COPIED_OUT)
+            and not use.symbol.has("declare target")
+            and site.links.variables.of(use.symbol) not in own
+            and (_is_scalar(use.symbol) or use.name.lower() not in outer)
             and _can_be_named_whole(use.symbol)
         }
         return [*wanted.values()]
@@ -214,10 +238,8 @@ class TargetLowering:
             return True
         variables = self.region.site.links.variables
         return any(
-            variables.of(use.symbol) == access.root
-            and use.symbol not in self._copies
-            and self._is_firstprivate(use)
-            for use in self._uses
+            variables.of(symbol) == access.root and symbol not in self._copies
+            for symbol in filter(self._is_firstprivate, self._sharing)
         )
 
 

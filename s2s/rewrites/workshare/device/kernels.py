@@ -14,7 +14,7 @@ from s2s.rewrites.workshare.looping import kernel_loops
 from s2s.rewrites.workshare.schedule import arranged
 from s2s.rewrites.workshare.spelling import Fragments, intrinsic, lines, show, spell, statement
 from s2s.rewrites.workshare.steps import Allocate, Choice, Free, Nest, Step
-from s2s.rewrites.workshare.variables import WIDE, Variables, host
+from s2s.rewrites.workshare.variables import WIDE, NewVariables, host
 
 device = Fragments("workshare/device")
 
@@ -35,7 +35,7 @@ class Placement:
 
 @dataclass(frozen=True)
 class Launcher:
-    variables: Variables
+    variables: NewVariables
     is_on_host: Callable[[Access], bool]  # whether the host knows what the device would read
     mapped: tuple[str, ...] = ()  # the items of the data region
     placement: Placement = field(default_factory=Placement)

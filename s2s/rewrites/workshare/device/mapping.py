@@ -9,13 +9,16 @@ from itertools import combinations
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, limit
 from s2s.analysis.arrays.dependence import are_associated, may_be_pointed_together, origin
+from s2s.analysis.fortran.model.links import Links
 from s2s.analysis.fortran.references import Designator
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.openmp.sharing import goes_by_value
 from s2s.analysis.overlap import may_overlap
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import is_descriptor
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import Triplet
-from s2s.rewrites.workshare.device.operands import Use
+from s2s.rewrites.workshare.device.operands import VariableUse
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import inquire
@@ -29,18 +32,15 @@ from s2s.rewrites.workshare.workload import is_known_at_entry
 class Mapped:
     name: str
     item: str  # the name, or a section of it
-    direction: str  # to, from or tofrom
+    direction: str  # to, from or tofrom; value for a scalar that no clause has to name
     path: tuple[Symbol, ...]
     access: Access
+    needs_stand_in: bool  # kernels have to know it by a new name
     setup: tuple[str, ...] = ()  # statements that set the bounds of the section
 
     @property
     def symbol(self) -> Symbol:
         return self.path[-1]
-
-    @property
-    def is_component(self) -> bool:
-        return len(self.path) > 1
 
     @property
     def bits(self) -> str:
@@ -59,20 +59,12 @@ class Mapped:
         )
 
 
-def mapping(draft: Draft, uses: Sequence[Use]) -> list[Mapped]:
-    by_path: dict[tuple[Symbol, ...], list[Use]] = {}
+def mapping(draft: Draft, uses: Sequence[VariableUse]) -> list[Mapped]:
+    by_path: dict[tuple[Symbol, ...], list[VariableUse]] = {}
     for use in uses:
         _require_mappable(use.variable)
         by_path.setdefault(tuple(part.symbol for part in use.variable.parts), []).append(use)
-    return [
-        _mapped(draft, path, own)
-        for path, own in by_path.items()
-        # A scalar that is only read goes by value.
-        if path[0].rank
-        or len(path) > 1
-        or path[0].has("pointer", "allocatable")
-        or any(use.is_written for use in own)
-    ]
+    return [_mapped(draft, path, own) for path, own in by_path.items()]
 
 
 def _require_mappable(variable: Designator) -> None:
@@ -88,7 +80,7 @@ def _require_mappable(variable: Designator) -> None:
         raise Refusal(f"`{name}` is a component of an array of structures")
 
 
-def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapped:
+def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse]) -> Mapped:
     first = uses[0]
     name = verbatim(first.variable.parts[-1].reference.text)
     ranges = [_last_range(draft, use) for use in uses]
@@ -99,9 +91,20 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapp
     direction = "tofrom" if any(use.is_written for use in uses) else "to"
     if first.is_written and ranges[0] == hull and _fills(first, whole=hull is None):
         direction = "from"
-    access = Translator(draft, first.scope).links.access(path)
+    links = first.scope.project.analysis(Links)
+    root, access = links.variables.of(path[0]), links.access(path)
+    is_value = len(path) == 1 and not (path[0].rank or is_descriptor(root))
+    direction = "value" if is_value and direction == "to" else direction
+    # gfortran 12 cannot map an allocatable component, nor one part of what it lays out together.
+    needs_stand_in = bool(
+        len(path) > 1
+        or links.lies_with_others(path[0], first.scope)
+        or (is_value and not goes_by_value(root))
+    )
+    if needs_stand_in and not is_sized:
+        raise Refusal(f"`{path[-1].name}` has an assumed size, and cannot be mapped on its own")
     if not hull:
-        return Mapped(name, name, direction, path, access)
+        return Mapped(name, name, direction, path, access, needs_stand_in)
     # The bounds of an empty section may lie outside the array.
     last = len(path[-1].dimensions) - 1
     low = intrinsic("max", hull[0], inquire("lbound", Code(name), last))
@@ -111,10 +114,10 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[Use]) -> Mapp
     ]
     setup = tuple(map(spell.assign, names, map(show, (low, high))))
     section = spell.subscripts([*[":"] * last, spell.triplet(*names)])
-    return Mapped(name, name + section, direction, path, access, setup)
+    return Mapped(name, name + section, direction, path, access, needs_stand_in, setup)
 
 
-def _last_range(draft: Draft, use: Use) -> tuple[Affine, Affine] | None:
+def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
     """Only the last dimension can be cut, as what is mapped has to be contiguous."""
     if not use.variable.parts[-1].subscripts or use.is_indexed:
         return None
@@ -141,7 +144,7 @@ def _outermost(name: str, ends: Sequence[Affine]) -> Affine:
     return ends[0] + (min if name == "min" else max)(gap or 0 for gap in gaps)
 
 
-def _fills(use: Use, *, whole: bool) -> bool:
+def _fills(use: VariableUse, *, whole: bool) -> bool:
     """Whether the assignment sets every element of the mapped section."""
     if use.is_conditional or use.variable.suffix:
         return False
@@ -159,6 +162,9 @@ def overlapping(mapped: Sequence[Mapped]) -> list[tuple[Mapped, Mapped]]:
 
 
 def _may_overlap(one: Mapped, other: Mapped) -> bool:
+    directions = {one.direction, other.direction}
+    if "value" in directions and directions <= {"value", "to"}:
+        return False
     if are_associated(one.access, other.access) or may_be_pointed_together(
         one.access, other.access
     ):

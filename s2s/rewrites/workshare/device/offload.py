@@ -13,17 +13,24 @@ from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.refusal import Refusal
 from s2s.emit.device_choice import DECISION, SHIMS, device_pays
+from s2s.emit.layout import verbatim
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.blocks import in_block
+from s2s.rewrites.workshare.blocks import in_block, renamed
 from s2s.rewrites.workshare.body import ArrayWork, WorkUnit, assignments_in
 from s2s.rewrites.workshare.device.in_target import on_device
 from s2s.rewrites.workshare.device.kernels import Launcher, device
 from s2s.rewrites.workshare.device.mapping import Mapped, mapping, overlapping
-from s2s.rewrites.workshare.device.operands import Call, Lookup, Use, uses_in
+from s2s.rewrites.workshare.device.operands import (
+    FunctionUse,
+    Lookup,
+    VariableUse,
+    require_few,
+    uses_in,
+)
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.on_host import HostLowering
 from s2s.rewrites.workshare.planning import Planner
@@ -38,7 +45,7 @@ from s2s.rewrites.workshare.steps import (
     Reallocate,
     Step,
 )
-from s2s.rewrites.workshare.variables import Variables
+from s2s.rewrites.workshare.variables import NewVariables
 from s2s.rewrites.workshare.workload import element_counts, is_known_at_entry
 
 
@@ -64,19 +71,24 @@ class _Offloading:
 
     def text(self, units: Sequence[WorkUnit], on_host: str) -> str:
         work = self._require_plain(units)
-        draft, weights = self._plan(work)
-        fits = _without_reallocation(draft)
         uses = uses_in(self.site, work)
-        for call in (each for each in uses if isinstance(each, Call)):
+        named = [each for each in uses if isinstance(each, VariableUse)]
+        require_few(work, named)
+        draft, weights = self._plan(work)
+        optional = dict.fromkeys(use.name.lower() for use in named if use.symbol.has("optional"))
+        fits = [spell.call("present", verbatim(name)) for name in optional]
+        fits += _without_reallocation(draft)
+        for call in (each for each in uses if isinstance(each, FunctionUse)):
             _require_on_device(self.site, call)
         tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
-        mapped = mapping(draft, [each for each in uses if isinstance(each, Use)])
+        operands = mapping(draft, named)
+        mapped = [each for each in operands if each.direction != "value"]
         variables = draft.variables
         # The guard has shown that no operands overlap.
         steps = [each for step in draft.steps for each in _unchosen(step)]
-        tests = [self._pays(draft, weights, mapped, steps), *self._safety(mapped, variables)]
+        tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands, variables)]
 
         maps = [
             device.clause("map", [each.item for each in mapped if each.direction == way], way)
@@ -92,7 +104,7 @@ class _Offloading:
             kernels = launcher.kernel(first, maps)
         else:
             kernels = launcher.in_data_region(maps, steps)
-        kernels = _without_components(kernels, mapped, variables)
+        kernels = _with_stand_ins(kernels, operands, variables)
         variables.imports.append(device.imports())
         flag = variables.private(DECISION, "logical").text
         choice = statement.branch("if", [(flag, kernels), (None, on_host)])
@@ -115,7 +127,7 @@ class _Offloading:
 
     def _plan(self, units: Sequence[ArrayWork]) -> tuple[Draft, list[int]]:
         """The plan, and for each of its workloads the operations on one element."""
-        draft, weights = Draft(Variables(self.site.file.source, on_device=True)), list[int]()
+        draft, weights = Draft(NewVariables(self.site.file.source, on_device=True)), list[int]()
         planner = Planner(self.site, draft, self.original)
         for unit in units:
             planner.plan(unit)
@@ -141,7 +153,7 @@ class _Offloading:
         work, moved = (spell.group(spell.infix("+", each)) for each in (terms, moves))
         return device_pays(self.site.project, work, moved, kernels=launches)
 
-    def _safety(self, mapped: Sequence[Mapped], variables: Variables) -> list[str]:
+    def _safety(self, mapped: Sequence[Mapped], variables: NewVariables) -> list[str]:
         """Data on the device may be newer or older than the host's, which the statements meant."""
         pairs = overlapping(mapped)
         if pairs:
@@ -151,15 +163,15 @@ class _Offloading:
         return [
             *([device.none_empty(arrays)] if len(arrays) > 1 else []),
             *(spell.call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
-            *(device.is_absent(each) for each in mapped),
+            *(device.is_absent(each) for each in mapped if each.direction != "value"),
             *(device.are_apart(one, other) for one, other in pairs),
         ]
 
 
-def _without_components(kernels: str, mapped: Sequence[Mapped], variables: Variables) -> str:
-    """gfortran 12 cannot map an allocatable component, so each gets a name of its own."""
+def _with_stand_ins(kernels: str, operands: Sequence[Mapped], variables: NewVariables) -> str:
+    """An array gets an associate name, and a scalar a copy."""
     names, before, after = [], [], []
-    for each in (each for each in mapped if each.is_component and each.symbol.type):
+    for each in (each for each in operands if each.needs_stand_in):
         assert each.symbol.type
         if each.symbol.rank:
             name = variables.fresh(each.symbol.name)
@@ -168,9 +180,15 @@ def _without_components(kernels: str, mapped: Sequence[Mapped], variables: Varia
             type_ = spell.typed(each.symbol.type.base, spell.call("kind", each.name))
             name = variables.private(each.symbol.name, type_).text
             before += [spell.assign(name, each.name)] * (each.direction != "from")
-            after += [spell.assign(each.name, name)] * (each.direction != "to")
-        parts = (re.escape(part.strip()) for part in unmarked(each.name).split("%"))
-        kernels = re.sub(r"(?i)(?<![\w%])" + r"\s*%\s*".join(parts) + r"\b", name, kernels)
+            after += [spell.assign(each.name, name)] * (each.direction in ("from", "tofrom"))
+        old = unmarked(each.name)
+        if re.search(rf"(?i),\s*{re.escape(old)}\s*=[^=()]*[,(]", unmarked(kernels)) and (
+            each.symbol.type.base == "integer" and not each.symbol.rank
+        ):
+            raise Refusal(f"`{old}` may also be the index of an implied DO")
+        kernels = renamed(kernels, old, name)
+        if re.search(rf"(?i)\b(?:present|allocated|associated)\s*\(\s*{name}\b", unmarked(kernels)):
+            raise Refusal(f"it asks whether `{old}` exists")
     return lines(*before, device.associated(names, kernels), *after)
 
 
@@ -196,7 +214,7 @@ def _unchosen(step: Step) -> Sequence[Step]:
     return step.then if isinstance(step, Choice) else [step]
 
 
-def _require_on_device(site: Site, call: Call) -> None:
+def _require_on_device(site: Site, call: FunctionUse) -> None:
     function = call.meaning
     if not isinstance(function, UserCall) or (
         site.links.hidden_reads(function, site.scope_at(site.construct.first))

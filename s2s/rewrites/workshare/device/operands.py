@@ -9,6 +9,7 @@ from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import Designator, Reference, StatementFunctionCall, UserCall
 from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation
+from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import (
     Apply,
     Assignment,
@@ -18,12 +19,12 @@ from s2s.parsers.fortran.syntax import (
     Name,
     Operation,
 )
-from s2s.rewrites.workshare.body import ArrayWork, Indexed, Item
+from s2s.rewrites.workshare.body import LONGEST, ArrayWork, Indexed, Item
 from s2s.rewrites.workshare.site import Site
 
 
 @dataclass(frozen=True)
-class Use:
+class VariableUse:
     expr: Expr
     variable: Designator
     scope: Scope
@@ -42,7 +43,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionUse:
     expr: Expr
     meaning: UserCall | StatementFunctionCall
 
@@ -54,7 +55,15 @@ class Lookup:
     expr: Expr
 
 
-Operand = Use | Call | Lookup
+Operand = VariableUse | FunctionUse | Lookup
+
+
+def require_few(units: Sequence[ArrayWork], uses: Sequence[VariableUse]) -> None:
+    variables = {tuple(part.symbol for part in use.variable.parts) for use in uses}
+    statements = sum(len(each.statements) for each in units)
+    for count, what in ((statements, "statements"), (len(variables), "variables")):
+        if count > LONGEST:
+            raise Refusal(f"it has {count} {what}, and the limit is {LONGEST}", "divide it")
 
 
 def uses_in(site: Site, units: Sequence[ArrayWork]) -> list[Operand]:
@@ -108,9 +117,9 @@ def _in_expression(
     for child in inner:
         yield from _in_expression(child, scope, indices, masked)
     if isinstance(meaning, Designator) and meaning.symbol.category == "variable":
-        yield Use(expr, meaning, scope, is_written, masked, bool(indices))
+        yield VariableUse(expr, meaning, scope, is_written, masked, bool(indices))
     elif isinstance(meaning, Designator) and meaning.symbol.rank:
         if meaning.value.rank or any(constant(each, scope) is None for each in inner):
             yield Lookup(expr)
     elif isinstance(meaning, UserCall | StatementFunctionCall):
-        yield Call(expr, meaning)
+        yield FunctionUse(expr, meaning)
