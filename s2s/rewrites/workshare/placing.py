@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from s2s.analysis.fortran.symbols import Unresolved
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.fortran import span_of
 from s2s.emit.layout import fresh_name, untouched, verbatim
+from s2s.emit.undeclared import first_mentioned_in
 from s2s.parsers.conditionals import exclude
 from s2s.parsers.conditions import defined
 from s2s.parsers.fortran.syntax import Statement
@@ -17,7 +20,6 @@ from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import past_macros
 from s2s.rewrites.workshare.site import Site, as_comment
 from s2s.rewrites.workshare.spelling import lines
-from s2s.rewrites.workshare.undeclared import first_mentioned_in
 from s2s.rewrites.workshare.variables import host
 
 _OPENACC_REGIONS = ("kernels", "parallel", "serial")
@@ -52,8 +54,10 @@ def _introduced(site: Site, text: str) -> str:
     """The text after whatever has to come before a block."""
     if not re.search("^ *block$", text, re.MULTILINE):
         return text
-    if mentioned := first_mentioned_in(site):
-        return lines(host.mention([*map(verbatim, mentioned)]), text)
+    first = site.construct.first
+    with suppress(Unresolved):
+        if mentioned := first_mentioned_in((first, *site.construct.body), site.scope_at(first)):
+            return lines(host.mention([*map(verbatim, mentioned)]), text)
     opening = re.search(r"^(?:block$|!\$omp|if )", text, re.MULTILINE)
     if opening and opening[0] == "block" and _may_follow_a_directive(site):
         return lines(host.separator(), text)
