@@ -204,8 +204,9 @@ def _loop(translator: Translator, header: Forall, index: Keyword) -> IndexLoop:
     outer = translator.scope.find(index.name)
     if outer and outer.type and outer.type.kind in (1, 2):
         raise Refusal(f"`{index.name}` is so short that a loop over it might overflow")
-    has_kind = outer and outer.type and outer.type.kind_text
-    type_ = spell.typed("integer", has_kind and spell.call("kind", verbatim(index.name)))
+    # Asking a declared one for its kind also keeps gfortran from calling it unused.
+    has_kind = outer and outer.type and (outer.type.kind_text or outer.declarations)
+    type_ = spell.typed("integer", spell.call("kind", verbatim(index.name)) if has_kind else None)
     type_ = verbatim(header.type_spec) if header.type_spec else type_
     name = translator.draft.variables.index(f"each_{index.name}", type_)
     step = translator.integer(triplet.stride) if triplet.stride else ONE
