@@ -9,9 +9,6 @@ contains
     real(8) :: a(:)
     real(8), optional :: floor
     !$omp parallel workshare
-    a = max(a, 0d0, floor)
-    !$omp end parallel workshare
-    !$omp parallel workshare
     a = a + merge(1, 2, present(floor))
     !$omp end parallel workshare
   end subroutine
