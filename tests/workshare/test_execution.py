@@ -45,7 +45,7 @@ def program(request, rewritten, tmp_path_factory):
     compiler, options = BUILDS[request.param]
     result = rewritten_with(options) if options else rewritten
     texts = [result.text(case.file) for case in CASES]
-    return built(tmp_path_factory.mktemp(request.param), compiler, texts), options
+    return built(tmp_path_factory.mktemp(request.param), compiler, texts)
 
 
 def output(program, case, threads=1):
@@ -55,12 +55,8 @@ def output(program, case, threads=1):
 
 @each_case
 def test_result_is_the_serial_one(case, program, reference):
-    program, options = program
     want = output(reference, case)
     for threads in (1, 3, 7):
-        if options and case.name.startswith("really-shared") and threads > 1:
-            # Below the threshold one thread does it all, and the flag that ends "ints" says so.
-            want = re.sub(r"(?m)^(ints.*)1$", r"\g<1>0", want)
         assert not cases.differences(want, output(program, case, threads)), threads
 
 

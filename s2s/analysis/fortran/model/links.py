@@ -72,7 +72,8 @@ class Links:
             return "is in a common block"
         if "equivalence" in variable.attributes:
             return "is in an EQUIVALENCE"
-        if not variable.in_host:
+        # In the contained procedure itself, the host's variables are mapped one by one.
+        if not variable.in_host or symbol.scope.unit is not _procedure_around(scope.unit):
             return None
         aliasing = self._project.analysis(Aliasing)
         if not function or "host" in aliasing.other_names(variable, function):

@@ -21,6 +21,7 @@ from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device
 from s2s.rewrites.workshare.device.operands import VariableUse, require_few, uses_in
 from s2s.rewrites.workshare.device.region import TargetRegion, root_name
+from s2s.rewrites.workshare.device.stand_ins import StandIn, with_stand_ins
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.legality import only_accumulates
@@ -102,18 +103,26 @@ class TargetLowering:
         variable = self.region.site.links.variables.of(symbol)
         return goes_by_value(variable) and not self.region.clauses("defaultmap")
 
-    def _require_separate_storage(self) -> None:
-        """A data region has to map exactly what the user's one kernel did."""
+    def _stand_ins(self) -> list[StandIn]:
+        """A data region has to map just what the user's one kernel did."""
+        found = {}
         for use in self._uses:
-            if reason := self.region.site.links.lies_with_others(use.symbol, use.scope):
-                raise Refusal(
-                    f"`{use.name}` {reason}, which gfortran cannot keep mapped between kernels"
-                )
-            if use.is_written and self._sharing[use.symbol] == "differs":
+            symbol, kind = use.symbol, self._sharing[use.symbol]
+            if use.is_written and kind == "differs":
                 raise Refusal(
                     f"compilers disagree on whether the host sees what it assigns to `{use.name}`",
                     "name it in a `map` or `firstprivate` clause",
                 )
+            reason = self.region.site.links.lies_with_others(symbol, use.scope)
+            if not reason or symbol in self._copies:
+                continue
+            is_value = _is_scalar(symbol) and kind in ("firstprivate", "differs")
+            is_array = symbol.rank and kind == "mapped" and not symbol.has("declare target")
+            is_plain = symbol.type and symbol.type.base in ARITHMETIC
+            if not (is_plain and (is_value or is_array)) or symbol.has("equivalence", "optional"):
+                raise Refusal(f"`{use.name}` {reason}, so gfortran cannot map it on its own")
+            found[symbol] = StandIn(verbatim(use.name), symbol)
+        return [*found.values()]
 
     def _copy_assigned_scalars(self) -> None:
         """Such a copy would not outlive one kernel, so a variable of the block stands in."""
@@ -152,7 +161,7 @@ class TargetLowering:
         return self._launcher((), placement).kernel(nest, _texts(kept))
 
     def _several_kernels(self, steps: Sequence[Step]) -> str:
-        self._require_separate_storage()
+        stand_ins = self._stand_ins()
         target, before, saved = self.region.target, [], {}
         if depends := target.clauses_named("depend"):
             before.append(device.wait_for(_texts(depends)))
@@ -178,7 +187,7 @@ class TargetLowering:
         ]
         placement = Placement(saved.get("if"), saved.get("device"))
         launcher = self._launcher((*explicit, *implicit, *copies), placement)
-        body = launcher.in_data_region(maps, steps)
+        body = with_stand_ins(launcher.in_data_region(maps, steps), stand_ins, self._variables)
         return lines(*before, body, device.without_openmp(lines(*after)) if after else "")
 
     def _implicitly_mapped(self) -> list[str]:

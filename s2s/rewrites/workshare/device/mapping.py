@@ -101,8 +101,6 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
         or links.lies_with_others(path[0], first.scope)
         or (is_value and not goes_by_value(root))
     )
-    if needs_stand_in and not is_sized:
-        raise Refusal(f"`{path[-1].name}` has an assumed size, and cannot be mapped on its own")
     if not hull:
         return Mapped(name, name, direction, path, access, needs_stand_in)
     # The bounds of an empty section may lie outside the array.

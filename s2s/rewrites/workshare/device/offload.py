@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -14,12 +13,11 @@ from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.refusal import Refusal
 from s2s.emit.device_choice import DECISION, SHIMS, device_pays
 from s2s.emit.layout import verbatim
-from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.blocks import in_block, renamed
+from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.body import ArrayWork, WorkUnit, assignments_in
 from s2s.rewrites.workshare.device.in_target import on_device
 from s2s.rewrites.workshare.device.kernels import Launcher, device
@@ -31,6 +29,7 @@ from s2s.rewrites.workshare.device.operands import (
     require_few,
     uses_in,
 )
+from s2s.rewrites.workshare.device.stand_ins import StandIn, with_stand_ins
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.on_host import HostLowering
 from s2s.rewrites.workshare.planning import Planner
@@ -104,7 +103,12 @@ class _Offloading:
             kernels = launcher.kernel(first, maps)
         else:
             kernels = launcher.in_data_region(maps, steps)
-        kernels = _with_stand_ins(kernels, operands, variables)
+        stand_ins = [
+            StandIn(each.name, each.symbol, each.direction != "from", "from" in each.direction)
+            for each in operands
+            if each.needs_stand_in
+        ]
+        kernels = with_stand_ins(kernels, stand_ins, variables)
         variables.imports.append(device.imports())
         flag = variables.private(DECISION, "logical").text
         choice = statement.branch("if", [(flag, kernels), (None, on_host)])
@@ -166,30 +170,6 @@ class _Offloading:
             *(device.is_absent(each) for each in mapped if each.direction != "value"),
             *(device.are_apart(one, other) for one, other in pairs),
         ]
-
-
-def _with_stand_ins(kernels: str, operands: Sequence[Mapped], variables: NewVariables) -> str:
-    """An array gets an associate name, and a scalar a copy."""
-    names, before, after = [], [], []
-    for each in (each for each in operands if each.needs_stand_in):
-        assert each.symbol.type
-        if each.symbol.rank:
-            name = variables.fresh(each.symbol.name)
-            names.append((name, each.name))
-        else:
-            type_ = spell.typed(each.symbol.type.base, spell.call("kind", each.name))
-            name = variables.private(each.symbol.name, type_).text
-            before += [spell.assign(name, each.name)] * (each.direction != "from")
-            after += [spell.assign(each.name, name)] * (each.direction in ("from", "tofrom"))
-        old = unmarked(each.name)
-        if re.search(rf"(?i),\s*{re.escape(old)}\s*=[^=()]*[,(]", unmarked(kernels)) and (
-            each.symbol.type.base == "integer" and not each.symbol.rank
-        ):
-            raise Refusal(f"`{old}` may also be the index of an implied DO")
-        kernels = renamed(kernels, old, name)
-        if re.search(rf"(?i)\b(?:present|allocated|associated)\s*\(\s*{name}\b", unmarked(kernels)):
-            raise Refusal(f"it asks whether `{old}` exists")
-    return lines(*before, device.associated(names, kernels), *after)
 
 
 def _without_reallocation(draft: Draft) -> list[str]:
