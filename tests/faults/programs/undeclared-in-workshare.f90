@@ -1,0 +1,13 @@
+! passes: workshare
+! expect: shared
+! has: kind\(total\)
+! An implicitly typed variable first appears in the construct, and so in its new block.
+program main
+  real :: a(100)
+  a = 2
+  !$omp parallel workshare
+  total = sum(a)
+  a = a/total
+  !$omp end parallel workshare
+  print *, total, a(1)
+end program
