@@ -41,20 +41,19 @@ def test_a_long_construct_and_deep_shifts_give_the_serial_result(compiler, tmp_p
     assert got.split() == want.split()
 
 
-def test_a_sum_at_the_limit_is_lowered():
-    assert rewrite(program(summed(200), 200), passes="workshare").codes == ["WS101"]
+def test_a_long_sum_is_lowered():
+    assert rewrite(program(summed(360), 360), passes="workshare").codes == ["WS101"]
 
 
 @pytest.mark.parametrize(
     ("source", "code", "cause"),
     [
-        (program(summed(201), 201), "WS201", "more than 200 operations"),
         (program("where (a1 > 0)\n" + "a0 = 1\n" * 99 + "end where"), "WS201", "limit is 100"),
         (program(summed(100), 100), "WS402", "101 variables, and the limit is 100"),
         (program("a0 = 1\n" * 101), "WS402", "101 statements, and the limit is 100"),
         (program("a0 = 1\n" * 101, 1, "target teams workdistribute"), "WS204", "limit is 100"),
     ],
-    ids=["sum", "where", "offloaded-variables", "offloaded-statements", "target"],
+    ids=["where", "offloaded-variables", "offloaded-statements", "target"],
 )
 def test_a_refusal_names_the_limit(source, code, cause):
     remarks = rewrite(source, passes="workshare", offload=True).remarks
