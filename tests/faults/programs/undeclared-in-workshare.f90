@@ -9,5 +9,5 @@ program main
   total = sum(a)
   a = a/total
   !$omp end parallel workshare
-  print *, total, a(1)
+  print '(2f9.2)', total, a(1)
 end program
