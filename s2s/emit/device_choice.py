@@ -28,7 +28,7 @@ def device_pays(
     """The condition, given names or parenthesised text of type double for the counts.
 
     `work` counts operations, `moved` bytes and `width` the iterations that can run at once
-    (at least 1; None: enough). `falls_back`: the host's side is `if(target: false)`, which has
+    (None: enough). `falls_back`: the host's side is `if(target: false)`, which has
     a cost of its own.
     """
     template = Template(f"offload_guard/{language}")

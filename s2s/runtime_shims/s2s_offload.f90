@@ -5,7 +5,7 @@ module s2s_offload
   !$ use omp_lib, only: omp_get_default_device, omp_get_num_devices
   implicit none
   private
-  public :: s2s_min, s2s_max, s2s_size, s2s_object_size, s2s_trips
+  public :: s2s_min, s2s_max, s2s_size, s2s_object_size, s2s_trips, s2s_pays
   public :: s2s_on_device, s2s_object_on_device, s2s_any_on_device
 
   ! A host-only build with flang has no omp_target_is_present to link to, so it is looked up.
@@ -61,6 +61,13 @@ contains
     double precision, intent(in) :: entries, distance, step
     s2s_trips = 0
     if (abs(step) > 0) s2s_trips = min(entries * max(aint(distance / step + 1), 0d0), 1d30)
+  end function
+
+  ! Whether the device saves more than its launch and copies cost. The last four are nanoseconds:
+  ! saved on an operation, taken by one on a lone device thread, by the launch, and by a byte.
+  pure recursive logical function s2s_pays(work, width, bytes, saved, alone, launch, byte)
+    double precision, intent(in) :: work, width, bytes, saved, alone, launch, byte
+    s2s_pays = work * (saved - alone / max(width, 1d0)) > launch + byte * bytes
   end function
 
   ! Whether the first element of x is mapped. What is empty, absent or unallocated is not.

@@ -89,6 +89,11 @@ class Formula(Linear[Term, float]):
         parts = (Formula.of(Pair("/", Formula.of(t), other)) * f for t, f in self.terms)
         return sum(parts, Formula.of(self.offset) / other if self.offset else ZERO)
 
+    def pieces(self, most: int) -> list[Formula]:
+        """Sums of at most that many terms, which add up to it."""
+        starts = range(0, len(self.terms) or 1, most)
+        return [Formula(self.terms[at : at + most], 0 if at else self.offset) for at in starts]
+
     @property
     def leaves(self) -> list[Term]:
         """Its terms, with each `Pair` taken apart."""

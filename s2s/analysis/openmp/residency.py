@@ -108,7 +108,7 @@ class Residency:
             self._may_map_a_part(statement, variable, relative)
             for relative in relatives
             if function in (relative, relative.host)
-            for statement in relative.body.walk()
+            for statement in relative.statements_naming(variable)
         )
 
     def is_whole_or_absent(self, variable: Variable, function: Function) -> bool:

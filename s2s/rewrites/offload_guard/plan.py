@@ -38,6 +38,12 @@ class Guard:
     condition: Clause | None  # the user's own `if`, which that clause takes in
     conditionals: tuple[tuple[str, ...], ...]  # the lines that open those around the guard's end
 
+    @property
+    def counts_first(self) -> bool:
+        """Whether counting cannot trap, even if the host's values are stale."""
+        trips = self.work.trips(self.width)
+        return not any(each.distance.fragile or each.step.fragile for each in trips)
+
 
 def make_plan(region: TargetRegion) -> Guard:
     """Raises Refusal."""

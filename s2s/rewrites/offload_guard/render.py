@@ -30,7 +30,6 @@ class _Names:
     decision: str
     work: str
     moved: str | None  # None: the condition does not weigh bytes
-    width: str | None
     trips: dict[Trips, str]
 
 
@@ -58,9 +57,7 @@ def _names(plan: Guard) -> _Names:
     for each in plan.work.trips(*([plan.width] if weighs else [])):
         trips[each] = fresh_name(source, "trips_" + stem_of(each.index), trips.values())
     decision, work = fresh_name(source, DECISION), fresh_name(source, "work")
-    if not weighs:
-        return _Names(decision, work, None, None, trips)
-    return _Names(decision, work, fresh_name(source, "bytes"), fresh_name(source, "width"), trips)
+    return _Names(decision, work, fresh_name(source, "bytes") if weighs else None, trips)
 
 
 def _template(plan: Guard) -> Template:
@@ -68,14 +65,16 @@ def _template(plan: Guard) -> Template:
 
 
 def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str:
-    pays = device_pays(
-        plan.region.project,
-        names.work,
-        names.moved or "",
-        language=plan.region.function.language,
-        width=names.width,
-        falls_back=not plan.copy,
-    )
+    def pays(width: str) -> str:
+        return device_pays(
+            plan.region.project,
+            names.work,
+            names.moved or "",
+            language=plan.region.function.language,
+            width=width,
+            falls_back=not plan.copy,
+        )
+
     return _template(plan).opening(plan, names, pays, verbatim, follows_directive)
 
 
