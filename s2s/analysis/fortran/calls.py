@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from s2s.analysis.fortran.overloads import Describe, Match, best, match, passed_dummy, result_of
+from s2s.analysis.fortran.overloads import Match, best, match, passed_dummy, result_of
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.fortran.symbols import Procedure, Scope, Symbol, Type, Unresolved, Value
 from s2s.parsers.fortran.syntax import Expr
@@ -17,14 +17,13 @@ _GIVE_SOURCES = "give s2s the sources of all its specific procedures, or call th
 @dataclass(frozen=True)
 class Caller:
     scope: Scope
-    describe: Describe
     wants_value: bool = True
 
     def named(self, symbol: Symbol, arguments: tuple[Expr, ...]) -> UserCall | None:
         """None if it is a generic and no specific procedure fits."""
         dynamic = symbol.storage == "dummy" or symbol.has("pointer")
         if symbol.category == "generic":
-            found = [match(p, p.bind(arguments), self.describe) for p in symbol.procedures]
+            found = [match(p, p.bind(arguments), self.scope.describe) for p in symbol.procedures]
             matches = self._complete(symbol, best(found))
             return self._call(symbol.name, symbol, matches, arguments) if matches else None
         if not symbol.procedures:
@@ -50,7 +49,9 @@ class Caller:
                 if bound is not None:
                     bound |= {dummy: passed} if dummy else {}
                     chosen = Match(procedure, bound, True, False)
-                    found.append(match(procedure, bound, self.describe) if generic else chosen)
+                    found.append(
+                        match(procedure, bound, self.scope.describe) if generic else chosen
+                    )
         if not (matches := best(found)):
             raise Unresolved(f"the arguments do not fit `{member.name}`", "check the call")
         overridable = owner.polymorphic and not all(b.has("non_overridable") for b in bindings)
@@ -63,7 +64,7 @@ class Caller:
         procedures = list(generic.procedures) if generic else []
         dynamic = False
         for operand in operands:
-            owner = self.describe(operand).type
+            owner = self.scope.describe(operand).type
             if owner.base in ("derived", "unknown") and not owner.derived:
                 raise Unresolved(
                     f"the type of `{operand.text}` is not known, and may define {name}",
@@ -72,13 +73,13 @@ class Caller:
             for binding in owner.derived.bindings(name) if owner.derived else ():
                 procedures += _procedures_of(binding)
                 dynamic = dynamic or owner.polymorphic
-        found = [match(p, p.bind(operands), self.describe) for p in dict.fromkeys(procedures)]
+        found = [match(p, p.bind(operands), self.scope.describe) for p in dict.fromkeys(procedures)]
         matches = self._complete(generic, best(found)) if generic else best(found)
         return self._call(name, None, matches, operands, dynamic=dynamic) if matches else None
 
     def is_certain(self, call: UserCall) -> bool:
         """Whether one of the candidates surely takes the arguments."""
-        found = (match(p, p.bind(call.arguments), self.describe) for p in call.candidates)
+        found = (match(p, p.bind(call.arguments), self.scope.describe) for p in call.candidates)
         return any(each and each.certain for each in found)
 
     def _complete(self, generic: Symbol, matches: list[Match]) -> list[Match]:
@@ -107,7 +108,7 @@ class Caller:
     ) -> UserCall:
         procedures = tuple(each.procedure for each in matches)
         return UserCall(
-            result_of(name, matches, self.describe) if self.wants_value else NO_VALUE,
+            result_of(name, matches, self.scope.describe) if self.wants_value else NO_VALUE,
             symbol,
             procedures,
             arguments,

@@ -75,15 +75,15 @@ def _evaluate(expr: Expr, scope: Scope) -> int:
         return _value(expr.inner, scope)
     if isinstance(expr, Operation):
         return _operation(expr, scope)
-    meaning = typing.classify(expr, scope)
-    if isinstance(meaning, IntrinsicCall):
-        return _intrinsic(meaning.name, meaning.arguments, scope)
-    if not isinstance(meaning, Designator):
+    reference = typing.classify(expr, scope)
+    if isinstance(reference, IntrinsicCall):
+        return _intrinsic(reference.name, reference.arguments, scope)
+    if not isinstance(reference, Designator):
         raise _NotConstant
-    if meaning.suffix and isinstance(expr, Component):
-        return _intrinsic(meaning.suffix, {"x": expr.base}, scope)
-    symbol, subscripts = meaning.symbol, meaning.parts[0].subscripts
-    if symbol.category != "constant" or len(meaning.parts) > 1:
+    if reference.suffix and isinstance(expr, Component):
+        return _intrinsic(reference.suffix, {"x": expr.base}, scope)
+    symbol, subscripts = reference.symbol, reference.parts[0].subscripts
+    if symbol.category != "constant" or len(reference.parts) > 1:
         raise _NotConstant
     if subscripts and isinstance(symbol.initial, Constructor):
         items = symbol.initial.items
@@ -153,10 +153,10 @@ def _property(name: str, argument: Expr, scope: Scope) -> int:
 
 def _whole(expr: Expr, scope: Scope) -> Symbol:
     """The declared array that an expression is all of."""
-    meaning = typing.classify(expr, scope) if isinstance(expr, Name | Component) else None
-    if not isinstance(meaning, Designator) or meaning.array_part is not meaning.parts[-1]:
+    reference = typing.classify(expr, scope) if isinstance(expr, Name | Component) else None
+    if not isinstance(reference, Designator) or reference.array_part is not reference.parts[-1]:
         raise _NotConstant
-    return meaning.parts[-1].symbol
+    return reference.parts[-1].symbol
 
 
 def _bounds(symbol: Symbol, axis: int) -> tuple[int, int]:
@@ -186,15 +186,15 @@ def _size(expr: Expr, scope: Scope) -> int:
         raise _NotConstant
     operands = expr.children
     if isinstance(expr, Name | Component | Apply):
-        meaning = typing.classify(expr, scope)
-        if isinstance(meaning, Designator):
-            return _size_of_designator(meaning, scope)
-        if not isinstance(meaning, IntrinsicCall):
+        reference = typing.classify(expr, scope)
+        if isinstance(reference, Designator):
+            return _size_of_designator(reference, scope)
+        if not isinstance(reference, IntrinsicCall):
             raise _NotConstant
-        if meaning.name in ("shape", "lbound", "ubound"):
-            array = meaning.arguments["source" if meaning.name == "shape" else "array"]
+        if reference.name in ("shape", "lbound", "ubound"):
+            array = reference.arguments["source" if reference.name == "shape" else "array"]
             return typing.describe(array, scope).rank
-        operands = tuple(meaning.arguments.values()) if meaning.category == "elemental" else ()
+        operands = tuple(reference.arguments.values()) if reference.category == "elemental" else ()
     return _size(next(each for each in operands if typing.describe(each, scope).rank), scope)
 
 

@@ -78,7 +78,7 @@ def defined_operation(operation: Operation, scope: Scope) -> UserCall | None:
     if _intrinsic_result(operation, scope):
         return None
     name = f"operator({operation.operator})"
-    caller = _caller(scope)
+    caller = Caller(scope)
     if call := scope.remember(operation, partial(caller.operator, name, operation.operands)):
         return call
     raise Unresolved(
@@ -101,7 +101,7 @@ def defined_assignment(target: Expr, value: Expr, scope: Scope) -> tuple[Procedu
     conforms = right.rank in (0, left.rank) and (len(bases) == 1 or bases <= {*NUMERIC, "boz"})
     if conforms and not bases & {"derived", "unknown"}:
         return ()
-    if call := _caller(scope, False).operator("assignment(=)", (target, value)):
+    if call := Caller(scope, wants_value=False).operator("assignment(=)", (target, value)):
         return call.candidates
     library = all(
         each.type.derived and each.type.derived.scope.is_library for each in (left, right)
@@ -119,7 +119,7 @@ def defined_assignment(target: Expr, value: Expr, scope: Scope) -> tuple[Procedu
 def classify_call(expr: Expr, scope: Scope) -> UserCall | IntrinsicCall:
     """What `x`, `x(...)` or `a%x(...)` is after CALL. An external subroutine has no candidates."""
     callee, arguments = (expr.base, expr.arguments) if isinstance(expr, Apply) else (expr, ())
-    caller = _caller(scope, False)
+    caller = Caller(scope, wants_value=False)
     if isinstance(callee, Component):
         owner = _designator(callee.base, scope)
         member = definition_of(owner.parts[-1].symbol).member(callee.name)
@@ -137,10 +137,6 @@ def classify_call(expr: Expr, scope: Scope) -> UserCall | IntrinsicCall:
         raise _no_specific(symbol)
     external = Symbol(name, "procedure", scope, attributes=frozenset({"external"}))
     return UserCall(NO_VALUE, external, (), arguments, elemental=False, pure=False)
-
-
-def _caller(scope: Scope, wants_value: bool = True) -> Caller:
-    return Caller(scope, scope.describe, wants_value)
 
 
 def _describe(expr: Expr, scope: Scope) -> Value:
@@ -221,9 +217,7 @@ def _classify(expr: Expr, scope: Scope) -> Reference:
             owner = _designator(component.base, scope)
             member = definition_of(owner.parts[-1].symbol).member(component.name)
             if member.category in ("procedure", "generic"):
-                return _caller(scope).bound(
-                    member, component.base, owner.value.type, expr.arguments
-                )
+                return Caller(scope).bound(member, component.base, owner.value.type, expr.arguments)
             return _subscripted(_designator(component, scope), expr, scope)
         case Apply(base=Apply()):
             return _subscripted(_designator(expr.base, scope), expr, scope)
@@ -231,10 +225,10 @@ def _classify(expr: Expr, scope: Scope) -> Reference:
 
 
 def _designator(expr: Expr, scope: Scope) -> Designator:
-    meaning = classify(expr, scope)
-    if not isinstance(meaning, Designator):
+    reference = classify(expr, scope)
+    if not isinstance(reference, Designator):
         raise _not_understood(expr)
-    return meaning
+    return reference
 
 
 def _first_part(symbol: Symbol, name: Name) -> Designator:
@@ -322,7 +316,7 @@ def _applied_name(expr: Apply, name: Name, scope: Scope) -> Reference:
     if symbol.has("intrinsic") and symbol.name in FUNCTIONS and not symbol.procedures:
         return _intrinsic(symbol.name, arguments, scope)
     if symbol.category in ("procedure", "generic"):
-        call = _caller(scope).named(symbol, arguments)
+        call = Caller(scope).named(symbol, arguments)
         if call and symbol.category == "generic" and (symbol.derived or name.name in FUNCTIONS):
             _require_certain(call, scope)
         if call:
@@ -350,7 +344,7 @@ def _as_function(symbol: Symbol) -> Symbol:
 
 def _require_certain(call: UserCall, scope: Scope) -> None:
     """A generic that extends an intrinsic or a constructor might leave the call to that."""
-    if not _caller(scope).is_certain(call):
+    if not Caller(scope).is_certain(call):
         raise Unresolved(
             f"which `{call.symbol and call.symbol.name}` is meant depends on a kind or type "
             "that is not known",
@@ -404,11 +398,11 @@ def _is_binary(expr: Expr) -> bool:
 
 def _is_scalar_constant(expr: Expr, scope: Scope) -> bool:
     if isinstance(expr, Name | Component | Apply):
-        meaning = classify(expr, scope)
-        if isinstance(meaning, IntrinsicCall) and meaning.category != "impure":
-            parts = tuple(meaning.arguments.values())
-        elif isinstance(meaning, Designator) and meaning.symbol.category == "constant":
-            parts = tuple(s for part in meaning.parts for s in part.subscripts or ())
+        reference = classify(expr, scope)
+        if isinstance(reference, IntrinsicCall) and reference.category != "impure":
+            parts = tuple(reference.arguments.values())
+        elif isinstance(reference, Designator) and reference.symbol.category == "constant":
+            parts = tuple(s for part in reference.parts for s in part.subscripts or ())
         else:
             return False
     else:

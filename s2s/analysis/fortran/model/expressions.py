@@ -76,10 +76,10 @@ class Expressions:
 
     def call_statement(self, node: syntax.Expr) -> model.Expr:
         try:
-            meaning = classify_call(node, self.scope)
-            call = self._call(node, meaning, model.Type("void"))
-            if isinstance(call, model.Unknown) and isinstance(meaning, references.UserCall):
-                return replace(call, acts_as=self._bound_call(node, meaning))
+            reference = classify_call(node, self.scope)
+            call = self._call(node, reference, model.Type("void"))
+            if isinstance(call, model.Unknown) and isinstance(reference, references.UserCall):
+                return replace(call, acts_as=self._bound_call(node, reference))
             return call
         except (Unresolved, RecursionError):
             return self._unknown(node)
@@ -183,25 +183,25 @@ class Expressions:
         return model.Operation(operator, operands, type=self._described(node), **self._where(node))
 
     def _reference(self, node: syntax.Expr) -> model.Expr:
-        meaning = classify(node, self.scope)
-        type_, where = self._type(meaning.value), self._where(node)
-        match meaning:
+        reference = classify(node, self.scope)
+        type_, where = self._type(reference.value), self._where(node)
+        match reference:
             case references.Designator():
-                return self._designator(node, meaning)
+                return self._designator(node, reference)
             case references.StructureConstructor():
-                return model.Operation("{}", self.all(meaning.arguments), type=type_, **where)
+                return model.Operation("{}", self.all(reference.arguments), type=type_, **where)
             case references.StatementFunctionCall():
                 inner = Expressions(
-                    self.variables, meaning.symbol.scope, None, frozenset(meaning.dummies)
+                    self.variables, reference.symbol.scope, None, frozenset(reference.dummies)
                 )
-                operands = (*self.all(meaning.arguments), inner.of(meaning.body))
+                operands = (*self.all(reference.arguments), inner.of(reference.body))
                 return model.Operation(",", operands, type=type_, **where)
-        return self._call(node, meaning, type_)
+        return self._call(node, reference, type_)
 
-    def _designator(self, node: syntax.Expr, meaning: references.Designator) -> model.Expr:
+    def _designator(self, node: syntax.Expr, reference: references.Designator) -> model.Expr:
         result: model.Expr | None = None
         rank = 0
-        for part in meaning.parts:
+        for part in reference.parts:
             variable, where = self.variables.of(part.symbol), self._where(part.reference)
             if result is None:
                 result = model.Name(variable, type=variable.type, **where)
@@ -218,26 +218,26 @@ class Expressions:
                 subscripts = self.all(part.subscripts)
                 result = model.Index(result, subscripts, type=type_, **self._where(part.node))
         assert result
-        where = {"type": self._type(meaning.value), **self._where(node)}
-        if meaning.suffix in ("kind", "len"):
-            callee = model.FunctionName(meaning.suffix, "", text=meaning.suffix)
+        where = {"type": self._type(reference.value), **self._where(node)}
+        if reference.suffix in ("kind", "len"):
+            callee = model.FunctionName(reference.suffix, "", text=reference.suffix)
             return model.Call(callee, (result,), **where)
-        if meaning.suffix:
-            return model.Member(result, meaning.suffix, None, **where)
-        if meaning.substring:
-            return model.Index(result, (self.of(meaning.substring),), **where)
+        if reference.suffix:
+            return model.Member(result, reference.suffix, None, **where)
+        if reference.substring:
+            return model.Index(result, (self.of(reference.substring),), **where)
         return result
 
     def _call(
         self,
         node: syntax.Expr,
-        meaning: references.IntrinsicCall | references.UserCall,
+        reference: references.IntrinsicCall | references.UserCall,
         type_: model.Type,
     ) -> model.Expr:
         base, nodes = (node.base, node.arguments) if isinstance(node, syntax.Apply) else (node, ())
         arguments, keywords = self._arguments(nodes)
-        callees = self._callees(base, meaning)
-        if len(callees) != 1 or (isinstance(meaning, references.UserCall) and meaning.passed):
+        callees = self._callees(base, reference)
+        if len(callees) != 1 or (isinstance(reference, references.UserCall) and reference.passed):
             passed = self.mentions(base.text) if isinstance(base, syntax.Component) else ()
             return model.Unknown((*callees, *passed, *arguments), type=type_, **self._where(node))
         brackets = None
@@ -247,16 +247,16 @@ class Expressions:
         callee = replace(callees[0], **self._where(base))
         return model.Call(callee, arguments, keywords, brackets, type=type_, **self._where(node))
 
-    def _bound_call(self, node: syntax.Expr, meaning: references.UserCall) -> model.Call | None:
+    def _bound_call(self, node: syntax.Expr, reference: references.UserCall) -> model.Call | None:
         """The plain call behind a specific binding that cannot be overridden."""
-        binding, passed = meaning.symbol, meaning.passed
-        if meaning.dynamic or not passed or not binding or binding.category == "generic":
+        binding, passed = reference.symbol, reference.passed
+        if reference.dynamic or not passed or not binding or binding.category == "generic":
             return None
-        if len(meaning.candidates) != 1:
+        if len(reference.candidates) != 1:
             return None
-        (procedure,) = meaning.candidates
+        (procedure,) = reference.candidates
         dummy = passed_dummy(binding, procedure)
-        given = procedure.bind(meaning.arguments, dummy)
+        given = procedure.bind(reference.arguments, dummy)
         if given is None:
             return None
         given |= {dummy: passed} if dummy else {}
@@ -264,16 +264,16 @@ class Expressions:
         return model.Call(function_name(procedure), arguments, tuple(given), **self._where(node))
 
     def _callees(
-        self, base: syntax.Expr, meaning: references.IntrinsicCall | references.UserCall
+        self, base: syntax.Expr, reference: references.IntrinsicCall | references.UserCall
     ) -> list[model.Expr]:
-        if isinstance(meaning, references.IntrinsicCall):
-            return [model.FunctionName(meaning.name, "", text=base.text)]
-        if meaning.symbol and _is_indirect(meaning.symbol):
-            return self._names(meaning.symbol, base.text) if isinstance(base, syntax.Name) else []
-        if meaning.candidates:
-            return [function_name(each) for each in meaning.candidates]
-        if meaning.symbol:
-            return self._names(meaning.symbol, base.text)
+        if isinstance(reference, references.IntrinsicCall):
+            return [model.FunctionName(reference.name, "", text=base.text)]
+        if reference.symbol and _is_indirect(reference.symbol):
+            return self._names(reference.symbol, base.text) if isinstance(base, syntax.Name) else []
+        if reference.candidates:
+            return [function_name(each) for each in reference.candidates]
+        if reference.symbol:
+            return self._names(reference.symbol, base.text)
         return [model.FunctionName(base.text.lower(), f"{base.text.lower()}_", text=base.text)]
 
     def _names(self, symbol: Symbol, text: str) -> list[model.Expr]:

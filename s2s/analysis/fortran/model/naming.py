@@ -8,7 +8,7 @@ from s2s.parsers.fortran import declarations
 from s2s.parsers.fortran.units import ScopingUnit, StatementPlace
 
 
-def span_of(place: StatementPlace, part: declarations.Span | None = None) -> model.Span:
+def span_of(place: StatementPlace, part: declarations.Columns | None = None) -> model.Span:
     """Of the statement, or of a part of its text."""
     file, statement = place.file, place.statement
     offsets = file.locate(statement, *part) if part else (statement.start, statement.end)
