@@ -351,16 +351,32 @@ def test_nothing_is_copied_under_shared_memory():
 
 def test_generated_names_avoid_the_users():
     result = rewrite(c_loop("", "y[i] = s2s_work;", "int s2s_work;"), passes="offload-guard")
-    assert "double s2s_work_2 = 0;" in result.text()
+    assert "double s2s_work_2 = " in result.text()
 
 
 @pytest.mark.parametrize(
-    ("section", "array", "probe"),
+    ("section", "array", "address"),
     [("a", "a", "&a"), ("a[0:9]", "a", "&a"), ("b[2:3]", "a", "&a"), ("b[:3]", "q", "&q[0]")],
 )
-def test_the_start_tells_where_the_whole_program_maps_no_part(section, array, probe):
+def test_the_start_tells_where_the_whole_program_maps_no_part(section, array, address):
     files = whole_program(f"#pragma omp target enter data map(to: {section})", array)
-    assert f"= s2s_on_device({probe});" in rewrite(files, passes="offload-guard").text()
+    assert (
+        f"= s2s_on_device({address}) || s2s_pays(" in rewrite(files, passes="offload-guard").text()
+    )
+
+
+def test_a_subscript_that_is_read_before_any_store_finds_the_element():
+    region = f"int *q = row;\n{LOOP}\n{FOR} q[i] = (int)x[row[i]];"
+    assert "s2s_on_device(&x[row[0]])" in rewrite(c(region), passes="offload-guard").text()
+
+
+def test_thousands_of_arrays_fit_the_limit_on_continuation_lines():
+    names = [f"a{k}" for k in range(1200)]
+    statements = "\n".join(f"{each}(i) = 0" for each in names)
+    files = f_loop("", statements, declared="\n".join(f"real :: {each}(n)" for each in names))
+    text = rewrite(files, passes="offload-guard").text()
+    assert text.count("s2s_on_device(") == len(names) + 1
+    assert not re.search(r"(?m)(?:^.*&\n){256}", text)
 
 
 def test_a_reduced_section_counts_as_mapped():

@@ -110,12 +110,13 @@ class SureElements:
         reads: set[Place] = set()
         reached: list[HasTrips] = []
         valid: list[HasTrips] = []
+        is_early = self._precedes_all_changes(use)
         for position, loop in enumerate(use.loops):
             if not (counter := loop.counter):
                 raise Refusal("it has no first iteration")
             written = _header(counter, region.is_fortran)
             header = [value_at(each, loop, region.start, (), indices) for each in written]
-            reads |= self._reads(header, loop, are_steady=loop in region.shared_loops)
+            reads |= self._reads(header, loop, is_early or loop in region.shared_loops)
             first, limit, *step = (enclosed(each, language) for each in header)
             down = counter.down or ((counter.step and constant_of(counter.step)) or 1) < 0
             fragile = any(map(is_fragile, (*written, *header)))
@@ -125,18 +126,19 @@ class SureElements:
                 (reached if is_same_each_time else valid).append(test)
             chosen = header[0]
             if self._is_fuller_at_the_end(loop, use.loops[position + 1 :]):
+                is_early = is_early and loop in region.shared_loops
                 chosen = operation("-", (header[1], number(int(not counter.inclusive))), language)
             indices[counter.index] = self._as_value_of(counter.index, chosen)
         element = address_at(node, use.statement, region.start, indices)
         pointers = [each for each in links(element)[:-1] if each.type.kind == "pointer"]
-        reads |= self._reads([*pointers, *subscripts_of(element)], use.statement)
+        reads |= self._reads([*pointers, *subscripts_of(element)], use.statement, is_early)
         address = address_of(region, element, element.text)
         return PresenceTest((address,), tuple(reached), tuple(valid), frozenset(reads))
 
-    def _reads(self, values: Sequence[Expr], at: Statement, are_steady: bool = False) -> set[Place]:
+    def _reads(self, values: Sequence[Expr], at: Statement, are_steady: bool) -> set[Place]:
         """Raises Refusal unless the values can be written before the region.
 
-        `are_steady`: OpenMP lets nothing change them.
+        `are_steady`: nothing can have changed them under another name.
         """
         function = self._region.function
         calls = (node for each in values for node in each.walk() if isinstance(node, Call))
@@ -148,24 +150,38 @@ class SureElements:
         return set(map(plain, read))
 
     def _may_be_written(self, place: Place) -> bool:
-        """Under any name. A subscript or a pointer is not stored as a floating-point number."""
+        """Under any name."""
         region = self._region
         if place.root and not place.is_indirect and region.sharing(place.root) == "firstprivate":
             return False
         aliasing = region.project.analysis(Aliasing)
-        return any(
-            aliasing.may_overlap(each, place, region.function, [region.body])
-            for each in self._integers_written
-        )
+        written = (each for each in region.effects.writes if self._may_change_addresses(each))
+        return any(aliasing.may_overlap(e, place, region.function, [region.body]) for e in written)
+
+    def _precedes_all_changes(self, use: Use) -> bool:
+        """As `a[k]` in `b[i] = a[k]`: whatever may change `k` comes later, in the same loops."""
+        before, nests = self._changes
+        return id(use) in before and all(each[: len(use.loops)] == use.loops for each in nests)
 
     @cached_property
-    def _integers_written(self) -> list[Place]:
-        writes = self._region.effects.writes
-        return [
-            each
-            for each in writes
-            if not each.root or types_along(each)[-1][0].element.kind not in ("real", "complex")
-        ]
+    def _changes(self) -> tuple[set[int], set[tuple[Loop, ...]]]:
+        """The uses up to the first write that may change an address, and the loops of all such."""
+        before, nests = set(), set[tuple[Loop, ...]]()
+        for use in self._flow.uses(self._region.body, self._region.function):
+            if not nests:
+                before.add(id(use))
+            if use.access.is_write and self._may_change_addresses(use.access.place):
+                nests.add(use.loops)
+        return before, nests
+
+    def _may_change_addresses(self, written: Place) -> bool:
+        """Under another name. No subscript or pointer is stored as a floating-point number."""
+        if not written.root:
+            return True
+        function, aliasing = self._region.function, self._region.project.analysis(Aliasing)
+        is_exposed = written.is_indirect or aliasing.other_names(written.root, function)
+        kind = types_along(written)[-1][0].element.kind
+        return bool(is_exposed) and kind not in ("real", "complex")
 
     def _as_value_of(self, index: Variable, value: Expr) -> Expr:
         """With the index's type, in which the subscripts are worked out."""
