@@ -57,14 +57,14 @@ class Program:
         """What `name` means in `user`: nothing if it is not in the tree, and several functions
         if the tree holds several programs or variants."""
         unit = user if isinstance(user, Unit) else self.unit_of(user)
-        if own := tuple(each for each in unit.functions if each.key == name.key):
+        if own := unit.defining(name.key):
             return own
         if not name.key or "system" in name.attributes:
             return ()
         question = name.key, _is_main(unit)
         if question not in self._definitions:
             units = self._linkable(self._index.defining(_spellings(name)), unit)
-            found = (each for unit in units for each in unit.functions if each.key == name.key)
+            found = (each for unit in units for each in unit.defining(name.key))
             self._definitions[question] = tuple(found)
         return self._definitions[question]
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope, Unresolved
@@ -52,12 +53,19 @@ def span_of(file: FortranFile, first: Statement, last: Statement | None = None) 
 def scope_of(project: Project, function: Function) -> Scope:
     program = project.analysis(FortranProgram)
     file, first = statement_at(project, function.span)
-    units = (unit for outer in program.units(file) for unit in outer.walk())
     with resolving(function.header):
-        for unit in units:
-            if unit.header and unit.header.statement is first:
-                return program.scope_of(unit)
+        if unit := project.analysis(_units_by_header)(file).get(first):
+            return program.scope_of(unit)
         return program.scope_at(file, first)  # a main program without its opening statement
+
+
+def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement, ScopingUnit]]:
+    def index(file: FortranFile) -> dict[Statement, ScopingUnit]:
+        outermost = project.analysis(FortranProgram).units(file)
+        units = [unit for outer in outermost for unit in outer.walk()]
+        return {unit.header.statement: unit for unit in reversed(units) if unit.header}
+
+    return cache(index)
 
 
 def rewritten(file: FortranFile, statement: Statement, lines: str) -> Edit:

@@ -152,3 +152,13 @@ class Unit:
     skipped: tuple[Skipped, ...] = ()  # arms of unsettled #if groups that were not taken, ...
     includes: tuple[Path, ...] = ()  # the user's headers that were read
     missing: tuple[Skipped, ...] = ()  # include lines whose header was not found
+
+    def defining(self, key: str) -> tuple[Function, ...]:
+        return tuple(self._by_key.get(key, ()))
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Function]]:
+        found = defaultdict(list)
+        for function in self.functions:
+            found[function.key].append(function)
+        return found

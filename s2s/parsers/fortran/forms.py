@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from s2s.options import Form
 from s2s.parsers.brackets import STRING, closing, find_top
@@ -27,6 +28,7 @@ _CONTINUED = re.compile(r"^[^!\n]*&[ \t]*(?:!.*)?\r?$", re.MULTILINE)
 _MACRO = re.compile(r"^[ \t]*#(?:.*\\\r?\n)+.*", re.MULTILINE)
 
 
+@lru_cache(maxsize=8)
 def detect_form(source: SourceFile) -> Form:
     """The form that the suffix suggests, unless the text speaks against it."""
     text, suffix = source.text[source.line_starts[0] :], source.path.suffix.lower()
