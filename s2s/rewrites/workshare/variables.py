@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -144,6 +145,15 @@ class NewVariables:
         if (line := host.import_c(name, entity)) not in self.imports:
             self.imports.append(line)
         return name
+
+    def keep_only(self, body: str) -> None:
+        """Drop the declarations that `body` does not use, of which compilers warn."""
+        words = set(re.findall(r"\w+", body))
+        used = {
+            type_: [each for each in entities if each.partition("(")[0] in words]
+            for type_, entities in self.declared.items()
+        }
+        self.declared = {type_: entities for type_, entities in used.items() if entities}
 
     def _held(self, name: str, type_: str, shape: str) -> NewVariable:
         component = stem_of(name)

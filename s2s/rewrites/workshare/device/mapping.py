@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from s2s.analysis.accesses import Access
@@ -17,11 +17,14 @@ from s2s.analysis.overlap import may_overlap
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
 from s2s.emit.layout import verbatim
+from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Triplet
 from s2s.rewrites.workshare.device.operands import VariableUse
+from s2s.rewrites.workshare.device.region import root_name
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import inquire
+from s2s.rewrites.workshare.site import Site
 from s2s.rewrites.workshare.spelling import Code, intrinsic, show, spell
 from s2s.rewrites.workshare.translator import Translator
 from s2s.rewrites.workshare.variables import WIDE
@@ -59,12 +62,31 @@ class Mapped:
         )
 
 
-def mapping(draft: Draft, uses: Sequence[VariableUse]) -> list[Mapped]:
+def mapping(site: Site, draft: Draft, uses: Sequence[VariableUse]) -> list[Mapped]:
     by_path: dict[tuple[Symbol, ...], list[VariableUse]] = {}
     for use in uses:
         _require_mappable(use.variable)
         by_path.setdefault(tuple(part.symbol for part in use.variable.parts), []).append(use)
-    return [_mapped(draft, path, own) for path, own in by_path.items()]
+    entered = _entered(site)
+    return [
+        # gfortran 12 leaves an array's pointer mapped after `exit data`, and never updates it.
+        replace(mapped, needs_stand_in=True) if own[0].name.lower() in entered else mapped
+        for path, own in by_path.items()
+        for mapped in [_mapped(draft, path, own)]
+    ]
+
+
+def _entered(site: Site) -> set[str]:
+    """The names that an `enter data` of the construct's procedure maps."""
+    units = site.scope_at(site.construct.first).unit.outwards()
+    statements = (place.statement for each in units for place in each.body)
+    return {
+        root_name(item)
+        for each in filter(None, map(lenient_directive, statements))
+        if each.name == "target enter data"
+        for clause in each.clauses_named("map")
+        for item in clause.items
+    }
 
 
 def _require_mappable(variable: Designator) -> None:

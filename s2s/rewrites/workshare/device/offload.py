@@ -82,7 +82,7 @@ class _Offloading:
         tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
-        operands = mapping(draft, named)
+        operands = mapping(self.site, draft, named)
         mapped = [each for each in operands if each.direction != "value"]
         variables = draft.variables
         # The guard has shown that no operands overlap.
@@ -116,6 +116,7 @@ class _Offloading:
         decision = device.decide(flag, fits, setup, tests)
         in_team = variables.fresh("in_parallel")
         variables.imports.append(device.import_in_team(in_team))
+        variables.keep_only(lines(decision, kernels))
         return in_block(self.site, variables, lines(decision, device.alone(flag, in_team), choice))
 
     def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
