@@ -19,11 +19,13 @@ _COPY = untouched("")[0]
 _USERS = re.compile(f"({OPEN}[^{OPEN}{CLOSE}]*{CLOSE}|{_COPY}.*{_COPY})")
 _NOT_CALLS = re.compile(r"^ *(?:!.*|\w+(?=\(.*::))", re.MULTILINE)  # directives and type names
 _CALL = re.compile(r"(?<![\w%])([a-z_]+)\(")
+_REDUCTION = re.compile(r"reduction\((\w+):")
 
 
 def hidden_intrinsics(site: Site, text: str) -> list[str]:
     """Those that generated text calls, and whose names the user has given to something else."""
-    called = set(_CALL.findall(_NOT_CALLS.sub("", _USERS.sub("?", text))))
+    own = _USERS.sub("?", text)
+    called = {*_CALL.findall(_NOT_CALLS.sub("", own)), *_REDUCTION.findall(own)}
     try:
         scope = site.scope_at(site.construct.first)
         return sorted(name for name in called & FUNCTIONS.keys() if scope.hides(name))
