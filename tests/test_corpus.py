@@ -5,12 +5,15 @@ After a change of output, `S2S_UPDATE=1 scripts/test tests/test_corpus.py` rewri
 
 import os
 import re
+import subprocess
+from functools import cache
 
 import pytest
 
 from s2s.rewrites.registry import PASSES
+from tests.support.gomp_device import TRACE, bytes_copied, gomp_device
 from tests.support.rewriting import ROOT, run_s2s
-from tests.support.toolchains import CLANG, GCC, GFORTRAN, build, execute
+from tests.support.toolchains import CLANG, GCC, GFORTRAN, build, execute, require
 
 PROGRAMS = sorted(
     path
@@ -18,6 +21,14 @@ PROGRAMS = sorted(
     for path in (ROOT / "corpus" / each.name).iterdir()
     if path.suffix != ".diff"
 )
+WARNINGS = "-Wall -Wconversion -Werror"
+C_FLAGS = ("-std=c99 -pedantic-errors", WARNINGS)
+FORTRAN_FLAGS = ("-fdefault-integer-8", "-std=f2008", WARNINGS)
+KNOWN = {
+    "offload-guard/cholesky.f90 -std=f2008",
+    "split-transfers/particles.f90 -std=f2008",
+    "workshare/heat.f90 -Wall -Wconversion -Werror",
+}
 each_program = pytest.mark.parametrize("path", PROGRAMS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 
@@ -36,12 +47,53 @@ def test_diff_is_the_expected_one(path):
     assert "".join(own) == expected.read_text() != ""
 
 
+@pytest.fixture(scope="module")
+def rewritten(tmp_path_factory):
+    """Gives the output folder for a program."""
+
+    @cache
+    def folder(path):
+        out = tmp_path_factory.mktemp("corpus") / "out"
+        run_s2s("rewrite", *arguments(path), "-o", out, cwd=path.parent)
+        return out
+
+    return folder
+
+
+def check(compiler, tree, path):
+    """Run the program on a CPU device, where a missing copy shows."""
+    device = {} if compiler[0] == CLANG[0] else gomp_device()
+    done = execute(build(compiler, tree, [path.name]), 2, **device, **TRACE)
+    assert done.stdout.split()[-1] == "ok"
+    assert bool(bytes_copied(done.stderr)) == ("omp target" in path.read_text())
+
+
 @each_program
-def test_rewritten_program_is_right(path, tmp_path):
-    run_s2s("rewrite", *arguments(path), "-o", tmp_path / "out", cwd=path.parent)
+def test_rewritten_program_is_right(path, rewritten):
     for compiler in (GCC, CLANG) if path.suffix == ".c" else (GFORTRAN,):
-        program = build(compiler, tmp_path / "out", [path.name])
-        assert execute(program, 2).stdout.split()[-1] == "ok"
+        check(compiler, rewritten(path), path)
+
+
+def with_flags(path, flags):
+    name = f"{path.parent.name}/{path.name} {flags}"
+    known = pytest.mark.xfail(name in KNOWN, reason="a known fault", strict=True)
+    return pytest.param(path, flags, marks=known, id=name)
+
+
+@pytest.mark.parametrize(
+    ("path", "flags"),
+    [
+        with_flags(path, flags)
+        for path in PROGRAMS
+        for flags in (C_FLAGS if path.suffix == ".c" else FORTRAN_FLAGS)
+    ],
+)
+def test_output_builds_with_the_flags_of_the_original(path, flags, rewritten, tmp_path):
+    compiler = (*(GCC if path.suffix == ".c" else GFORTRAN), *flags.split())
+    require(compiler[0])
+    if subprocess.run([*compiler, "-c", path], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("the original does not build with them")
+    check(compiler, rewritten(path), path)
 
 
 def test_each_pass_has_a_program_in_each_of_its_languages():
