@@ -15,14 +15,20 @@ def judge(tmp_path_factory):
     return Judge(tmp_path_factory.mktemp("generated"))
 
 
-def plain_cases(focus, count, first=0):
+def plain_cases(focus, language, count, first=0):
     """Each set of flags and macros would need builds of its own."""
     cases = (generate(seed, [focus]) for seed in range(first, first + 100))
-    return [*islice((it for it in cases if not it.flags and not it.program.has_macros), count)]
+    plain = (it for it in cases if not it.flags and not it.program.has_macros)
+    return [*islice((it for it in plain if it.program.language is language), count)]
 
 
 def test_random_programs_behave_as_before(judge):
-    cases = [case for at, focus in enumerate(FOCI) for case in plain_cases(focus, 8, 100 * at)]
+    cases = [
+        case
+        for at, (name, focus) in enumerate(FOCI.items())
+        for language in focus.languages
+        for case in plain_cases(name, language, 8 // len(focus.languages), 100 * at)
+    ]
     verdicts = judge.judge(cases)
     wrong = {seed: it.why for seed, it in verdicts.items() if it.name == "WRONG"}
     assert {seed: why for seed, why in wrong.items() if seed not in KNOWN} == {}
@@ -43,5 +49,5 @@ def test_a_lost_copy_is_found(judge, language, monkeypatch):
         return Rewrite(files, {}, [])
 
     monkeypatch.setattr(judge, "rewritten", sabotaged)
-    cases = [it for it in plain_cases("offload-guard", 6) if it.program.language is language]
+    cases = plain_cases("offload-guard", language, 4)
     assert "WRONG" in {each.name for each in judge.judge(cases).values()}

@@ -118,6 +118,10 @@ SETTINGS = {
             routine="@", kernel="!$omp target\ncall column(s)\n!$omp end target"
         )
     },
+    "SP302": {
+        "main.c": f"double column(int seed) {{\n  double work[400];{USE_WORK}\n"
+        "void example(double *out, int n) {\n@\n}\n"
+    },
     "SP401": columns(directive="@"),
     "SP402": columns(directive="@"),
     "OG102": {"main.f90": "subroutine f(y, n)\nreal :: y(n)\n@\nend\n"},

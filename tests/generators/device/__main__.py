@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +13,7 @@ from tempfile import TemporaryDirectory
 from tests.generators.device.judging import FOCI, Judge, generate
 from tests.support.rewriting import write_tree
 
-_BATCH = 250
+_BATCH = 500
 _VERDICTS = ("agreed", "unchanged", "dropped", "WRONG")
 _SIDES = ("before", "after")
 
@@ -22,7 +23,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--seeds", nargs=2, type=int, default=(0, 4999), metavar=("FIRST", "LAST"))
     add("--focus", nargs="+", choices=FOCI, help="judge only the seeds that try these")
-    add("--jobs", type=int, help="default: one a core")
+    add("--jobs", type=int, default=os.cpu_count(), help="default: one a core")
     add("--keep", type=Path, default=Path("s2s-out/generated"), help="where wrong cases go")
     add("--shrink", action="store_true", help="make wrong cases small before keeping them")
     add("--dropped", action="store_true", help="say why each original was taken for invalid")
@@ -71,7 +72,7 @@ def main():
         print(case.options, *case.flags)
         return 0
     seeds, counts = range(args.seeds[0], args.seeds[1] + 1), defaultdict(Counter)
-    size = min(_BATCH, -(-len(seeds) // 2))
+    size = min(_BATCH, -(-len(seeds) // args.jobs))
     batches = [seeds[at : at + size] for at in range(0, len(seeds), size)]
     with TemporaryDirectory() as folder, ProcessPoolExecutor(args.jobs) as pool:
         for results in pool.map(partial(judge_batch, args, Path(folder)), batches):
