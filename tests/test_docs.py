@@ -19,7 +19,9 @@ from tests.support.rewriting import ROOT, rewrite, run_s2s, write_tree
 from tests.support.samples import FIELDS, IN_SUBROUTINE, USER
 from tests.support.toolchains import call, require
 
-PAGES = ["README.md", *sorted(f"docs/{each.name}" for each in ROOT.glob("docs/*.md"))]
+PAGES = ["README.md", "CHANGELOG.md"]
+PAGES += sorted(f"docs/{each.name}" for each in ROOT.glob("docs/*.md"))
+TOPS = (ROOT, ROOT / "s2s")
 
 
 def text_of(page):
@@ -99,6 +101,32 @@ def test_commands_succeed_in_a_small_project(project, line):
     env = WITH_S2S | GNU | {"FC": f"{GNU['FC']} -foffload=disable", "OMP_WAIT_POLICY": "passive"}
     done = call(["bash", "-o", "pipefail", "-c", script], project, **env)
     assert done.stdout or done.stderr
+
+
+def comparable(output):
+    """Without the times, which differ from run to run."""
+    return re.sub(r" +[\d.]+( s|x)\b", r" N\1", output)
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    require("gfortran")
+    page = "docs/tutorial.md"
+    files = re.findall(r"(?ms)`([\w./]+)`:\n\n```(?:fortran|toml)\n(.*?)^```", text_of(page))
+    assert [name for name, _ in files] == ["src/cool.f90", "include/grid.inc"]
+    write_tree(tmp_path, dict(files))
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")))
+    assert any(command.startswith("s2s verify") for command, _ in steps)
+    env = WITH_S2S | {"FC": "", "OMP_WAIT_POLICY": "passive"}
+    for command, shown in steps:
+        done = call(["bash", "-c", f"exec 2>&1; {command}"], tmp_path, **env)
+        assert comparable(done.stdout) == comparable(shown), command
+
+
+def test_the_architecture_names_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", text_of("docs/architecture.md"))
+    assert "emit/editor.py" in named
+    paths = [name for name in named if "NAME" not in name and name != "rules.py"]
+    assert [name for name in paths if not any((top / name).exists() for top in TOPS)] == []
 
 
 def test_the_first_command_of_the_readme(tmp_path):

@@ -1,9 +1,9 @@
-"""s2s's output against each compiler's own workshare, plain loops and the memory floor.
+"""s2s's output against each compiler's own workshare, plain loops and a plain copy.
 
     python -m benchmarks.workshare [--threads N] [--chart docs/workshare-speed.svg]
 
-The builds take turns in one process, and each kernel's best time counts. The floor is the time
-that a plain copy takes for the bytes that a kernel has to move.
+The builds take turns in one process, and each kernel's best time counts. The copy is scaled to
+the bytes that a kernel has to move.
 """
 
 import argparse
@@ -71,25 +71,23 @@ def measure(program, arguments, threads):
     return best
 
 
-def report(title, best, unit, with_floor):
+def report(title, best, unit, with_copy):
     print(f"\n{title}\n")
-    print(
-        "| kernel | own | s2s | loops | own / s2s | s2s / loops |" + " s2s / floor |" * with_floor
-    )
-    print("| --- " * (6 + with_floor) + "|")
+    print("| kernel | own | s2s | loops | own / s2s | s2s / loops |" + " s2s / copy |" * with_copy)
+    print("| --- " * (6 + with_copy) + "|")
     per_array = min(times["copy"] for times in best.values()) / COPY_ARRAYS
     gains = {}
     for kernel, (label, arrays) in KERNELS.items():
         own, ours, loops = (best[name][kernel] for name in ("own", "s2s", "loops"))
         cells = [f"{each / unit:.3g}" for each in (own, ours, loops)]
         cells += [f"{own / ours:.2f}", f"{ours / loops:.2f}"]
-        if with_floor:
+        if with_copy:
             cells.append(f"{ours / (arrays * per_array):.2f}" if arrays else "")
         print(f"| {label} | {' | '.join(cells)} |")
         if arrays:
             gains[label] = own / ours
     print(f"\nGeometric mean gain, matmul aside: {geometric_mean(gains.values()):.2f}x.", end="")
-    print(f" A plain copy takes {per_array * COPY_ARRAYS / unit:.3g}." if with_floor else "")
+    print(f" A plain copy takes {per_array * COPY_ARRAYS / unit:.3g}." if with_copy else "")
     return gains
 
 
