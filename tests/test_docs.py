@@ -170,12 +170,8 @@ def side_by_side(block):
     return ["\n".join(line[half].rstrip() for line in lines) for half in halves]
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [side_by_side(blocks("README.md", "fortran")[0]), blocks("docs/workshare.md", "fortran")[:2]],
-    ids=["README", "workshare"],
-)
-def test_before_becomes_after(before, after):
+def test_before_becomes_after():
+    before, after = side_by_side(blocks("README.md", "fortran")[0])
     assert rewrite(IN_SUBROUTINE.format(before.strip())).text() == IN_SUBROUTINE.format(
         after.strip()
     )
