@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -55,6 +55,7 @@ class Aliasing:
         self._graph = project.analysis(CallGraph)
         self._state = lru_cache(maxsize=64)(self._state_during)
         self._states: dict[Block, list[PointsTo]] = {}
+        self._objects = lru_cache(maxsize=1 << 14)(self._find_objects)
         self._addressed = cache(_addressed_in)
         self._associate_names = cache(_associate_names)
         self._frame = cache(self._shared_with_internals)
@@ -76,6 +77,12 @@ class Aliasing:
         what pointers hold only before or after them is then left out.
         """
         return self._overlap(first, second, function, tuple(among), _Query(only_read))
+
+    def objects(self, memory: Iterable[Place], function: Function) -> frozenset[str] | None:
+        """Keys for the variables and allocations that it may lie in, anywhere in the function.
+        Memory with other keys never overlaps it. None if it may have names that are not seen."""
+        keys = [self._objects(each, function) for each in memory]
+        return None if None in keys else frozenset[str]().union(*filter(None, keys))
 
     def address_taken(self, variable: Variable, function: Function) -> bool:
         """Whether a pointer to the variable itself may exist."""
@@ -123,6 +130,15 @@ class Aliasing:
         own = (*host.parameters, *host.variables) if named else ()
         return named.intersection(each for each in own if each.storage != "constant")
 
+    def _find_objects(self, place: Place, function: Function) -> frozenset[str] | None:
+        locations = self._state(function, ()).resolve(place) if place.is_indirect else {place}
+        roots = [each.root for each in locations if each.root and not each.is_indirect]
+        is_shared = any(
+            each.storage == "parameter" or each.attributes & {"common", "equivalence"}
+            for each in roots
+        )
+        return None if is_shared or len(roots) < len(locations) else frozenset(r.key for r in roots)
+
     def _overlap(
         self,
         first: Place,
@@ -131,6 +147,9 @@ class Aliasing:
         among: tuple[Statement, ...],
         query: _Query,
     ) -> bool:
+        ones, others = self._objects(first, function), self._objects(second, function)
+        if ones is not None and others is not None and ones.isdisjoint(others):
+            return False
         if not query.only_read and _are_restricted_locals(first, second, function):
             return False
         state = self._state(function, among)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from s2s.analysis.actions import Actions
 from s2s.analysis.effect_sets import Effects
-from s2s.analysis.model import Clause, Construct, Expr, Unit
+from s2s.analysis.model import Clause, Construct, Expr, Name, Type
 from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES
+from s2s.analysis.openmp.maps import ITEM_CLAUSES, MapItem, map_items
 from s2s.analysis.places import ANYWHERE, Place, places, pointees, slots
 
 _PASSIVE = {
@@ -28,7 +30,10 @@ _UPDATING = (*COPIED_OUT, "in_reduction", "task_reduction", "copyprivate")
 _NAMING = ("", "private", "shared", "depend", "allocate", "aligned", "nontemporal", "affinity")
 
 
-def add_construct(actions: Actions, construct: Construct, body: Effects, unit: Unit) -> None:
+def add_construct(
+    actions: Actions, construct: Construct, body: Effects, has_mapper: Callable[[Type], bool]
+) -> None:
+    """`has_mapper` tells whether a type may have a default mapper."""
     words, cause = construct.words, f"holds `omp {construct.name}`"
     if words[0] == "declare":
         return
@@ -36,8 +41,13 @@ def add_construct(actions: Actions, construct: Construct, body: Effects, unit: U
         actions.anything(cause, construct.expressions)
     actions.include(_seen_from_outside(construct, body))
     for clause in construct.clauses:
-        _add_clause(actions, construct, clause, unit)
+        _add_clause(actions, construct, clause)
     if words[0] == "target":
+        for item in map_items(construct):
+            _add_map_item(actions, item, has_mapper)
+        used = (each.root for each in body.reads | body.writes if construct.is_kernel)
+        for variable in {each for each in used if each and has_mapper(each.type)}:
+            _add_mapper(actions, Name(variable, text=variable.name, type=variable.type))
         actions.note(cause, "device")
         if "exit" in words:
             actions.note(cause, "unmap")
@@ -70,15 +80,16 @@ def _seen_from_outside(construct: Construct, body: Effects) -> Effects:
     return body
 
 
-def _add_clause(actions: Actions, construct: Construct, clause: Clause, unit: Unit) -> None:
+def _add_clause(actions: Actions, construct: Construct, clause: Clause) -> None:
     for extra in clause.extras:
         actions.evaluate(extra)
     for item in clause.items:
         if clause.name in _NAMING:
             actions.locate(item)
-        elif clause.name in ("map", "to", "from", *DEVICE_ADDRESSES):
-            _add_mapping(actions, construct, clause, item, unit)
-        else:
+        elif clause.name in DEVICE_ADDRESSES:
+            pointed_at = pointees(item) if item.type.kind == "pointer" else frozenset()
+            _add_mapped(actions, item, places(item) | pointed_at)
+        elif clause.name not in ITEM_CLAUSES or construct.words[0] != "target":
             actions.evaluate(item)
             actions.reads |= places(item)
             if clause.name in (*_UPDATING, "copyin", "detach"):
@@ -87,25 +98,20 @@ def _add_clause(actions: Actions, construct: Construct, clause: Clause, unit: Un
                 actions.mapped |= places(item)
 
 
-def _add_mapping(
-    actions: Actions, construct: Construct, clause: Clause, item: Expr, unit: Unit
-) -> None:
+def _add_map_item(actions: Actions, item: MapItem, has_mapper: Callable[[Type], bool]) -> None:
+    _add_mapped(actions, item.expression, item.places)
+    if item.copied_out:
+        actions.writes |= item.places
+    if item.names_a_mapper or has_mapper(item.expression.type):
+        _add_mapper(actions, item.expression)
+
+
+def _add_mapped(actions: Actions, item: Expr, memory: frozenset[Place]) -> None:
     actions.locate(item)
-    memory = set(places(item))
-    if clause.name in DEVICE_ADDRESSES and item.type.kind == "pointer":
-        memory |= pointees(item)
-    if item.type.element.kind in ("record", "unknown") and _may_have_mapper(clause, unit):
-        actions.anything(f"maps `{item.text}`, perhaps through a mapper", [item])
-        memory.add(ANYWHERE)
     actions.mapped |= memory
     actions.reads |= memory
-    only_in = {"to", "alloc", "release", "delete", "storage"}.intersection(clause.modifiers)
-    if clause.name == "from" or (
-        clause.name == "map" and not only_in and "enter" not in construct.words
-    ):
-        actions.writes |= memory
 
 
-def _may_have_mapper(clause: Clause, unit: Unit) -> bool:
-    named = any(each.startswith("mapper") for each in clause.modifiers)
-    return named or any(each.name == "declare mapper" for each in unit.directives())
+def _add_mapper(actions: Actions, item: Expr) -> None:
+    actions.anything(f"maps `{item.text}`, perhaps through a mapper", [item])
+    actions.mapped.add(ANYWHERE)

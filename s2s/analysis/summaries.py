@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from s2s.analysis.actions import RESULT, Actions
 from s2s.analysis.construct_effects import add_construct
@@ -23,6 +24,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
+from s2s.analysis.openmp.requirements import may_have_default_mapper
 from s2s.analysis.places import ANYWHERE, FOLLOW, Place, places, pointer_paths
 from s2s.analysis.points_to import PointsTo, Store
 from s2s.analysis.program import Program
@@ -35,7 +37,7 @@ _MOST_STORES = 200
 
 class Summaries:
     def __init__(self, project: Project) -> None:
-        self._program = project.analysis(Program)
+        self._project, self._program = project, project.analysis(Program)
         self._statements: dict[Function, dict[Statement, Effects]] = {}
         self._finished: dict[Function, Effects] = {}
         self._guesses: dict[Function, Effects] = {}  # for those being worked on, outermost first
@@ -66,7 +68,8 @@ class Summaries:
             actions.anything("means something else under other macro settings", named)
         if isinstance(statement, Construct):
             body = self.of(statement.body, function) if statement.body else Effects()
-            add_construct(actions, statement, body, self._program.unit_of(function))
+            has_mapper = partial(may_have_default_mapper, function=function, project=self._project)
+            add_construct(actions, statement, body, has_mapper)
             return
         if isinstance(statement, Opaque):
             actions.anything(f"holds {statement.reason}", statement.mentions)
@@ -238,6 +241,8 @@ def _add_control(actions: Actions, statement: Statement, function: Function) -> 
             actions.jumps.add(("label", name))
         case Loop(counter=counter, name=name):
             actions.works = True
+            if statement.concurrent:  # some compilers make it a kernel
+                actions.mapped |= actions.reads | actions.writes
             actions.jumps -= {(kind, to) for kind in ("break", "continue") for to in (None, name)}
             if counter:
                 actions.writes |= places(Name(counter.index, text=counter.index.name))

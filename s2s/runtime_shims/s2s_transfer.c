@@ -11,6 +11,8 @@
 #endif
 #include "s2s_transfer.h"
 
+#include <stdint.h>
+
 s2s_copy s2s_no_copy(void) {
   s2s_copy none = {NULL, 0, 0, NULL};
   return none;
@@ -20,15 +22,9 @@ s2s_copy s2s_issue(s2s_motion motion, const void *start, size_t bytes, int devic
   return s2s_issue_via(motion, start, bytes, device, NULL);
 }
 
-/* For s2s_transfer_mod.f90. The Fortran standard fixes the first members of a descriptor. */
-struct s2s_descriptor {
-  const void *base_address;
-  size_t element_bytes;
-};
-
-s2s_copy s2s_issue_array(int motion, const struct s2s_descriptor *array, size_t count, int device) {
-  return s2s_issue((s2s_motion)motion, array->base_address, count * array->element_bytes, device);
-}
+/* For s2s_transfer_mod.f90, where c_loc does not take a polymorphic variable. */
+intptr_t s2s_address(void *);
+intptr_t s2s_address(void *variable) { return (intptr_t)variable; }
 
 #ifndef _OPENMP
 
@@ -47,7 +43,6 @@ void s2s_release_from(s2s_copy *copy) { (void)copy; }
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,14 +131,34 @@ static void *complete(void *argument) {
   return NULL;
 }
 
+#ifdef __GLIBC__
+/* The CPUs that the process was given, by taskset or an MPI launcher. */
+static cpu_set_t given_cpus;
+
+__attribute__((__constructor__)) static void note_given_cpus(void) {
+  sched_getaffinity(0, sizeof given_cpus, &given_cpus);
+}
+
+/* libgomp may have bound the first thread before that. Its places hold the other CPUs. */
+static void add_places(void) {
+  int place, k, ids[CPU_SETSIZE];
+  for (place = 0; place < omp_get_num_places(); place++) {
+    int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) continue;
+    omp_get_place_proc_ids(place, ids);
+    for (k = 0; k < count; k++) CPU_SET((size_t)ids[k], &given_cpus);
+  }
+}
+#endif
+
 /* A new thread inherits its parent's pinning, and would take turns with the work on one core. */
 static int create_unpinned(struct s2s_job *job) {
 #ifdef __GLIBC__
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_attr_t attributes;
-  cpu_set_t every_cpu;
-  memset(&every_cpu, 0xff, sizeof every_cpu);
+  pthread_once(&once, add_places);
   if (pthread_attr_init(&attributes) == 0) {
-    int failed = pthread_attr_setaffinity_np(&attributes, sizeof every_cpu, &every_cpu) ||
+    int failed = pthread_attr_setaffinity_np(&attributes, sizeof given_cpus, &given_cpus) ||
                  pthread_create(&job->helper, &attributes, complete, job);
     pthread_attr_destroy(&attributes);
     if (!failed) return 1;

@@ -4,6 +4,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The calling thread's default device. */
 #define S2S_DEFAULT_DEVICE (-0x7fffffff)
 
@@ -21,11 +25,19 @@ typedef struct {
   struct s2s_job *s2s_pending;
 } s2s_copy;
 
+/* Like the directive, an issue may be given memory that is not set yet. GCC would warn. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__NVCOMPILER)
+#define S2S_MAY_BE_UNSET(argument) __attribute__((__access__(__none__, argument)))
+#else
+#define S2S_MAY_BE_UNSET(argument)
+#endif
+
 /* Start a copy. The memory must not change until s2s_wait has returned. */
-s2s_copy s2s_issue(s2s_motion, const void *, size_t, int);
+s2s_copy s2s_issue(s2s_motion, const void *, size_t, int) S2S_MAY_BE_UNSET(2);
 
 /* The same for a section whose base pointer, given by its address, may itself be mapped. */
-s2s_copy s2s_issue_via(s2s_motion, const void *, size_t, int, const volatile void *);
+s2s_copy s2s_issue_via(s2s_motion, const void *, size_t, int, const volatile void *)
+    S2S_MAY_BE_UNSET(2) S2S_MAY_BE_UNSET(5);
 
 /* The handle for a directive whose `if` clause is false. */
 s2s_copy s2s_no_copy(void);
@@ -37,5 +49,9 @@ void s2s_release(s2s_copy *);
 
 /* The same, but copy the data back if that was the last reference. */
 void s2s_release_from(s2s_copy *);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -11,7 +11,9 @@ from tests.support.transfers import FORMS, assert_same_behaviour, split
 PROGRAMS = Path(__file__).with_name("programs")
 
 
-@pytest.mark.parametrize("name", ["shapes.c", "shapes.f90", "fixed.f"])
+@pytest.mark.parametrize(
+    "name", ["shapes.c", "shapes.f90", "fixed.f", "counts.c", "counts.f90", "kinds.f90"]
+)
 def test_ordinary_code_is_split_and_behaves_as_before(tmp_path, name):
     text = (PROGRAMS / name).read_text()
     marked = len(re.findall(r"(?://|/\*|!) split\b", text))

@@ -6,6 +6,8 @@ from tests.support.transfers import split
 
 FILL = "for (int i = 0; i < n; i++) b[i] = i;"
 REQUIRES = "#pragma omp requires unified"
+MAPPER = "#pragma omp declare mapper"
+CONCURRENT = "do concurrent (i = 1:9000)\nb(i) = a(i)\nend do\nend subroutine"
 ENTER = "#pragma omp target enter data"
 
 
@@ -106,8 +108,26 @@ def case(text, code, words, compiler=None):
             *("ST205", "`index` is hidden"),
         ),
         case(
-            fortran("!$omp task", "!$omp end task", "!$omp target update to(a)", "b = 0"),
-            *("ST205", "own tasks"),
+            c(f"{ENTER} map(to: grid, a)", FILL, top=f"{MAPPER}(struct grid g) map(g.x)"),
+            *("ST204", "default mapper"),
+        ),
+        case(
+            c(
+                f"{ENTER} map(to: a)",
+                "#pragma omp target\nn = grid.x[0];",
+                FILL,
+                top=f"{MAPPER}(struct grid g) map(g, a)",
+            ),
+            *("ST201", "through a mapper"),
+        ),
+        case(c("if (next++) {", f"{ENTER} map(to: a)", "}", FILL), "ST201", "the block starts"),
+        case(
+            c("if (n) {", f"{ENTER} map(to: a)", "} else n = 1;", FILL), "ST201", "the block ends"
+        ),
+        case(c("if (n) {", f"{ENTER} map(to: a)", "}", "n = 9000;", FILL), "ST201", "`if` or"),
+        case(
+            fortran("!$omp target update to(a)", "call g", "contains", "subroutine g", CONCURRENT),
+            *("ST201", "do concurrent"),
         ),
         case(
             fortran("!$omp target enter data map(always, to: a)", "b = 0"),
@@ -150,3 +170,28 @@ def test_hidden_directives_that_copy_nothing_in_get_no_remark():
 def test_a_macro_setting_brings_the_directive_into_sight():
     text = c("#ifdef GPU", f"{ENTER} map(to: a)", "#endif", FILL)
     assert split(text, compiler="llvm", defines={"GPU": "1"}).codes == ["ST101"]
+
+
+def test_a_directive_with_little_to_copy_is_not_missed():
+    (remark,) = split(c(f"{ENTER} map(to: few)", FILL)).remarks
+    assert (remark.code, remark.kind) == ("ST203", "note")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "main.c": c(f"{ENTER} map(to: grid)", FILL, top='#include "mapper.h"'),
+            "mapper.h": f"{MAPPER}(struct grid g) map(g.x)\n",
+        },
+        {
+            "main.f90": "subroutine f(b)\nuse outer\nreal :: b(:)\n"
+            "!$omp target update to(v)\nb = 0\nend\n",
+            "outer.f90": "module outer\nuse inner\nend\n",
+            "inner.f90": "module inner\ntype t\nreal :: x(90000)\nend type\ntype(t) :: v\n"
+            "!$omp declare mapper(t :: w) map(w%x)\nend\n",
+        },
+    ],
+)
+def test_a_default_mapper_is_seen_in_a_header_and_through_modules(files):
+    assert split(files).codes == ["ST204"]

@@ -44,6 +44,10 @@ class MapItem:
         return "always" in self.modifiers
 
     @property
+    def names_a_mapper(self) -> bool:
+        return any(each.startswith("mapper") for each in self.modifiers)
+
+    @property
     def is_counted(self) -> bool:
         """Whether it changes a reference count. If so, it is copied only when the count
         leaves or reaches zero, or with `always`."""

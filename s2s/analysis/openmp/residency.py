@@ -164,8 +164,8 @@ class Residency:
         return items
 
     def _has_mapper(self, item: MapItem, function: Function) -> bool:
-        is_named = any(each.startswith("mapper") for each in item.modifiers)
-        return is_named or may_have_default_mapper(item.expression.type, function, self._project)
+        type_ = item.expression.type
+        return item.names_a_mapper or may_have_default_mapper(type_, function, self._project)
 
     def _may_map_a_part(self, statement: Statement, variable: Variable, function: Function) -> bool:
         if isinstance(statement, Construct):
@@ -191,6 +191,17 @@ class Residency:
         reached = (each for callee in callees for each in self._graph.reached(callee))
         texts = (call.text, *(each.span.text for each in (*callees, *reached)))
         return any(map(_LASTING_MAP.search, texts))
+
+
+def is_likely_present(item: MapItem, construct: Construct, function: Function) -> bool:
+    """By its declaration or a region around, whatever runs in between: for judging a gain."""
+    regions = (
+        each
+        for each in function.constructs_around(construct)
+        if not each.named("if") and _device_of(each) == _device_of(construct)
+    )
+    texts = (mapped.text for each in regions for mapped in each.items("map"))
+    return _is_always_present(item.expression) or item.expression.text in texts
 
 
 def _counting_in(function: Function) -> dict[str, list[tuple[Construct, MapItem]]]:

@@ -2,136 +2,161 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from s2s.analysis.model import Label
 from s2s.analysis.refusal import refusal
 from s2s.rewrites.split_transfers import rules
+from s2s.rewrites.split_transfers.blockers import ItemGroup
 from s2s.rewrites.split_transfers.forms import Form, forms_for, limit
-from s2s.rewrites.split_transfers.reach import Reach, Scout, Wait
-from s2s.rewrites.split_transfers.sites import Item, Site
-from s2s.rewrites.split_transfers.walls import Cargo
-from s2s.rewrites.split_transfers.wording import Left, why_left
-from s2s.rewrites.split_transfers.work import Work
+from s2s.rewrites.split_transfers.stretches import Mover, Stretch, Wait
+from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
+from s2s.rewrites.split_transfers.wording import Unsplit, why_left
 
 
 @dataclass(frozen=True)
 class Issue:
-    cargo: Cargo
-    above: Reach
+    group: ItemGroup
+    above: Stretch
 
 
 @dataclass(frozen=True)
 class Batch:
     """Items that have to be mapped by one directive, and so share their wait."""
 
-    cargo: Cargo
+    group: ItemGroup
     issues: tuple[Issue, ...]
-    below: Reach
+    below: Stretch
 
 
 @dataclass(frozen=True)
-class Plan:
-    site: Site
+class Split:
+    transfer: Transfer
     form: Form
     batches: tuple[Batch, ...]
-    left: tuple[Left, ...]
+    left: tuple[Unsplit, ...]
+    shares_waits: bool
 
     @property
     def waits(self) -> list[Wait]:
-        return [Wait(each.cargo, each.below.offset or 0) for each in self.batches]
+        return [Wait(each.group, each.below.offset or 0) for each in self.batches]
 
     @property
     def hidden(self) -> int:
         """How many items are copied beside host work."""
-        return sum(len(issue.cargo.copied) for each in self.batches for issue in each.issues)
+        return sum(len(issue.group.copied) for each in self.batches for issue in each.issues)
 
 
 @dataclass(frozen=True)
-class Planner:
-    scout: Scout
-    work: Work
+class SplitPlanner:
+    mover: Mover
     compiler: str | None
 
-    def plan(self, site: Site, waits: Sequence[Wait]) -> Plan:
+    def plan(self, transfer: Transfer, waits: Sequence[Wait]) -> Split:
         """`waits` are those of the directives that precede this one in its function."""
-        _require_room(site)
-        forms = forms_for(site, self.compiler, self.scout.walls)
-        best = max((self._plan(site, each, waits) for each in forms), key=lambda plan: plan.hidden)
+        _require_room(transfer)
+        forms = forms_for(transfer, self.compiler, self.mover.blockers)
+        best = max(
+            (self._plan(transfer, each, waits) for each in forms), key=lambda plan: plan.hidden
+        )
         if not best.batches:
             message = "; ".join(why_left(best.left)[:3])
-            raise refusal(best.left[0].rule, site.construct.pragma, message)
+            raise refusal(best.left[0].rule, transfer.construct.pragma, message)
         return best
 
-    def _plan(self, site: Site, form: Form, waits: Sequence[Wait]) -> Plan:
-        bundles = _partition(Cargo(site, site.items), self._map_together)
-        sinking = [Cargo(site, site.items)] if site.kind == "region" else bundles
+    def _plan(self, transfer: Transfer, form: Form, waits: Sequence[Wait]) -> Split:
+        bundles = self._partition(ItemGroup(transfer, transfer.items), self._map_together)
+        sinking = [ItemGroup(transfer, transfer.items)] if transfer.kind == "region" else bundles
         batches: list[Batch] = []
-        left: list[Left] = []
-        for cargo in (each for each in sinking if each.copied):
-            below = self._worthwhile(self.scout.down(cargo))
-            outcomes = list(self._issues(cargo, below, form, waits))
-            left += [each for each in outcomes if isinstance(each, Left)]
+        left: list[Unsplit] = []
+        for group in (each for each in sinking if each.copied):
+            below = self._worthwhile(self.mover.down(group))
+            outcomes = list(self._issues(group, below, form, waits))
+            left += [each for each in outcomes if isinstance(each, Unsplit)]
             if issues := tuple(each for each in outcomes if isinstance(each, Issue)):
-                batches.append(Batch(cargo, issues, below))
-        if batches and site.is_fortran and not form.shim:
+                batches.append(Batch(group, issues, below))
+        if batches and self.mover.shares_waits:
             batches = self._with_one_wait(batches)
-        return Plan(site, form, tuple(batches), tuple(left))
+        return Split(transfer, form, tuple(batches), tuple(left), self.mover.shares_waits)
 
     def _issues(
-        self, batch: Cargo, below: Reach, form: Form, waits: Sequence[Wait]
-    ) -> Iterator[Issue | Left]:
+        self, batch: ItemGroup, below: Stretch, form: Form, waits: Sequence[Wait]
+    ) -> Iterator[Issue | Unsplit]:
         belong_together = self._share_storage if form.parts_members else self._map_together
-        for cargo in _partition(batch, belong_together):
-            if not cargo.copied:
+        for group in self._partition(batch, belong_together):
+            if not group.copied:
                 continue
-            above = self._worthwhile(self.scout.up(cargo, waits))
+            above = self._worthwhile(self.mover.up(group, waits))
             if not above.passed and not below.passed:
-                yield Left(rules.NO_WORK, cargo, f"above, {above.wall}; below, {below.wall}")
-            elif found := limit(cargo, form, self.scout.seams, self.scout.walls):
-                yield Left(rules.OTHER_FORM, cargo, found)
+                yield Unsplit(
+                    rules.NO_WORK, group, f"above, {above.blocker}; below, {below.blocker}"
+                )
+            elif found := limit(group, form, self.mover.seams, self.mover.blockers):
+                yield Unsplit(rules.OTHER_FORM, group, found)
             else:
-                yield Issue(cargo, above)
+                yield Issue(group, above)
 
-    def _worthwhile(self, reach: Reach) -> Reach:
-        return reach if any(map(self.work.is_in, reach.passed)) else reach.halted()
+    def _worthwhile(self, stretch: Stretch) -> Stretch:
+        return stretch if any(map(self.mover.work.is_in, stretch.passed)) else stretch.halted()
 
     def _with_one_wait(self, batches: list[Batch]) -> list[Batch]:
-        """A plain `taskwait` waits for every copy."""
-        below = min((each.below for each in batches), key=lambda reach: len(reach.passed))
+        """The end of a `taskgroup` waits for every copy."""
+        below = min((each.below for each in batches), key=lambda stretch: len(stretch.passed))
         return [
             replace(each, below=below)
             for each in batches
             if below.passed or any(issue.above.passed for issue in each.issues)
         ]
 
-    def _share_storage(self, site: Site, first: Item, second: Item) -> bool:
-        return self.scout.walls.may_share(first.data, second.data, (site.entry,))
+    def _partition(
+        self,
+        whole: ItemGroup,
+        belong_together: Callable[[Transfer, TransferItem, TransferItem], bool],
+    ) -> list[ItemGroup]:
+        """The connected groups, with the groups and their items in the order written."""
+        items = whole.items
+        groups = [[number] for number in range(len(items))]  # that of each item
+        for first, second in self._related(items):
+            one, other = sorted((groups[first], groups[second]), key=len)
+            if one is not other and belong_together(whole.transfer, items[first], items[second]):
+                other += one
+                for number in one:
+                    groups[number] = other
+        ordered = sorted(sorted(each) for each in {id(each): each for each in groups}.values())
+        return [ItemGroup(whole.transfer, tuple(items[k] for k in each)) for each in ordered]
 
-    def _map_together(self, site: Site, first: Item, second: Item) -> bool:
+    def _related(self, items: Sequence[TransferItem]) -> Iterator[tuple[int, int]]:
+        """The pairs of which it is not plain at once that they are independent."""
+        earlier: dict[str | None, list[int]] = defaultdict(list)  # None: they may be anywhere
+        for number, item in enumerate(items):
+            objects, root = self.mover.blockers.objects(item), item.expression.root
+            keys = [None] if objects is None or not root else [*objects, root.key]
+            found = {each for key in (None, *keys) for each in earlier[key]}
+            yield from ((each, number) for each in (range(number) if None in keys else found))
+            for key in keys:
+                earlier[key].append(number)
+
+    def _share_storage(self, transfer: Transfer, first: TransferItem, second: TransferItem) -> bool:
+        return self.mover.blockers.may_share(first.places, second.places, (transfer.entry,))
+
+    def _map_together(self, transfer: Transfer, first: TransferItem, second: TransferItem) -> bool:
         """One directive counts the same memory once, and puts members of a structure together."""
-        if site.kind == "update":
-            return self._share_storage(site, first, second)
-        ordered = self.scout.walls.are_ordered(Cargo(site, (first,)), Cargo(site, (second,)))
-        return ordered or first.expr.root == second.expr.root
+        if transfer.kind == "update":
+            return self._share_storage(transfer, first, second)
+        ordered = self.mover.blockers.are_ordered(
+            ItemGroup(transfer, (first,)), ItemGroup(transfer, (second,))
+        )
+        return ordered or first.expression.root == second.expression.root
 
 
-def _require_room(site: Site) -> None:
+def _require_room(transfer: Transfer) -> None:
     """A standalone directive becomes several lines, one of them a declaration in C."""
-    index = site.block.statements.index(site.construct)
-    labelled = index and isinstance(site.block.statements[index - 1], Label)
-    if site.kind != "region" and (labelled or not (site.block.delimited or site.is_fortran)):
+    index = transfer.position
+    labelled = index and isinstance(transfer.block.statements[index - 1], Label)
+    if transfer.kind != "region" and (
+        labelled or not (transfer.block.delimited or transfer.is_fortran)
+    ):
         message = "the directive directly follows a label or a condition; put it in braces"
-        raise refusal(rules.FIXED_DIRECTIVE, site.construct.pragma, message)
-
-
-def _partition(cargo: Cargo, belong_together: Callable[[Site, Item, Item], bool]) -> list[Cargo]:
-    """The connected groups, with the groups and their items in the order written."""
-    groups: list[set[Item]] = []
-    for item in cargo.items:
-        joined = [g for g in groups if any(belong_together(cargo.site, each, item) for each in g)]
-        groups = [*(group for group in groups if group not in joined), {item}.union(*joined)]
-    ordered = [tuple(item for item in cargo.items if item in group) for group in groups]
-    ordered.sort(key=lambda items: cargo.items.index(items[0]))
-    return [Cargo(cargo.site, items) for items in ordered]
+        raise refusal(rules.FIXED_DIRECTIVE, transfer.construct.pragma, message)

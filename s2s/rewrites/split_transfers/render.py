@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
+from typing import Literal, NamedTuple
 
 from s2s.analysis.model import Block, Function, Member, Name
+from s2s.analysis.openmp.maps import ITEM_CLAUSES
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
@@ -15,24 +18,36 @@ from s2s.emit.templating import Template
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.source import Span, split_lines
 from s2s.rewrites.split_transfers.forms import RESERVED_NAMES
-from s2s.rewrites.split_transfers.plan import Batch, Issue, Plan
+from s2s.rewrites.split_transfers.plan import Batch, Issue, Split
 from s2s.rewrites.split_transfers.seams import Seams
-from s2s.rewrites.split_transfers.sites import ITEM_CLAUSES, Item
 from s2s.rewrites.split_transfers.spelling import Copy, as_written, clauses_of, once_copied
+from s2s.rewrites.split_transfers.transfers import TransferItem
 
 _COMMON = Template("split_transfers/directives")
+_GROUPED = Template("split_transfers/portable.f90")
 
 # Insertions at one place follow the order of their directives, but for closing braces.
 _ENDS_INNER_BLOCK, _IN_ORDER, _ENDS_OUTER_BLOCK = range(3)
 
 
+class _Step(NamedTuple):
+    """Template output. The role is given where one wait ends all copies under way."""
+
+    text: str
+    role: Literal["issue", "wait"] | None = None
+
+
+_Steps = list[_Step]
+
+
 @dataclass(frozen=True)
 class _Change:
-    """An edit whose text is yet to be put under the conditionals `arms`."""
+    """An edit whose steps are yet to be laid out, and put under the conditionals `arms`."""
 
     start: int
     end: int
-    text: str
+    steps: _Steps
+    style: CStyle | FortranStyle
     arms: Arms
     rank: int = _IN_ORDER
 
@@ -42,7 +57,7 @@ class _Change:
 
 
 @dataclass
-class Renderer:
+class SplitEdits:
     editor: Editor
     seams: Seams
     handles: dict[Function, list[str]] = field(default_factory=dict)
@@ -51,17 +66,18 @@ class Renderer:
     @property
     def edits(self) -> list[Edit]:
         changes = sorted(self._changes, key=lambda each: (each.start, each.end, each.rank))
+        texts = zip(changes, _laid_out(changes), strict=True)
         edits = [
-            self._edit(start, end, arms, "".join(each.text for each in run))
-            for (start, end, arms), run in groupby(changes, key=lambda each: each.place)
+            self._edit(start, end, arms, "".join(text for _, text in run))
+            for (start, end, arms), run in groupby(texts, key=lambda each: each[0].place)
         ]
         return [*edits, *self._without_empty_conditionals(edits)]
 
-    def add(self, plan: Plan) -> None:
+    def add(self, plan: Split) -> None:
         copies = {
             issue: self._copies(plan, issue) for batch in plan.batches for issue in batch.issues
         }
-        self._changes += _Split(plan, copies, self.seams, self.editor).changes()
+        self._changes += _DirectiveChanges(plan, copies, self.seams, self.editor).changes()
 
     def _edit(self, start: int, end: int, arms: Sequence[Sequence[str]], text: str) -> Edit:
         source = self.seams.source
@@ -82,29 +98,44 @@ class Renderer:
             if is_emptied and len(lines) == 2 and not any(each.text for each in inside):
                 yield from (Edit(source.path, e.whole.start, e.whole.end, "") for e in lines)
 
-    def _copies(self, plan: Plan, issue: Issue) -> list[Copy]:
-        cargo = issue.cargo
-        groups = [(item,) for item in cargo.copied] if plan.form.shim else [cargo.items]
-        outlives = plan.site.kind == "region" and not plan.form.releases_inside
+    def _copies(self, plan: Split, issue: Issue) -> list[Copy]:
+        group = issue.group
+        groups = [(item,) for item in group.copied] if plan.form.shim else [group.items]
+        outlives = plan.transfer.kind == "region" and not plan.form.releases_inside
         switch = plan.form.switch and fresh_name(self.seams.source, plan.form.switch)
         return [
-            Copy(self._handle(plan, each[0]), plan.site, each, outlives, switch) for each in groups
+            Copy(self._handle(plan, each[0]), plan.transfer, each, outlives, switch)
+            for each in groups
         ]
 
-    def _handle(self, plan: Plan, item: Item) -> str:
-        named = (each for each in item.expr.walk() if isinstance(each, Name | Member))
+    def _handle(self, plan: Split, item: TransferItem) -> str:
+        named = (each for each in item.expression.walk() if isinstance(each, Name | Member))
         first = next(named, None)
         stem = first.name if isinstance(first, Member) else first.variable.name if first else "data"
-        taken = self.handles.setdefault(plan.site.function, [])
+        taken = self.handles.setdefault(plan.transfer.function, [])
         taken.append(fresh_name(self.seams.source, stem, (*taken, *RESERVED_NAMES)))
         return taken[-1]
 
 
+def _laid_out(changes: Sequence[_Change]) -> Iterator[str]:
+    """The first of such issues opens a task group, and the first wait after it ends that."""
+    is_open = False
+    for change in changes:
+        text = ""
+        for step, role in change.steps:
+            if role == "issue" and not is_open:
+                text += _GROUPED.open_group()
+            if role != "wait" or is_open:
+                text += step
+            is_open = role == "issue" if role else is_open
+        yield text and change.style.lay_out(text)
+
+
 @dataclass(frozen=True)
-class _Split:
+class _DirectiveChanges:
     """The edits for one directive."""
 
-    plan: Plan
+    plan: Split
     copies: dict[Issue, list[Copy]]
     seams: Seams
     editor: Editor
@@ -113,7 +144,7 @@ class _Split:
         for issue in self.copies:
             if issue.above.offset is not None:
                 yield self._insert(issue.above.offset, self._issue(issue))
-        if body := self.plan.site.construct.body:
+        if body := self.plan.transfer.construct.body:
             (batch,) = self.plan.batches
             sinks = batch.below.offset is not None
             yield from self._sunken_region(batch, body) if sinks else self._region(batch, body)
@@ -121,92 +152,100 @@ class _Split:
             yield from self._standalone()
 
     def _standalone(self) -> Iterator[_Change]:
-        plan, site = self.plan, self.plan.site
+        plan, transfer = self.plan, self.plan.transfer
         here = [batch for batch in plan.batches if batch.below.offset is None]
         later = [batch for batch in plan.batches if batch.below.offset is not None]
         if plan.form.prefetches:
-            gone = {item for batch in later for item in batch.cargo.items}
+            gone = {item for batch in later for item in batch.group.items}
         else:
-            gone = {item for issue in self.copies for item in issue.cargo.items}
-        staying = self._directive([item for item in site.items if item not in gone])
+            gone = {item for issue in self.copies for item in issue.group.items}
+        staying = self._directive([item for item in transfer.items if item not in gone])
         # What stays goes first: libgomp would hold it up until a running copy had ended.
         if plan.form.prefetches:
-            text = self._wait(here) + staying + self._release(here) + self._issues_in_place()
+            steps = [
+                *self._wait(here),
+                _Step(staying + self._release(here)),
+                *self._issues_in_place(),
+            ]
         else:
-            text = staying + self._issues_in_place() + self._wait(here)
-        waits = {
-            offset: self._completion([each for each in later if each.below.offset == offset])
-            for batch in later
-            if (offset := batch.below.offset) is not None
-        }
-        yield self._replace(self._comments(text, *waits.values()) + text)
+            steps = [_Step(staying), *self._issues_in_place(), *self._wait(here)]
+        due: dict[int, list[Batch]] = {}
+        for batch in later:
+            due.setdefault(batch.below.offset or 0, []).append(batch)
+        waits = {offset: self._completion(batches) for offset, batches in due.items()}
+        texts = (step.text for each in (steps, *waits.values()) for step in each)
+        yield self._replace([_Step(self._comments(*texts)), *steps])
         yield from (self._insert(offset, each) for offset, each in waits.items())
 
-    def _completion(self, batches: Sequence[Batch]) -> str:
+    def _completion(self, batches: Sequence[Batch]) -> _Steps:
         if not self.plan.form.prefetches:
             return self._wait(batches)
-        due = {item for batch in batches for item in batch.cargo.items}
-        directive = self._directive([item for item in self.plan.site.items if item in due])
-        return self._wait(batches) + directive + self._release(batches)
+        due = {item for batch in batches for item in batch.group.items}
+        directive = self._directive([item for item in self.plan.transfer.items if item in due])
+        return [*self._wait(batches), _Step(directive + self._release(batches))]
 
-    def _entry(self, batch: Batch) -> str:
-        directive = self._directive(self.plan.site.items)
-        return self._wait([batch]) + self._comments(directive) + directive
+    def _entry(self, batch: Batch, then: str = "") -> _Steps:
+        directive = self._directive(self.plan.transfer.items)
+        return [*self._wait([batch]), _Step(self._comments(directive) + directive + then)]
 
     def _region(self, batch: Batch, body: Block) -> Iterator[_Change]:
         """The directive keeps its place, after the wait."""
-        entry, release = self._entry(batch), self._release([batch])
+        release = self._release([batch])
         if not self.plan.form.releases_inside:
-            yield self._replace(entry)
+            yield self._replace(self._entry(batch))
             yield self._after_region(release)
         elif body.delimited:
-            yield self._replace(entry)
-            yield self._at_start(body, release)
+            yield self._replace(self._entry(batch))
+            yield self._at_start(body, [_Step(release)])
         else:
-            yield self._replace(entry + _COMMON.open() + _nested(release))
+            yield self._replace(self._entry(batch, _COMMON.open() + _nested(release)))
             yield self._after_region(_COMMON.close())
 
     def _sunken_region(self, batch: Batch, body: Block) -> Iterator[_Change]:
         """The directive moves down to the wait, past the body's leading host work."""
-        entry, release = self._entry(batch), self._release([batch])
-        offset = batch.below.offset or 0
-        yield self._replace("")
+        release, offset = self._release([batch]), batch.below.offset or 0
+        yield self._replace([])
         yield self._at_start(body, self._issues_in_place())
         inside, after = (release, "") if self.plan.form.releases_inside else ("", release)
-        if self.plan.site.is_fortran:
-            yield self._insert(offset, entry + inside, body)
+        if self.plan.transfer.is_fortran:
+            yield self._insert(offset, self._entry(batch, inside), body)
             yield self._after_region(after)
             return
-        yield self._insert(offset, entry + _COMMON.open() + _nested(inside), body)
+        yield self._insert(offset, self._entry(batch, _COMMON.open() + _nested(inside)), body)
         source, brace = self.seams.source, body.span.end - 1
         if not source.text[source.line_start(brace) : brace].strip():
             brace = source.line_start(brace)
-        yield self._insert(brace, _COMMON.close() + after, body, _ENDS_OUTER_BLOCK)
+        yield self._insert(brace, [_Step(_COMMON.close() + after)], body, _ENDS_OUTER_BLOCK)
 
     def _after_region(self, text: str) -> _Change:
-        end = self.seams.after_region(self.plan.site.construct)
-        return self._insert(end or 0, text, rank=_ENDS_INNER_BLOCK)
+        end = self.seams.after_region(self.plan.transfer.construct)
+        return self._insert(end or 0, [_Step(text)], rank=_ENDS_INNER_BLOCK)
 
-    def _directive(self, items: Sequence[Item]) -> str:
+    def _directive(self, items: Sequence[TransferItem]) -> str:
         """The user's directive for these items; its very lines if nothing in it changes."""
-        site = self.plan.site
-        copied = {item for copies in self.copies.values() for c in copies for item in c.items}
+        transfer = self.plan.transfer
 
-        def modifiers(item: Item) -> tuple[str, ...]:
-            return once_copied(item) if item in copied else as_written(item)
+        def modifiers(item: TransferItem) -> tuple[str, ...]:
+            return once_copied(item) if item in self._copied else as_written(item)
 
-        if len(items) == len(site.items) and all(modifiers(i) == as_written(i) for i in items):
-            return untouched(site.lines.text) + "\n"
+        if len(items) == len(transfer.items) and all(modifiers(i) == as_written(i) for i in items):
+            return untouched(transfer.lines.text) + "\n"
         if not items:
             return ""
-        written = site.construct.directive.clauses
+        written = transfer.construct.directive.clauses
         others = [verbatim(each.text) for each in written if each.name not in ITEM_CLAUSES]
         clauses = clauses_of(items, modifiers)
-        return _COMMON.directive(site.is_fortran, site.construct.name, clauses, others)
+        name, is_lifted = transfer.construct.name, transfer.statement is not transfer.construct
+        condition = is_lifted and verbatim(transfer.condition or "")
+        return _COMMON.directive(transfer.is_fortran, name, clauses, others, condition)
+
+    @cached_property
+    def _copied(self) -> set[TransferItem]:
+        return {item for copies in self.copies.values() for c in copies for item in c.items}
 
     def _comments(self, *texts: str) -> str:
         """Those on the directive's lines, unless one of the texts holds those lines."""
-        lines = self.plan.site.lines
+        lines = self.plan.transfer.lines
         if any(untouched(lines.text) in text for text in texts):
             return ""
         return "".join(untouched(self._indent() + each) + "\n" for each in lines.comments)
@@ -215,14 +254,19 @@ class _Split:
         style = self._style()
         return "" if isinstance(style, FortranStyle) and style.form == "fixed" else style.indent
 
-    def _issue(self, issue: Issue) -> str:
-        return "".join(self._spell.issue(copy) for copy in self.copies[issue])
+    def _issue(self, issue: Issue) -> _Steps:
+        text = "".join(self._spell.issue(copy) for copy in self.copies[issue])
+        return [_Step(text, "issue" if self.plan.shares_waits else None)]
 
-    def _issues_in_place(self) -> str:
-        return "".join(self._issue(each) for each in self.copies if each.above.offset is None)
+    def _issues_in_place(self) -> _Steps:
+        unmoved = (each for each in self.copies if each.above.offset is None)
+        return [step for each in unmoved for step in self._issue(each)]
 
-    def _wait(self, batches: Sequence[Batch]) -> str:
-        return self._spell.wait(self._copies_of(batches)) if batches else ""
+    def _wait(self, batches: Sequence[Batch]) -> _Steps:
+        if not batches:
+            return []
+        text = self._spell.wait(self._copies_of(batches))
+        return [_Step(text, "wait" if self.plan.shares_waits else None)]
 
     def _release(self, batches: Sequence[Batch]) -> str:
         return "".join(self._spell.release(copy) for copy in self._copies_of(batches))
@@ -232,35 +276,37 @@ class _Split:
 
     @property
     def _spell(self) -> Template:
-        return self.plan.form.template(self.plan.site)
+        return self.plan.form.template(self.plan.transfer)
 
     def _style(self, body: Block | None = None) -> CStyle | FortranStyle:
         """That of a body, or of the directive's own block."""
-        site = self.plan.site
-        index = site.block.statements.index(site.construct)
-        misleads = site.is_fortran or (site.construct.body and not site.construct.body.delimited)
-        beside = site.block.statements[max(0, index - 1) :] if misleads else ()
-        inside = next(iter(body.statements if body else beside), site.construct)
+        transfer = self.plan.transfer
+        index = transfer.position
+        misleads = transfer.is_fortran or (
+            transfer.construct.body and not transfer.construct.body.delimited
+        )
+        beside = transfer.block.statements[max(0, index - 1) : index + 1] if misleads else ()
+        inside = next(iter(body.statements if body else beside), transfer.statement)
         return self.editor.style(inside.span)
 
     def _insert(
-        self, offset: int, text: str, body: Block | None = None, rank: int = _IN_ORDER
+        self, offset: int, steps: _Steps, body: Block | None = None, rank: int = _IN_ORDER
     ) -> _Change:
-        arms = self.seams.conditionals.to_repeat(self.plan.site.lines.start, offset)
+        arms = self.seams.conditionals.to_repeat(self.plan.transfer.lines.start, offset)
         assert arms is not None
-        return _Change(offset, offset, text and self._style(body).lay_out(text), arms, rank)
+        return _Change(offset, offset, steps, self._style(body), arms, rank)
 
-    def _replace(self, text: str) -> _Change:
-        lines = self.plan.site.lines
-        return replace(self._insert(lines.start, text), end=lines.end)
+    def _replace(self, steps: _Steps) -> _Change:
+        lines = self.plan.transfer.lines
+        return replace(self._insert(lines.start, steps), end=lines.end)
 
-    def _at_start(self, body: Block, text: str) -> _Change:
-        if self.plan.site.is_fortran:
-            return self._insert(self.plan.site.lines.end, text, body)
+    def _at_start(self, body: Block, steps: _Steps) -> _Change:
+        if self.plan.transfer.is_fortran:
+            return self._insert(self.plan.transfer.lines.end, steps, body)
         inside = body.span.start + 1
         if (offset := self.seams.first_line(inside, body.span.end)) is not None:
-            return self._insert(offset, text, body)
-        return self._insert(inside, _nested(text))
+            return self._insert(offset, steps, body)
+        return self._insert(inside, [_Step(_nested(each.text)) for each in steps])
 
 
 def _nested(text: str) -> str:

@@ -44,7 +44,7 @@ ASYNCHRONOUS = Rule(
 
 NOTHING_TO_HIDE = Rule(
     "ST203",
-    "missed",
+    "note",
     PASS,
     "The directive copies little or nothing",
     "Its items are only allocated, are on the device already, or are known to be smaller than "

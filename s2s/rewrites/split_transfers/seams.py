@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.model import Construct, Declaration, Span, Statement
+from s2s.analysis.model import Branch, Construct, Declaration, Span, Statement
 from s2s.analysis.project import Project
+from s2s.parsers.brackets import closing
 from s2s.parsers.conditionals import Conditionals, changes_macros, conditionals
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.syntax import Statement as FortranStatement
 from s2s.parsers.source import SourceFile
 
+_IF = re.compile(r"if\s*\(", re.IGNORECASE)
 _C_COMMENT = r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*"
 _C_TOKEN = re.compile(
     rf"""(?P<comment>{_C_COMMENT})
@@ -114,6 +116,28 @@ class Seams:
             found = re.findall(_C_COMMENT, text[start:end], re.DOTALL)
             comments = tuple(each.rstrip("\r") for each in found)
         return Lines(start, end, text[start:end], comments)
+
+    def lines_of_if(self, branch: Branch, pragma: Span) -> tuple[Lines, str] | None:
+        """Those of an `if` around one directive, and its condition. None if they hold more."""
+        span, lines = branch.span, self.lines_of(branch.span)
+        if self.fortran:
+            statements = [*self._statements(span.start, span.end)]
+            if len(statements) != 3 or any(each.label for each in statements):
+                return None
+            opening = statements[0].text
+            comments = tuple(comment for each in statements for comment in each.comments)
+            lines = lines and replace(lines, comments=comments)
+        else:
+            opening = self.source.text[span.start : pragma.start]
+            rest = opening + self.source.text[pragma.end : span.end]
+            if any(mark in rest for mark in ("#", "\\", '"', "_Pragma")):
+                return None
+            opening = " ".join(re.sub(_C_COMMENT, " ", opening, flags=re.DOTALL).split())
+        if not lines or not (keyword := _IF.match(opening)):
+            return None
+        end = closing(opening, keyword.end() - 1)
+        is_plain = opening[end + 1 :].strip().lower() in ("{", "then")
+        return (lines, opening[keyword.end() : end].strip()) if is_plain else None
 
     def _foreign(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         pieces = self._pieces(start, end)

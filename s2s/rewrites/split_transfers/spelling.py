@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
-from s2s.analysis.model import Expr, Name
+from s2s.analysis.model import Expr, Function, Member, Name, Variable
 from s2s.analysis.openmp.sections import (
     base_pointer,
     is_contiguous_in_fortran,
 )
 from s2s.emit.layout import verbatim
-from s2s.rewrites.split_transfers.sites import Item, Site
+from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import Section, written_section
+
+_TESTS = {"allocatable": "allocated", "pointer": "associated"}
 
 
 @dataclass(frozen=True)
@@ -28,24 +31,24 @@ class Copy:
     """One issue, with its wait and its release. For the shim it has a single item."""
 
     handle: str
-    site: Site
-    items: tuple[Item, ...]
+    transfer: Transfer
+    items: tuple[TransferItem, ...]
     outlives_region: bool
     switch: str | None  # a constant that has to hold too
 
     @property
     def directive(self) -> str:
-        return "target update" if self.site.kind == "update" else "target enter data"
+        return "target update" if self.transfer.kind == "update" else "target enter data"
 
     @property
     def motion(self) -> str:
-        if self.site.kind == "update":
+        if self.transfer.kind == "update":
             return "update"
         return "map_always" if self.items[0].always else "map"
 
     @property
     def clauses(self) -> list[ItemClause]:
-        return clauses_of(self.items, _on_entry if self.site.kind == "region" else as_written)
+        return clauses_of(self.items, _on_entry if self.transfer.kind == "region" else as_written)
 
     @property
     def released(self) -> list[ItemClause]:
@@ -57,69 +60,91 @@ class Copy:
 
     @property
     def condition(self) -> str | None:
-        text = self.site.written("if")
+        text = self.transfer.condition
         return text and verbatim(text)
 
     @property
     def device(self) -> str | None:
-        text = self.site.written("device")
+        text = self.transfer.device
         return text and verbatim(text)
 
     @property
-    def converts_device(self) -> bool:
-        numbers = self.site.construct.items("device")
-        return any(each.type.size != 4 for each in numbers)
+    def inquiries(self) -> list[tuple[str, str]]:
+        return existence_tests(self.items[0].expression, verbatim(self.items[0].text))
+
+    @property
+    def per_call(self) -> bool:
+        return has_handles_per_call(self.transfer.function)
 
     @property
     def section(self) -> Section | None:
-        return written_section(self.items[0].text, self.items[0].expr)
+        return written_section(self.items[0].text, self.items[0].expression)
 
     @property
     def pointer(self) -> str | None:
         """The base pointer of a C item, if the map may have to attach it."""
-        pointer = base_pointer(self.items[0].expr)
+        pointer = base_pointer(self.items[0].expression)
         if pointer and self.motion != "update" and self._may_be_mapped(pointer):
             return pointer.text
         return None
 
     @property
     def contiguous(self) -> bool:
-        return is_contiguous_in_fortran(self.items[0].expr)
+        return is_contiguous_in_fortran(self.items[0].expression)
 
-    def _is_last(self, item: Item) -> bool:
+    def _is_last(self, item: TransferItem) -> bool:
         """Whether the copy back falls to the release, because the region no longer unmaps."""
-        return self.outlives_region and item.copies_back and not item.always
+        return self.outlives_region and item.copied_out and not item.always
 
     def _may_be_mapped(self, pointer: Expr) -> bool:
         if not isinstance(pointer, Name):
             return True
-        clauses = (each for c in self.site.function.constructs() for each in c.named("map"))
-        return pointer.variable.storage not in ("automatic", "parameter") or any(
-            isinstance(item, Name) and item.variable == pointer.variable
-            for clause in clauses
-            for item in clause.items
-        )
+        is_local = pointer.variable.storage in ("automatic", "parameter")
+        return not is_local or pointer.variable in _mapped_by_name(self.transfer.function)
+
+
+@lru_cache(maxsize=1)
+def _mapped_by_name(function: Function) -> frozenset[Variable]:
+    items = (item for each in function.constructs() for item in each.items("map"))
+    return frozenset(item.variable for item in items if isinstance(item, Name))
+
+
+def has_handles_per_call(function: Function) -> bool:
+    """A Fortran main program runs once, and cannot have automatic arrays."""
+    return "program" not in function.attributes
+
+
+def existence_tests(item: Expr, text: str) -> list[tuple[str, str]]:
+    """Intrinsics and their arguments. A directive skips a Fortran item that is not there, but a
+    call must not be given one."""
+    root, tests = item.root, []
+    if root and "optional" in root.attributes:
+        tests.append(("present", root.name))
+    named = item.member if isinstance(item, Member) else root if isinstance(item, Name) else None
+    if named and "associate" not in named.attributes:
+        tests += [(test, text) for kind, test in _TESTS.items() if kind in named.attributes]
+    return tests
 
 
 def clauses_of(
-    items: Iterable[Item], modifiers: Callable[[Item], tuple[str, ...]]
+    items: Iterable[TransferItem], modifiers: Callable[[TransferItem], tuple[str, ...]]
 ) -> list[ItemClause]:
     runs = groupby(items, key=lambda item: (item.clause.name, modifiers(item)))
     return [ItemClause(*key, tuple(verbatim(each.text) for each in run)) for key, run in runs]
 
 
-def as_written(item: Item) -> tuple[str, ...]:
+def as_written(item: TransferItem) -> tuple[str, ...]:
     return item.clause.modifiers
 
 
-def once_copied(item: Item) -> tuple[str, ...]:
+def once_copied(item: TransferItem) -> tuple[str, ...]:
     """The modifiers of an item that the issue has copied: `always` would copy it again."""
-    if not item.always or not item.motion.startswith("to"):
+    if not item.always or not item.copied_in:
         return as_written(item)
-    return ("always", "from") if item.motion == "tofrom" else ("to",)
+    return ("always", "from") if item.direction == "tofrom" else ("to",)
 
 
-def _on_entry(item: Item) -> tuple[str, ...]:
-    if not item.motion.startswith("to"):
+def _on_entry(item: TransferItem) -> tuple[str, ...]:
+    if not item.copied_in:
         return ("alloc",)
     return ("always", "to") if item.always else ("to",)

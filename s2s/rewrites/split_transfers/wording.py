@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from s2s.analysis.model import Unit
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.split_transfers import rules
-from s2s.rewrites.split_transfers.reach import Reach
-from s2s.rewrites.split_transfers.walls import Cargo
+from s2s.rewrites.split_transfers.blockers import ItemGroup
+from s2s.rewrites.split_transfers.stretches import Stretch
 
 _PRAGMA = re.compile(
     r"^[ \t]*(#[ \t]*pragma[ \t]+omp[ \t]+target[ \t]+(?:enter[ \t]+data|data|update)\b"
@@ -22,20 +22,20 @@ _COPIES_IN = re.compile(r"\bto\b|\btofrom\b|\bmap\s*\((?![\w\s,]*\b(?:alloc|from
 
 
 @dataclass(frozen=True)
-class Left:
+class Unsplit:
     """Items that are copied as before."""
 
     rule: Rule
-    cargo: Cargo
+    group: ItemGroup
     reason: str
 
 
-def why_left(left: Sequence[Left]) -> list[str]:
+def why_left(left: Sequence[Unsplit]) -> list[str]:
     """Items that the same statements hold back are named together."""
     names = defaultdict(list)
     for each in left:
-        together = " (which have to move together)" * (len(each.cargo.copied) > 1)
-        names[each.rule.code, each.reason].append(each.cargo.name + together)
+        together = " (which have to move together)" * (len(each.group.copied) > 1)
+        names[each.rule.code, each.reason].append(each.group.name + together)
     return [
         f"no host work can overlap {', '.join(items)}: {reason}"
         if code == rules.NO_WORK.code
@@ -44,12 +44,12 @@ def why_left(left: Sequence[Left]) -> list[str]:
     ]
 
 
-def overlap(cargo: Cargo, *reaches: Reach) -> str:
+def overlap(group: ItemGroup, *stretches: Stretch) -> str:
     ranges = []
-    for passed in (each.passed for each in reaches if each.passed):
+    for passed in (each.passed for each in stretches if each.passed):
         first, last = passed[0].span.line, passed[-1].span.source.line_of(passed[-1].span.end - 1)
         ranges.append(f"line {first}" if first == last else f"lines {first}-{last}")
-    return f"the copy of {cargo.name} overlaps {' and '.join(ranges)}"
+    return f"the copy of {group.name} overlaps {' and '.join(ranges)}"
 
 
 def not_compiled(unit: Unit) -> Iterator[Finding]:

@@ -58,7 +58,7 @@ def overlapped(statement, program=C):
     """The numbers of the fills of `b` that run during the copy."""
     name = "main.c" if program is C else "main.f90"
     text = split(program.format(statement=statement), name).text()
-    flight = re.search(r"map\(to: a.*? nowait(.*?)taskwait[^\n]*\n(?!.*taskwait)", text, re.DOTALL)
+    flight = re.search(r"map\(to: a.*? nowait(.*)(?:taskwait|end taskgroup)", text, re.DOTALL)
     return "".join(re.findall(r"\bb(?:\[i\])? = (\d)", flight[1]))
 
 
@@ -91,7 +91,7 @@ def overlapped(statement, program=C):
         "\n#ifdef CHECK\n#undef N\n#endif",
     ],
 )
-def test_c_walls(statement):
+def test_c_blockers(statement):
     assert overlapped(statement) == "23"
 
 
@@ -143,7 +143,7 @@ def test_the_issue_does_not_raise_peak_device_memory(statement):
         "\n#ifdef CHECK\n#undef N\n#endif",
     ],
 )
-def test_fortran_walls(statement):
+def test_fortran_blockers(statement):
     assert overlapped(statement, FORTRAN) == "23"
 
 
@@ -174,7 +174,7 @@ def test_remarks_name_the_lines(form):
     ("before", "target", "passes"),
     [("", "next", True), ("", "out", False), ("if (n) goto next;", "next", False)],
 )
-def test_a_loop_whose_gotos_stay_inside_is_no_wall(before, target, passes):
+def test_a_loop_whose_gotos_stay_inside_is_no_blocker(before, target, passes):
     text = f"""\
 double a[9000], b[9000];
 void f(int n, int i) {{
@@ -248,10 +248,42 @@ def test_related_copies_keep_their_order(first, second):
     assert found == ["nowait", "= 1", "taskwait", "nowait", "= 2", "taskwait"]
 
 
-def test_a_kernel_that_follows_an_attached_pointer_is_a_wall():
+def test_a_kernel_that_follows_an_attached_pointer_is_a_blocker():
     assert events("a", "#pragma omp target\nt.values[0] = 0;") == [
         "nowait",
         "= 1",
         "taskwait",
         "= 2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("second", "order"),
+    [
+        ("defined(GPU)", "open issue issue fill end"),
+        ("defined(OTHER)", "open issue fill end"),
+    ],
+)
+def test_fortran_copies_share_a_task_group_only_under_equal_tests(second, order):
+    text = f"""\
+subroutine f(c)
+real :: a(9000), b(9000), c(:)
+#ifdef GPU
+!$omp target update to(a)
+#endif
+#if {second}
+!$omp target update to(b)
+#endif
+c = 1
+end
+"""
+    words = {"omp taskgroup": "open", "nowait": "issue", "c = 1": "fill", "end taskgroup": "end"}
+    found = re.findall("|".join(words), split(text, "main.F90").text("main.F90"))
+    assert [words[each] for each in found] == order.split()
+
+
+def test_a_copy_passes_a_limited_amount_of_work():
+    fills = "for (int i = 0; i < n; i++) b[i] = 1;\n" * 40
+    text = f"double a[9000], b[9000];\nvoid f(int n) {{\n#pragma omp target update to(a)\n{fills}}}"
+    (remark,) = split(text).of_kind("applied")
+    assert remark.message == "the copy of `a` overlaps lines 4-19"
