@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -78,11 +78,10 @@ class Aliasing:
         """
         return self._overlap(first, second, function, tuple(among), _Query(only_read))
 
-    def objects(self, memory: Iterable[Place], function: Function) -> frozenset[str] | None:
+    def objects(self, place: Place, function: Function, only_read: bool) -> frozenset[str] | None:
         """Keys for the variables and allocations that it may lie in, anywhere in the function.
         Memory with other keys never overlaps it. None if it may have names that are not seen."""
-        keys = [self._objects(each, function) for each in memory]
-        return None if None in keys else frozenset[str]().union(*filter(None, keys))
+        return self._objects(place, function, only_read)
 
     def address_taken(self, variable: Variable, function: Function) -> bool:
         """Whether a pointer to the variable itself may exist."""
@@ -130,14 +129,12 @@ class Aliasing:
         own = (*host.parameters, *host.variables) if named else ()
         return named.intersection(each for each in own if each.storage != "constant")
 
-    def _find_objects(self, place: Place, function: Function) -> frozenset[str] | None:
+    def _find_objects(
+        self, place: Place, function: Function, only_read: bool
+    ) -> frozenset[str] | None:
         locations = self._state(function, ()).resolve(place) if place.is_indirect else {place}
-        roots = [each.root for each in locations if each.root and not each.is_indirect]
-        is_shared = any(
-            each.storage == "parameter" or each.attributes & {"common", "equivalence"}
-            for each in roots
-        )
-        return None if is_shared or len(roots) < len(locations) else frozenset(r.key for r in roots)
+        keys = [_key_of(each.holder, function, only_read) for each in locations]
+        return None if None in keys else frozenset(filter(None, keys))
 
     def _overlap(
         self,
@@ -147,7 +144,9 @@ class Aliasing:
         among: tuple[Statement, ...],
         query: _Query,
     ) -> bool:
-        ones, others = self._objects(first, function), self._objects(second, function)
+        if first == second:
+            return True
+        ones, others = (self._objects(each, function, query.only_read) for each in (first, second))
         if ones is not None and others is not None and ones.isdisjoint(others):
             return False
         if not query.only_read and _are_restricted_locals(first, second, function):
@@ -228,6 +227,18 @@ class Aliasing:
         for statement in block.statements[len(states) - 1 : count]:
             states.append(self._summaries.after(statement, states[-1]))
         return states
+
+
+def _key_of(holder: Place, function: Function, only_read: bool) -> str | None:
+    root = holder.root
+    if not root or root.attributes & {"common", "equivalence"}:
+        return None
+    is_given = root.storage == "parameter"
+    if holder.is_indirect:
+        is_alone = is_given and holder.steps == (FOLLOW,) and "restrict" in root.type.qualifiers
+        return f"*{root.key}" if is_alone and not only_read else None
+    is_dummy = is_given and function.language == "fortran"
+    return None if is_dummy and (only_read or "target" in root.attributes) else root.key
 
 
 def _way_in(statement: Statement, chains: list[list[Statement]], depth: int) -> Block | None:

@@ -115,10 +115,18 @@ class PointsTo(Overlap):
         if slot in self.overwritten:
             return set(self.contents[slot])
         found = {slot.then(FOLLOW)} if self._has_first_value(slot) else set()
+        key = self._only_name(slot)
         for target, values in self.contents.items():
-            if self.overlap(slot, target):
+            if (not key or not target.root or target.root.key == key) and self.overlap(
+                slot, target
+            ):
                 found |= values if target.root else {ANYWHERE}
         return found
+
+    def _only_name(self, slot: Place) -> str | None:
+        """The key of a C local, in which no location with another root lies."""
+        is_local = not self.is_fortran and slot.root in self.own and not slot.is_indirect
+        return slot.root.key if slot.root and is_local else None
 
     def _has_first_value(self, slot: Place) -> bool:
         root = slot.root

@@ -195,3 +195,10 @@ def test_a_directive_with_little_to_copy_is_not_missed():
 )
 def test_a_default_mapper_is_seen_in_a_header_and_through_modules(files):
     assert split(files).codes == ["ST204"]
+
+
+def test_no_remark_blames_the_shim():
+    first = split(c(f"{ENTER} map(to: a)", FILL), compiler="gcc").text()
+    remarks = split(first, compiler="gcc").remarks
+    assert remarks
+    assert not any("s2s_" in each.message for each in remarks)

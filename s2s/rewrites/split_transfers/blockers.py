@@ -10,6 +10,7 @@ from typing import Literal
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis, Effects, Event
+from s2s.analysis.generated import PREFIX
 from s2s.analysis.model import Construct, Declaration, Function, Jump, Label, Opaque, Statement
 from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES
 from s2s.analysis.openmp.residency import Residency
@@ -54,12 +55,14 @@ class Blockers:
         effects = self._effects.of(statement, self._function)
         harmless = ("jump", "label") if self._keeps_its_gotos(statement, effects) else ()
         causes = (effects.events.get(each) for each in _EVENTS if each not in harmless)
-        return (
+        reason = (
             _fixed_place(statement, group.transfer)
             or next(filter(None, causes), None)
             or self._device_use(statement, effects, group, way)
             or self._change(statement, group)
         )
+        # What a pass has put there stands for a device construct of the user's.
+        return "works on the device" if reason and f"calls `{PREFIX}" in reason else reason
 
     def are_ordered(self, first: ItemGroup, second: ItemGroup) -> bool:
         """Whether two transfers concern the same memory, or a structure and its member."""
@@ -73,7 +76,11 @@ class Blockers:
 
     def objects(self, item: TransferItem) -> frozenset[str] | None:
         """Items that have none in common are independent. None if they cannot be listed."""
-        return self._aliasing.objects(item.places | item.base_pointers, self._function)
+        keys = [
+            self._aliasing.objects(each, self._function, only_read=each not in self._written)
+            for each in item.places | item.base_pointers
+        ]
+        return None if None in keys else frozenset[str]().union(*filter(None, keys))
 
     def may_unmap(self, transfer: Transfer) -> bool:
         """Whether a region's body may drop a reference to an item, and so count on its number."""
@@ -141,11 +148,11 @@ class Blockers:
         return None
 
     def may_share(
-        self, first: Iterable[Place], second: frozenset[Place], among: Sequence[Statement]
+        self, first: frozenset[Place], second: frozenset[Place], among: Sequence[Statement]
     ) -> bool:
         """Dummy arguments and `restrict` pointers may be one array if neither is written."""
         written = self._written
-        return any(
+        return not first.isdisjoint(second) or any(
             self._aliasing.may_overlap(
                 one, other, self._function, among, only_read=written.isdisjoint((one, other))
             )

@@ -119,8 +119,9 @@ class SplitPlanner:
         items = whole.items
         groups = [[number] for number in range(len(items))]  # that of each item
         for first, second in self._related(items):
-            one, other = sorted((groups[first], groups[second]), key=len)
+            one, other = groups[first], groups[second]
             if one is not other and belong_together(whole.transfer, items[first], items[second]):
+                one, other = sorted((one, other), key=len)
                 other += one
                 for number in one:
                     groups[number] = other

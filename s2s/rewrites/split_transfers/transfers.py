@@ -17,6 +17,7 @@ from s2s.analysis.openmp.sections import most_bytes, ranges
 from s2s.analysis.places import Place
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.analysis.sizes import constant_of
 from s2s.analysis.values import constant_at
 from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.source import readable
@@ -234,7 +235,14 @@ def _why_idle(
     expr = item.expression
     if not item.copied_in:
         return "is not copied to the device"
-    size = most_bytes(expr, lambda bound: constant_at(bound, construct, function, project))
+
+    def value_of(bound: Expr) -> int | None:
+        may_be_known = all(each.storage in ("automatic", "constant") for each in bound.variables)
+        return (
+            constant_at(bound, construct, function, project) if may_be_known else constant_of(bound)
+        )
+
+    size = most_bytes(expr, value_of)
     if size is not None and size < TINY_BYTES:
         return f"has only {size} bytes"
     if expr.type.kind not in ("array", "record", "unknown") and not ranges(expr):
