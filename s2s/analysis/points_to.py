@@ -84,7 +84,7 @@ class PointsTo(Overlap):
         stores, size = tuple(stores), -1
         exact = {slot: self.contents[slot] for slot in self.overwritten}
         while size < (size := self._size()):
-            self.is_lost |= size > _MOST_FACTS
+            self.is_lost |= size > _MOST_FACTS + len(stores)
             for target, values in self._resolved(stores):
                 self.contents.setdefault(target, set()).update(values)
                 self._push(exact, target, values)
@@ -124,9 +124,9 @@ class PointsTo(Overlap):
         return found
 
     def _only_name(self, slot: Place) -> str | None:
-        """The key of a C local, in which no location with another root lies."""
-        is_local = not self.is_fortran and slot.root in self.own and not slot.is_indirect
-        return slot.root.key if slot.root and is_local else None
+        """The key of a new C object, in which no location with another root lies."""
+        is_plain = not self.is_fortran and not slot.is_indirect
+        return slot.root.key if slot.root and is_plain and self.is_new(slot.root) else None
 
     def _has_first_value(self, slot: Place) -> bool:
         root = slot.root
