@@ -13,7 +13,7 @@
 
 enum { N = 1 << 17 };
 
-static _Atomic int helpers, fewest_cpus = CPU_SETSIZE;
+static _Atomic int helpers, most_cpus, fewest_cpus = CPU_SETSIZE;
 static int refuse;
 
 struct start { void *(*routine)(void *), *argument; };
@@ -24,6 +24,7 @@ static void *observed(void *argument) {
   free(argument);
   sched_getaffinity(0, sizeof cpus, &cpus);
   if (CPU_COUNT(&cpus) < fewest_cpus) fewest_cpus = CPU_COUNT(&cpus);
+  if (CPU_COUNT(&cpus) > most_cpus) most_cpus = CPU_COUNT(&cpus);
   return start.routine(start.argument);
 }
 
@@ -100,5 +101,6 @@ int main(int argc, char **argv) {
   __real_pthread_create(&other, NULL, exercise, NULL);
   exercise(NULL);
   pthread_join(other, NULL);
+  assert(most_cpus <= available);
   printf("helpers=%d pinned=%d early=%d\n", helpers > 0, fewest_cpus < available, early);
 }

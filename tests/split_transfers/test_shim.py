@@ -1,5 +1,6 @@
 """The helper-thread shim on its own, on libgomp."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -41,5 +42,25 @@ def test_copies_are_right_and_clean_under_sanitizers(driver, mode, threads, prin
 @pytest.mark.parametrize("compiler", ["gcc-12", "clang-22"])
 def test_builds_without_warnings(tmp_path, compiler, openmp):
     require(compiler)
-    strict = ("-std=c99", "-O2", "-pedantic", "-Wall", "-Wextra")
+    strict = ("-std=c99", "-O2", "-pedantic-errors", "-Wall", "-Wextra", "-Wconversion")
     assert call([compiler, *strict, *openmp, "-c", SHIM], tmp_path).stderr == ""
+
+
+def test_the_helper_stays_on_the_cpus_of_the_process(tmp_path):
+    require(GCC[0])
+    call([*GCC, f"-I{SHIMS}", SHIM, DRIVER, "-Wl,--wrap=pthread_create", "-o", "driver"], tmp_path)
+    for cpus in (os.sched_getaffinity(0), [min(os.sched_getaffinity(0))]):
+        command = ["taskset", "-c", ",".join(map(str, cpus)), "./driver"]
+        assert call(command, tmp_path, **gomp_device()).stdout.startswith("helpers=1 pinned=0")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gfortran-12 -std=f2008 -Wall -Wextra -Wconversion -Werror -fdefault-integer-8",
+        "flang-22",
+    ],
+)
+def test_the_fortran_module_builds(tmp_path, command):
+    require(command.split()[0])
+    assert call([*command.split(), "-c", SHIMS / "s2s_transfer_mod.f90"], tmp_path).stderr == ""
