@@ -32,10 +32,10 @@ from s2s.rewrites.split_transfers import rules, wording
 from s2s.rewrites.split_transfers.blockers import Blockers
 from s2s.rewrites.split_transfers.declarations import imports, require_room_for_declarations
 from s2s.rewrites.split_transfers.host_work import HostWork
+from s2s.rewrites.split_transfers.passages import Mover, Wait
 from s2s.rewrites.split_transfers.plan import Split, SplitPlanner
 from s2s.rewrites.split_transfers.render import SplitEdits
 from s2s.rewrites.split_transfers.seams import Seams
-from s2s.rewrites.split_transfers.stretches import Mover, Wait
 from s2s.rewrites.split_transfers.transfers import is_candidate, read_transfer
 from s2s.rewrites.suppression import is_turned_off
 

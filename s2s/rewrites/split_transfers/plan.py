@@ -11,7 +11,7 @@ from s2s.analysis.refusal import refusal
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.blockers import ItemGroup
 from s2s.rewrites.split_transfers.forms import Form, forms_for, limit
-from s2s.rewrites.split_transfers.stretches import Mover, Stretch, Wait
+from s2s.rewrites.split_transfers.passages import Mover, Passage, Wait
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.wording import Unsplit, why_left
 
@@ -19,7 +19,7 @@ from s2s.rewrites.split_transfers.wording import Unsplit, why_left
 @dataclass(frozen=True)
 class Issue:
     group: ItemGroup
-    above: Stretch
+    above: Passage
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Batch:
 
     group: ItemGroup
     issues: tuple[Issue, ...]
-    below: Stretch
+    below: Passage
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class SplitPlanner:
         return Split(transfer, form, tuple(batches), tuple(left), self.mover.shares_waits)
 
     def _issues(
-        self, batch: ItemGroup, below: Stretch, form: Form, waits: Sequence[Wait]
+        self, batch: ItemGroup, below: Passage, form: Form, waits: Sequence[Wait]
     ) -> Iterator[Issue | Unsplit]:
         belong_together = self._share_storage if form.parts_members else self._map_together
         for group in self._partition(batch, belong_together):
@@ -98,12 +98,12 @@ class SplitPlanner:
             else:
                 yield Issue(group, above)
 
-    def _worthwhile(self, stretch: Stretch) -> Stretch:
-        return stretch if any(map(self.mover.work.is_in, stretch.passed)) else stretch.halted()
+    def _worthwhile(self, passage: Passage) -> Passage:
+        return passage if any(map(self.mover.work.is_in, passage.passed)) else passage.halted()
 
     def _with_one_wait(self, batches: list[Batch]) -> list[Batch]:
         """The end of a `taskgroup` waits for every copy."""
-        below = min((each.below for each in batches), key=lambda stretch: len(stretch.passed))
+        below = min((each.below for each in batches), key=lambda passage: len(passage.passed))
         return [
             replace(each, below=below)
             for each in batches

@@ -11,7 +11,7 @@ from s2s.analysis.model import Unit
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.blockers import ItemGroup
-from s2s.rewrites.split_transfers.stretches import Stretch
+from s2s.rewrites.split_transfers.passages import Passage
 
 _PRAGMA = re.compile(
     r"^[ \t]*(#[ \t]*pragma[ \t]+omp[ \t]+target[ \t]+(?:enter[ \t]+data|data|update)\b"
@@ -44,9 +44,9 @@ def why_left(left: Sequence[Unsplit]) -> list[str]:
     ]
 
 
-def overlap(group: ItemGroup, *stretches: Stretch) -> str:
+def overlap(group: ItemGroup, *passages: Passage) -> str:
     ranges = []
-    for passed in (each.passed for each in stretches if each.passed):
+    for passed in (each.passed for each in passages if each.passed):
         first, last = passed[0].span.line, passed[-1].span.source.line_of(passed[-1].span.end - 1)
         ranges.append(f"line {first}" if first == last else f"lines {first}-{last}")
     return f"the copy of {group.name} overlaps {' and '.join(ranges)}"

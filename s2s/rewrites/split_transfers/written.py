@@ -10,7 +10,7 @@ from s2s.parsers.brackets import closing, split_top
 
 
 @dataclass(frozen=True)
-class Bounds:
+class WrittenRange:
     lower: str
     length: str
 
@@ -20,7 +20,7 @@ class Section:
     """A C item in the user's words: `base[lower:length]...`."""
 
     base: str
-    ranges: tuple[Bounds, ...]
+    ranges: tuple[WrittenRange, ...]
 
 
 def written_section(text: str, expr: Expr) -> Section | None:
@@ -34,7 +34,7 @@ def written_section(text: str, expr: Expr) -> Section | None:
     if [len(pieces) for _, pieces in groups] != [2] * len(parts):
         return None
     bounds = (
-        Bounds(lower.strip(), _factor(length.strip(), part.length))
+        WrittenRange(lower.strip(), _factor(length.strip(), part.length))
         for (_, (lower, length)), part in zip(groups, parts, strict=True)
     )
     return Section(text[: groups[0][0]].rstrip() if groups else text, tuple(bounds))

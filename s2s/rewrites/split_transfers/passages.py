@@ -19,15 +19,15 @@ _FAR = f"s2s looks no further than {MOST_PASSED} statements"
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Passage:
     """`passed` is in source order; `offset` is where the new lines go, if any was passed."""
 
     passed: tuple[Statement, ...]
     offset: int | None
     blocker: str
 
-    def halted(self) -> Stretch:
-        return Stretch((), None, self.blocker)
+    def halted(self) -> Passage:
+        return Passage((), None, self.blocker)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Mover:
     work: HostWork
     shares_waits: bool  # one wait ends all copies that are under way
 
-    def up(self, group: ItemGroup, waits: Sequence[Wait]) -> Stretch:
+    def up(self, group: ItemGroup, waits: Sequence[Wait]) -> Passage:
         """`waits` are in the order of their offsets."""
         transfer = group.transfer
         statements, pending = transfer.block.statements, [*waits]
@@ -70,20 +70,20 @@ class Mover:
             offset = self.seams.before(top, edge, transfer.lines.start)
             if offset is not None and self._may_precede(statement, previous):
                 reached = passed, offset
-        return Stretch(*reached, blocker)
+        return Passage(*reached, blocker)
 
-    def down(self, group: ItemGroup) -> Stretch:
+    def down(self, group: ItemGroup) -> Passage:
         transfer = group.transfer
         block = transfer.construct.body or transfer.block
         if not transfer.construct.body:
             after = block.statements[transfer.position + 1 : transfer.position + MOST_PASSED + 2]
             edge = transfer.lines.end
         elif transfer.uses_device_addresses:
-            return Stretch((), None, "the region's body uses device addresses")
+            return Passage((), None, "the region's body uses device addresses")
         elif block.delimited:
             after, edge = block.statements, block.span.start + (not transfer.is_fortran)
         else:
-            return Stretch((), None, "the region holds one statement")
+            return Passage((), None, "the region holds one statement")
         passed: tuple[Statement, ...] = ()
         reached: tuple[tuple[Statement, ...], int | None] = (), None
         blocker = "the block ends"
@@ -99,7 +99,7 @@ class Mover:
             offset = self.seams.earliest(edge, next_start, transfer.lines.start)
             if offset is not None and not statement.from_macro:
                 reached = passed, offset
-        return Stretch(*reached, blocker)
+        return Passage(*reached, blocker)
 
     def _ordered_after(self, offset: int, pending: list[Wait], group: ItemGroup) -> Transfer | None:
         """Takes the waits that lie past `offset` off `pending`, up to one in the way."""
