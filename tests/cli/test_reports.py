@@ -158,7 +158,8 @@ def test_each_rule_is_complete_and_its_code_tells_its_kind():
     kinds = {"1": "applied", "2": "missed", "3": "warning", "4": "note", "5": "error"}
     for code, rule in all_rules().items():
         assert re.fullmatch(r"[A-Z]{2}\d{3}", code)
-        assert rule.kind == kinds[code[2]], code
+        # ST203 has nothing to gain, but users filter by that code.
+        assert rule.kind == ("note" if code == "ST203" else kinds[code[2]]), code
         assert all((rule.title, rule.explanation, rule.example)), code
 
 
