@@ -2,7 +2,9 @@
 
 import ast
 from functools import cache
+from graphlib import TopologicalSorter
 
+from s2s.rewrites.registry import PASSES
 from tests.support.rewriting import ROOT
 
 LAYERS = ["cache", "errors", "remarks", "options", "parsers", "analysis", "emit", "rewrites"]
@@ -39,6 +41,22 @@ def edges():
 
 
 def test_no_layer_imports_a_higher_one():
-    assert ("s2s.cli.check", "s2s.api") in edges() or ("s2s", "s2s.api") in edges()
+    assert ("s2s.emit.editor", "s2s.analysis.refusal") in edges()
     rank = {module: LAYERS.index(part(module, 1)) for module in imports()}
     assert [(module, other) for module, other in edges() if rank[other] > rank[module]] == []
+
+
+def test_no_pass_imports_another():
+    passes = {each.name.replace("-", "_") for each in PASSES}
+    assert passes <= {part(module, 2) for module in imports() if part(module, 1) == "rewrites"}
+    crossing = [
+        (module, other)
+        for module, other in edges()
+        if part(module, 1) == part(other, 1) == "rewrites" and part(other, 2) in passes
+        if part(module, 2) not in (part(other, 2), "registry")
+    ]
+    assert crossing == []
+
+
+def test_imports_form_no_circle():
+    assert set(TopologicalSorter(imports()).static_order()) == set(imports())
