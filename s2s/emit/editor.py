@@ -33,6 +33,7 @@ class Editor:
     style of the text at `like`, which by default is the start of the span."""
 
     project: Project
+    reserved: int = 0  # columns by which a statement will move right once it is replaced
 
     def before(self, span: Span, lines: str, like: Span | None = None) -> Edit:
         style = self.style(like or span)
@@ -92,7 +93,7 @@ class Editor:
         """One statement or directive. Its comments stay, and in Fortran its label and its `!$`."""
         if _is_fortran(span):
             file = self._file(span.source)
-            return fortran.rewritten(file, file.statement_at(span.start), lines)
+            return fortran.rewritten(file, file.statement_at(span.start), lines, self.reserved)
         return c.replaced(span, lines)
 
     def replace_all(self, span: Span, lines: str, like: Span | None = None) -> Edit:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 from s2s.analysis.fortran.program import FortranProgram
@@ -68,15 +69,15 @@ def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement
     return cache(index)
 
 
-def rewritten(file: FortranFile, statement: Statement, lines: str) -> Edit:
+def rewritten(file: FortranFile, statement: Statement, lines: str, reserved: int = 0) -> Edit:
     """Replace a statement. Its label, its `!$` and its comments stay."""
-    style = FortranStyle.at(file, statement)
+    style = replace(FortranStyle.at(file, statement), reserved=reserved)
     lines = re.sub(rf"\b{PREFIX}\w+", lambda name: name[0].upper(), lines) if style.upper else lines
     source, text = file.source, unmarked(lines).removesuffix("\n")
     line = source.text[source.line_start(statement.start) : source.line_end(statement.start)]
     growth = (len(text) - len(statement.text)) * (line.count(";") + 1)
     is_as_written = source.text[statement.start : statement.end] == statement.text
-    if is_as_written and text and "\n" not in text and len(line) + growth < file.line_limit:
+    if is_as_written and text and "\n" not in text and len(line) + growth < style.limit:
         return Edit(source.path, statement.start, statement.end, text)
     return style.replace(statement, statement, dressed(file, statement, lines))
 

@@ -42,6 +42,7 @@ class FortranStyle:
     sentinel: str
     upper_directives: bool
     directive_indent: str | None  # None: directives are indented with the code
+    reserved: int = 0  # columns that stay free at the right
 
     @classmethod
     def at(cls, file: FortranFile, statement: Statement) -> FortranStyle:
@@ -76,7 +77,7 @@ class FortranStyle:
     @property
     def limit(self) -> int:
         """Fixed form stays within column 72: beyond it, code may be dropped without a word."""
-        limit = self.file.line_limit
+        limit = self.file.line_limit - self.reserved
         return limit if self.form == "free" else min(limit, FIXED_LIMIT)
 
     @property

@@ -42,7 +42,7 @@ def edits_for(plan: Guard) -> list[Edit]:
     before, *moves, after = editor.wrap(span, opening, _closing(plan, names, copy), levels)
     if plan.copy:
         return [before, *moves, after]
-    clause = _with_condition(plan, names, editor)
+    clause = _with_condition(plan, names, replace(editor, reserved=len(shift)))
     is_whole_lines = clause.start == span.source.line_start(clause.start)
     if is_whole_lines:
         clause = replace(clause, text=shifted(clause.text, shift))
