@@ -24,11 +24,7 @@ PROGRAMS = sorted(
 WARNINGS = "-Wall -Wconversion -Werror"
 C_FLAGS = ("-std=c99 -pedantic-errors", WARNINGS)
 FORTRAN_FLAGS = ("-fdefault-integer-8", "-std=f2008", WARNINGS)
-KNOWN = {
-    "offload-guard/cholesky.f90 -std=f2008",
-    "split-transfers/particles.f90 -std=f2008",
-    "workshare/heat.f90 -Wall -Wconversion -Werror",
-}
+KNOWN = {"offload-guard/cholesky.f90 -std=f2008"}  # its shim is Fortran 2018
 each_program = pytest.mark.parametrize("path", PROGRAMS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 

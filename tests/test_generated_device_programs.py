@@ -7,7 +7,7 @@ import pytest
 from tests.generators.device import model
 from tests.generators.device.judging import FOCI, Judge, Rewrite, generate
 
-KNOWN = {6, 505, 517}  # seeds that show known faults
+KNOWN = {6}  # seeds that show known faults
 
 
 @pytest.fixture(scope="module")
