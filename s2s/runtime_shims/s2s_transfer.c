@@ -26,6 +26,18 @@ s2s_copy s2s_issue(s2s_motion motion, const void *start, size_t bytes, int devic
 intptr_t s2s_address(void *);
 intptr_t s2s_address(void *variable) { return (intptr_t)variable; }
 
+/* For the module of version 0.1, which a tree that was rewritten in place may still hold.
+   The Fortran standard fixes the first members of a descriptor. */
+struct s2s_descriptor {
+  const void *base_address;
+  size_t element_bytes;
+};
+
+s2s_copy s2s_issue_array(int, const struct s2s_descriptor *, size_t, int);
+s2s_copy s2s_issue_array(int motion, const struct s2s_descriptor *array, size_t count, int device) {
+  return s2s_issue((s2s_motion)motion, array->base_address, count * array->element_bytes, device);
+}
+
 #ifndef _OPENMP
 
 s2s_copy s2s_issue_via(s2s_motion motion, const void *start, size_t bytes, int device,
