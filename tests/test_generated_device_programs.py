@@ -7,8 +7,6 @@ import pytest
 from tests.generators.device import model
 from tests.generators.device.judging import FOCI, Judge, Rewrite, generate
 
-KNOWN = {6}  # seeds that show known faults
-
 
 @pytest.fixture(scope="module")
 def judge(tmp_path_factory):
@@ -30,8 +28,7 @@ def test_random_programs_behave_as_before(judge):
         for case in plain_cases(name, language, 8 // len(focus.languages), 100 * at)
     ]
     verdicts = judge.judge(cases)
-    wrong = {seed: it.why for seed, it in verdicts.items() if it.name == "WRONG"}
-    assert {seed: why for seed, why in wrong.items() if seed not in KNOWN} == {}
+    assert {seed: it.why for seed, it in verdicts.items() if it.name == "WRONG"} == {}
     agreed = [case for case in cases if verdicts[case.program.number].name == "agreed"]
     assert len(agreed) > len(cases) / 2
     assert {(case.focus, case.program.language) for case in agreed} == {

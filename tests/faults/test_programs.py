@@ -27,7 +27,6 @@ from tests.support.rewriting import read_tree, run_s2s, write_tree
 from tests.support.toolchains import CLANG, FLANG, GCC, GFORTRAN, SERIAL, build, execute
 
 PROGRAMS = Path(__file__).with_name("programs")
-KNOWN = set(Path(__file__).with_name("known.txt").read_text().split())
 _KEYS = "passes|expect|options|flags|prints|launches|remark|has|needs"
 _KEY_LINE = re.compile(rf"^(?://|!) ({_KEYS}): (.*?)\r?$", re.MULTILINE)
 _PATIENCE = 20  # seconds, after which a program is taken to hang
@@ -101,12 +100,7 @@ def check_text(program, before, after, remarks):
         assert "missed" not in kinds, said
 
 
-def marked(path):
-    known = pytest.mark.xfail(path.name in KNOWN, reason="a known fault", strict=True)
-    return pytest.param(path, marks=known, id=path.name)
-
-
-@pytest.mark.parametrize("path", [marked(path) for path in sorted(PROGRAMS.iterdir())])
+@pytest.mark.parametrize("path", sorted(PROGRAMS.iterdir()), ids=lambda path: path.name)
 def test_program(path, tmp_path):
     program = Program(path)
     original = write_tree(tmp_path / "src", program.files)
