@@ -24,7 +24,6 @@ PROGRAMS = sorted(
 WARNINGS = "-Wall -Wconversion -Werror"
 C_FLAGS = ("-std=c99 -pedantic-errors", WARNINGS)
 FORTRAN_FLAGS = ("-fdefault-integer-8", "-std=f2008", WARNINGS)
-KNOWN = {"offload-guard/cholesky.f90 -std=f2008"}  # its shim is Fortran 2018
 each_program = pytest.mark.parametrize("path", PROGRAMS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 
@@ -71,9 +70,7 @@ def test_rewritten_program_is_right(path, rewritten):
 
 
 def with_flags(path, flags):
-    name = f"{path.parent.name}/{path.name} {flags}"
-    known = pytest.mark.xfail(name in KNOWN, reason="a known fault", strict=True)
-    return pytest.param(path, flags, marks=known, id=name)
+    return pytest.param(path, flags, id=f"{path.parent.name}/{path.name} {flags}")
 
 
 @pytest.mark.parametrize(

@@ -137,6 +137,7 @@ _FORTRAN_FEATURES = (
     ),
     _Feature("a buffer of derived type", _F2018, _statement(r"type\(\w+\), pointer, contig")),
     _Feature("an assumed rank or type", _F2018, _fortran(r"\(\.\.\)|\btype *\(\*\)")),
+    _Feature("a helper module of Fortran 2018", _F2018, _statement(r"use +s2s_offload\b")),
 )
 _C_FEATURES = (
     _Feature(

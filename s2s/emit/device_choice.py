@@ -7,7 +7,9 @@ from s2s.analysis.project import Project
 from s2s.emit.templating import Template
 from s2s.parsers.source import Language
 
-SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_offload.f90"}
+SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_device_guard.f90"}
+MOST_RANK = 7  # that the Fortran shim takes
+ANY_RANK_SHIM = "s2s_offload.f90"  # Fortran 2018
 
 # A kernel under a logical with this stem, as in `if (s2s_use_device) then`, has its guard.
 DECISION = "use_device"

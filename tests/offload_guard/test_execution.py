@@ -76,18 +76,19 @@ def test_the_output_links_for_nvptx(name, compiler, tmp_path):
     assert b".target sm_" in program.read_bytes()
 
 
-def test_a_small_mapped_part_of_a_large_array_is_found(tmp_path):
-    program = """use s2s_offload
+@pytest.mark.parametrize(("module", "a"), [("s2s_offload", "a"), ("s2s_device_guard", "s2s_1d(a)")])
+def test_a_small_mapped_part_of_a_large_array_is_found(module, a, tmp_path):
+    program = f"""use {module}
 real, allocatable :: a(:)
 allocate(a(3000000), source=0.0)
-print *, s2s_any_on_device(a, 32)
+print *, s2s_any_on_device({a}, 32)
 !$omp target data map(a(1500:2523))
-print *, s2s_any_on_device(a, 32)
+print *, s2s_any_on_device({a}, 32)
 !$omp end target data
 end
 """
-    shim = (ROOT / "s2s/runtime_shims/s2s_offload.f90").read_text()
-    tree = write_tree(tmp_path / "src", {"main.f90": program, "s2s_runtime/s2s_offload.f90": shim})
+    shim = (ROOT / f"s2s/runtime_shims/{module}.f90").read_text()
+    tree = write_tree(tmp_path / "src", {"main.f90": program, "s2s_runtime/shim.f90": shim})
     printed = execute(build(GFORTRAN, tree, ["main.f90"]), **gomp_device()).stdout
     assert printed.split() == ["F", "T"]
 

@@ -121,10 +121,12 @@ class Bounds:
         shape = array.type.shape[dimension - 1 : dimension] if dimension else ()
         if shape and (extent := extent_of(shape[0])) is not None:
             return Formula.of(extent)
-        if not array.variables.isdisjoint(self.indices):
+        is_unsized = array.named and "assumed size" in array.named.attributes
+        if is_unsized or not array.variables.isdisjoint(self.indices):
             raise _unknown(call)
         fragile = isinstance(array, Member) and is_fragile(array.base)
-        return Formula.of(Size(array.text, dimension, array.type.element.kind == "record", fragile))
+        rank, derived = len(array.type.shape), array.type.element.kind == "record"
+        return Formula.of(Size(array.text, rank, dimension, derived, fragile))
 
 
 def _from_parts(node: Expr, value: Estimate) -> Formula:

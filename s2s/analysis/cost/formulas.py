@@ -27,6 +27,7 @@ class Size:
     """The number of elements of a Fortran array, in all or along one dimension."""
 
     text: str
+    rank: int
     dimension: int | None = None
     derived: bool = False
     fragile: bool = False

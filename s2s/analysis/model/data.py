@@ -93,9 +93,10 @@ class Variable:
 
     `attributes` may hold, from C: static extern register thread_local packed;
     from Fortran: pointer allocatable target value optional contiguous volatile save equivalence
-    common namelist result intent(in) intent(out) intent(inout), and `associate` for a name
-    whose initialiser is its selector; from OpenMP: threadprivate groupprivate link, and
-    `declare target`. Directives inside a function are also `Construct`s in its body.
+    common namelist result intent(in) intent(out) intent(inout), `assumed size`, `assumed rank`,
+    and `associate` for a name whose initialiser is its selector; from OpenMP: threadprivate
+    groupprivate link, and `declare target`. Directives inside a function are also
+    `Construct`s in its body.
     """
 
     name: str

@@ -67,13 +67,12 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
             outcome.findings.append(refusal.under(rules.TEXT, kernel.construct.pragma))
         else:
             outcome.findings.append(_describe(plan))
+            outcome.shims.add(plan.shim)
             guarded.setdefault(kernel.function, []).append(kernel)
     if outcome.edits and source.language == "fortran":
-        outcome.shims.add(SHIMS["fortran"])
         for kernels in guarded.values():
             outcome.edits[:0] = missing_declarations(project, kernels)
     elif outcome.edits:
-        outcome.shims.add(SHIMS["c"])
         outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
     return outcome
 

@@ -33,7 +33,8 @@ _DEVICE_MACRO = re.compile(
     r"__(?:nvptx|amdgcn|amdgpu|cuda_arch|gcn|spir|hip_device)", re.IGNORECASE
 )
 _SHIM_NAME = re.compile(
-    r"\bs2s_(?:offload|min|max|pays|trips|(?:object_)?size|(?:\w*on_(?:given_)?|default_)device)\b",
+    r"\bs2s_(?:offload|device_guard|min|max|pays|trips|apart|[0-7]d|(?:object_)?size"
+    r"|(?:\w*on_(?:given_)?|default_)device)\b",
     re.IGNORECASE,
 )
 _NO_HOST = re.compile(r"device_type\s*\(\s*nohost", re.IGNORECASE)

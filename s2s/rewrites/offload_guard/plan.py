@@ -13,6 +13,7 @@ from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
+from s2s.emit.device_choice import ANY_RANK_SHIM, MOST_RANK, SHIMS
 from s2s.parsers.brackets import parenthesised
 from s2s.parsers.conditionals import changes_macros, conditionals, is_balanced
 from s2s.rewrites.offload_guard import legality, rules
@@ -43,6 +44,26 @@ class Guard:
         """Whether counting cannot trap, even if the host's values are stale."""
         trips = self.work.trips(self.width)
         return not any(each.distance.fragile or each.step.fragile for each in trips)
+
+    @property
+    def shim(self) -> str:
+        if self.region.is_fortran and any(map(_needs_any_rank, self.region.construct.all_nodes())):
+            return ANY_RANK_SHIM
+        return SHIMS[self.region.function.language]
+
+
+def _needs_any_rank(node: Expr) -> bool:
+    """Its rank is unknown or too high, or gfortran 12 crashes on passing it as `class(*)`."""
+    marks = node.named.attributes if node.named else frozenset()
+    is_boxed = (
+        marks & {"pointer", "allocatable", "value"} or "class" in node.type.element.qualifiers
+    )
+    has_odd_rank = node.type.kind == "unknown" or len(node.type.shape) > MOST_RANK
+    return bool(
+        (node.root and has_odd_rank)
+        or "assumed rank" in marks
+        or ("optional" in marks and is_boxed)
+    )
 
 
 def make_plan(region: TargetRegion) -> Guard:
@@ -124,6 +145,8 @@ def _whole_bytes(region: TargetRegion, place: Place) -> Formula:
     """What an implicit map moves. What a C pointer points at is not moved."""
     if not place.root or (place.steps and not region.is_fortran) or place.steps not in ((), ("*",)):
         return ZERO
+    if "assumed size" in place.root.attributes:
+        return ZERO
     return _array_bytes(region, place.root.name, place.root.type)
 
 
@@ -132,7 +155,7 @@ def _array_bytes(region: TargetRegion, text: str, type_: Type) -> Formula:
         return ZERO
     if not region.is_fortran:
         return Formula.of(Value(f"sizeof {parenthesised(text, 'c')}"))
-    size = Size(text, derived=type_.element.kind == "record")
+    size = Size(text, len(type_.shape), derived=type_.element.kind == "record")
     return Formula.of(size) * (_element_bytes(type_))
 
 

@@ -86,10 +86,10 @@ def _test_for(
     is_direct = "*" not in place.steps and not any(map(is_descriptor, path[1:]))
     residency = region.project.analysis(Residency)
     if is_direct and residency.is_never_mapped_in_part(place.root, region.function):
-        return Address(place.root.name, place.root.name, place.root.type.element.kind == "record")
+        return Address.of(place.root.name, place.root.name, place.root.type)
     if is_direct and not any(each.type.shape or each.bits for each in path):
         text = ("%" if region.is_fortran else ".").join(each.name for each in path)
-        return Address(text, place.root.name, path[-1].type.kind == "record")
+        return Address.of(text, place.root.name, path[-1].type)
     if found := elements.find(place, own, related) or _whole(region, place):
         return found
     raise _no_element(region, place)
@@ -132,6 +132,8 @@ def _whole(region: TargetRegion, place: Place) -> Address | None:
         parents, whole = path[:held], path[held]
         if any(is_descriptor(v) or v.type.shape or "optional" in v.attributes for v in parents):
             return None
+        if "assumed size" in whole.attributes:
+            return None
         text = "%".join(each.name for each in (*parents, whole))
     elif "*" not in place.steps:
         whole, text = root, root.name
@@ -141,7 +143,7 @@ def _whole(region: TargetRegion, place: Place) -> Address | None:
         return None
     if not region.project.analysis(Residency).is_whole_or_absent(root, region.function):
         return None
-    return Address(text, root.name, whole.type.element.kind == "record")
+    return Address.of(text, root.name, whole.type)
 
 
 def _first(region: TargetRegion, item: Expr) -> str:

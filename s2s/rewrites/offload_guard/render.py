@@ -31,6 +31,7 @@ class _Names:
     work: str
     moved: str | None  # None: the condition does not weigh bytes
     trips: dict[Trips, str]
+    module: str  # the shim's
 
 
 def edits_for(plan: Guard) -> list[Edit]:
@@ -57,7 +58,8 @@ def _names(plan: Guard) -> _Names:
     for each in plan.work.trips(*([plan.width] if weighs else [])):
         trips[each] = fresh_name(source, "trips_" + stem_of(each.index), trips.values())
     decision, work = fresh_name(source, DECISION), fresh_name(source, "work")
-    return _Names(decision, work, fresh_name(source, "bytes") if weighs else None, trips)
+    moved = fresh_name(source, "bytes") if weighs else None
+    return _Names(decision, work, moved, trips, plan.shim.partition(".")[0])
 
 
 def _template(plan: Guard) -> Template:

@@ -32,6 +32,7 @@ from s2s.analysis.model import (
     Name,
     Range,
     Statement,
+    Type,
     Variable,
 )
 from s2s.analysis.overlap import types_along
@@ -48,7 +49,12 @@ from s2s.rewrites.offload_guard.region import TargetRegion, plain
 class Address:
     text: str
     name: str  # of the variable that it starts from
-    derived: bool = False  # of a Fortran derived type
+    rank: int
+    derived: bool  # of a Fortran derived type
+
+    @classmethod
+    def of(cls, text: str, name: str, type_: Type) -> Address:
+        return cls(text, name, len(type_.shape), type_.element.kind == "record")
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class PresenceTest:
 def address_of(region: TargetRegion, node: Expr, text: str) -> Address:
     if node.root and "register" in node.root.attributes and isinstance(node, Name):
         raise region.refusal(rules.UNKNOWN_RANGE, f"`{text}` is `register`, so it has no address")
-    return Address(text, node.root.name if node.root else text, node.type.element.kind == "record")
+    return Address.of(text, node.root.name if node.root else text, node.type)
 
 
 class SureElements:

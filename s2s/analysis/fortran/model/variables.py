@@ -99,6 +99,7 @@ class Variables:
         attributes |= {_SYNONYMS[each] for each in attributes & _SYNONYMS.keys()}
         attributes |= {_IMPLIED[symbol.storage]} if symbol.storage in _IMPLIED else set()
         attributes |= {"finalised"} if _is_finalised(symbol) else set()
+        attributes |= {each.form for each in symbol.dimensions} & {"assumed size", "assumed rank"}
         type_ = self.type_of(symbol.type, len(symbol.dimensions))
         is_outside = symbol.storage in ("module", "component")  # any procedure
         if symbol.category == "procedure":

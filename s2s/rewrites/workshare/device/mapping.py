@@ -40,6 +40,7 @@ class Mapped:
     access: Access
     needs_stand_in: bool  # kernels have to know it by a new name
     setup: tuple[str, ...] = ()  # statements that set the bounds of the section
+    argument: str = ""  # the item as the shim takes it
 
     @property
     def symbol(self) -> Symbol:

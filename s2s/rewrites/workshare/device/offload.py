@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
@@ -11,7 +11,7 @@ from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.refusal import Refusal
-from s2s.emit.device_choice import DECISION, SHIMS, device_pays
+from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
@@ -66,7 +66,7 @@ class _Offloading:
     site: Site
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
-    shims: set[str] = field(default_factory=lambda: {SHIMS["fortran"]})
+    shims: set[str] = field(default_factory=set)
 
     def text(self, units: Sequence[WorkUnit], on_host: str) -> str:
         work = self._require_plain(units)
@@ -82,12 +82,12 @@ class _Offloading:
         tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
-        operands = mapping(self.site, draft, named)
+        operands = self._for_the_shim(mapping(self.site, draft, named), draft.variables)
         mapped = [each for each in operands if each.direction != "value"]
         variables = draft.variables
         # The guard has shown that no operands overlap.
         steps = [each for step in draft.steps for each in _unchosen(step)]
-        tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands, variables)]
+        tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands)]
 
         maps = [
             device.clause("map", [each.item for each in mapped if each.direction == way], way)
@@ -109,7 +109,6 @@ class _Offloading:
             if each.needs_stand_in
         ]
         kernels = with_stand_ins(kernels, stand_ins, variables)
-        variables.imports.append(device.imports())
         flag = variables.private(DECISION, "logical").text
         choice = statement.branch("if", [(flag, kernels), (None, on_host)])
         setup = [line for each in mapped for line in each.setup]
@@ -158,12 +157,15 @@ class _Offloading:
         work, moved = (spell.group(spell.infix("+", each)) for each in (terms, moves))
         return device_pays(self.site.project, work, moved, kernels=launches)
 
-    def _safety(self, mapped: Sequence[Mapped], variables: NewVariables) -> list[str]:
+    def _for_the_shim(self, operands: Sequence[Mapped], variables: NewVariables) -> list[Mapped]:
+        any_rank = any((each.symbol.rank or 0) > MOST_RANK for each in operands)
+        self.shims = {ANY_RANK_SHIM, "s2s_overlap.f90"} if any_rank else {SHIMS["fortran"]}
+        variables.imports += device.imports(any_rank).splitlines()
+        return [replace(e, argument=e.item if any_rank else device.described(e)) for e in operands]
+
+    def _safety(self, mapped: Sequence[Mapped]) -> list[str]:
         """Data on the device may be newer or older than the host's, which the statements meant."""
         pairs = overlapping(mapped)
-        if pairs:
-            self.shims.add("s2s_overlap.f90")
-            variables.imports.append(device.import_overlap())
         arrays = [each for each in mapped if each.symbol.rank]
         return [
             *([device.none_empty(arrays)] if len(arrays) > 1 else []),

@@ -1,0 +1,24 @@
+! passes: workshare,offload-guard
+! options: --offload --min-compute 50
+! expect: applied
+! has: use s2s_offload\n
+program main
+  implicit none
+  real :: a(2, 2, 2, 2, 2, 2, 2, 2), b(2, 2, 2, 2, 2, 2, 2, 2), c(9)
+  b = 1
+  !$omp parallel workshare
+  a = b + 1
+  !$omp end parallel workshare
+  call fill(c)
+  print *, sum(a), sum(c)
+contains
+  subroutine fill(x, extra)
+    real :: x(9)
+    real, allocatable, optional :: extra(:)
+    integer :: i
+    !$omp target teams distribute parallel do map(from: x) map(to: extra)
+    do i = 1, 9
+      x(i) = i
+    end do
+  end subroutine
+end program
