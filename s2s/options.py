@@ -15,6 +15,7 @@ from s2s.errors import UsageError, unknown
 
 Form = Literal["free", "fixed"]
 Compiler = Literal["gcc", "llvm"]
+Device = Literal["default", "cpu"]
 Unanalysed = Literal["workshare", "single"]
 
 GROUPS = _WHAT, _READING, _OUTPUT = "what to rewrite", "how to read the sources", "what to generate"
@@ -141,6 +142,10 @@ class Options:
     team_limit: Annotated[int, Flag(
         _OUTPUT, "--team-limit", "BYTES", "shared memory for each team (default: {default})",
         _size)] = 48 * 1024
+
+    device: Annotated[Device, Flag(
+        _OUTPUT, "--device", _one_of(Device),
+        "cpu runs kernels on a CPU device with its own memory (verify only)")] = "default"
     # fmt: on
 
     def check_types(self) -> None:

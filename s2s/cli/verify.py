@@ -30,11 +30,14 @@ from s2s.driver.verify.building import (
     compiler_command,
 )
 from s2s.driver.verify.comparison import Comparison
+from s2s.driver.verify.cpu_device import for_cpu_device
 from s2s.driver.verify.trials import Experiment, Trial, Verification
 from s2s.errors import UsageError
+from s2s.parsers.source import language_of
 from s2s.rewrites.registry import selected
 
 _HOST_ONLY = "-O2 -fopenmp -foffload=disable"
+_BEYOND_THE_DEVICE = re.compile(r"\bomp\b.*\b(declare\s*target|unified_shared_memory)", re.I)
 
 
 def _count(text: str) -> int:
@@ -142,7 +145,8 @@ def run(args: argparse.Namespace) -> int:
     trials = _tried(result, experiment, args)
     more = {"verification": verification.document(trials)}
     told = set(result.remarks) if args.format == "text" else set()
-    if writes and not any(each.rewritten.trouble for each in trials):
+    is_untried = verification.missed_the_device(trials)
+    if writes and not is_untried and not any(each.rewritten.trouble for each in trials):
         written = write(result)
         untold = tuple(each for each in written.remarks if each not in told)
         report_written(written._replace(remarks=untold), args, more)
@@ -151,7 +155,9 @@ def run(args: argparse.Namespace) -> int:
         report(result, args, "would be rewritten", more=more)
     elif writes:
         _tell("nothing is written")
-    return 2 if result.failed else 0 if all(each.agrees for each in trials) else 1
+    if not (result.failed or all(each.agrees for each in trials)):
+        return 1
+    return 2 if result.failed or is_untried else 0
 
 
 def _tried(result: Result, experiment: Experiment, args: argparse.Namespace) -> list[Trial]:
@@ -160,12 +166,27 @@ def _tried(result: Result, experiment: Experiment, args: argparse.Namespace) -> 
     if result.shims and args.build:
         _tell(f"your build has to include and compile {RUNTIME_FOLDER}/ of the rewritten copy")
     serial = args.reference == "serial" if args.reference else _has_workshare(result.inputs)
+    on_host = experiment.cpu_device and not args.reference
     with _workplace(args.keep) as folder:
-        built = Verification(result, experiment, folder, serial=serial, tell=tell)
+        built = Verification(result, experiment, folder, serial=serial, on_host=on_host, tell=tell)
         if args.reference == "serial" and not built.serial:
             raise UsageError("there is no reference without OpenMP")
         with redirect_stdout(sys.stdout if args.format == "text" else sys.stderr):
-            return verification.show(built)
+            trials = verification.show(built)
+    if any(each.launches and not each.agrees for each in trials):
+        _warn_of_limits(result.inputs)
+    return trials
+
+
+def _warn_of_limits(inputs: Inputs) -> None:
+    for source in inputs.sources.values():
+        if found := _BEYOND_THE_DEVICE.search(source.text):
+            _tell(
+                f"{inputs.shown(source.path)}:{source.line_of(found.start())} has `{found[1]}`. "
+                "GCC's CPU device keeps no copy of a `declare target` variable, and shares no "
+                "memory; either can make a right program differ"
+            )
+            return
 
 
 def _check_arguments(args: argparse.Namespace) -> None:
@@ -192,10 +213,14 @@ def _workplace(kept: Path | None) -> Iterator[Path]:
 
 def _experiment(args: argparse.Namespace, inputs: Inputs) -> Experiment:
     recipe: Recipe
+    cpu_device = inputs.options.device == "cpu"
     if args.build:
         recipe = UserBuild(args.build, args.serial_build or ())
     else:
         fortran, c = _compiler(args.fc, "FC", "gfortran"), _compiler(args.cc, "CC", "gcc")
+        if cpu_device:
+            has_fortran = "fortran" in map(language_of, inputs.tree.files)
+            fortran, c = for_cpu_device(fortran) if has_fortran else fortran, for_cpu_device(c)
         recipe = FileBuild(inputs, fortran, c)
     runs = args.run or [[f"./{PROGRAM}"]]
     builds = [*(args.build or ()), *(args.serial_build or ())]
@@ -209,6 +234,7 @@ def _experiment(args: argparse.Namespace, inputs: Inputs) -> Experiment:
         args.timeout,
         args.stdin.read_bytes() if args.stdin else b"",
         args.compare,
+        cpu_device,
     )
 
 

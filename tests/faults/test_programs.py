@@ -21,6 +21,7 @@ from pathlib import Path
 
 import pytest
 
+from s2s.driver.verify.traffic import traffic_in
 from tests.support.cases import differences
 from tests.support.gomp_device import TRACE, gomp_device
 from tests.support.rewriting import read_tree, run_s2s, write_tree
@@ -121,5 +122,4 @@ def test_program(path, tmp_path):
             for run in program.runs(compiler, tree, (1, 3, 7)):
                 assert not differences(expected[reference], run.stdout), (compiler[0], options)
                 if "launches" in program.keys and compiler not in (FLANG, SERIAL):
-                    launches = re.findall(r"(?m)^launch |Launching kernel", run.stderr)
-                    assert len(launches) == int(program.keys["launches"])
+                    assert traffic_in(run.stderr).launches == int(program.keys["launches"])

@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
 
-from tests.support.gomp_device import TRACE, bytes_copied, without_trace
+from s2s.driver.verify.traffic import without_trace
+from tests.support.gomp_device import TRACE, bytes_copied
 from tests.support.rewriting import write_tree
 from tests.support.toolchains import GCC, QUIET, call, require
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from s2s.driver.verify.traffic import traffic_in
 from tests.support.gomp_device import gomp_device
 from tests.support.rewriting import ROOT, rewrite, write_tree
 from tests.support.toolchains import (
@@ -39,7 +40,7 @@ def launches_by_case(log):
     """For each case: its name, the launches that it asks for, and those that followed."""
     _, *pieces = re.split(r"^case (.*) (\d+)$", log, flags=re.MULTILINE)
     for name, wanted, trace in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        yield name, int(wanted), len(re.findall(r"Launching kernel|^launch", trace, re.MULTILINE))
+        yield name, int(wanted), traffic_in(trace).launches
 
 
 @pytest.mark.parametrize(

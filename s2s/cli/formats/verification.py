@@ -6,10 +6,24 @@ from collections.abc import Iterator, Sequence
 
 from s2s.cli.terminal import counted, printable
 from s2s.driver.verify.comparison import Difference
+from s2s.driver.verify.traffic import Traffic
 from s2s.driver.verify.trials import Trial, Verdict, Verification
 
 _ROW = "{:>7}  {:<20}  {:<20}  {}"
+_TRAFFIC_ROW = "{:>7}  {:<9}  {:>9}  {:>9}  {:>16}  {:>17}"
 _WIDEST = 200
+
+_NO_KERNEL = (
+    "No kernel reached the CPU device, so no map was checked. If this run should have some:\n"
+    "GCC needs a shared libgomp with NVIDIA offloading configured, clang needs\n"
+    "-fopenmp-targets=TRIPLE of this CPU, and flang has no CPU device. A script must pass on\n"
+    "standard error and LD_LIBRARY_PATH."
+)
+_WRONG_MAPS = (
+    "Your own maps are wrong: the original agrees with the reference on the host, and not on a\n"
+    "device with its own memory. If it differs there by design, use --ignore or "
+    "--reference original."
+)
 
 
 def show(verification: Verification) -> list[Trial]:
@@ -17,26 +31,41 @@ def show(verification: Verification) -> list[Trial]:
     if serial := verification.serial:
         print(f"reference: the original without OpenMP, {serial.seconds:.3f} s")
     else:
-        print("reference: the original on as many threads")
+        where = ", with its kernels on the host" * verification.on_host
+        print(f"reference: the original on as many threads{where}")
     print(_ROW.format("threads", "original", "rewritten", "speed-up"))
     trials = []
     for trial in verification.trials():
         trials.append(trial)
         cells = _cell(trial.original), _cell(trial.rewritten)
         print(_ROW.format(trial.threads, *cells, _speed_up(trial)).rstrip(), flush=True)
+    if verification.experiment.cpu_device:
+        print("", *_traffic_table(trials), sep="\n")
     print(*_troubles(trials), "", _conclusion(trials), sep="\n")
+    if missed_the_device(trials):
+        print(_NO_KERNEL)
     return trials
+
+
+def missed_the_device(trials: Sequence[Trial]) -> bool:
+    """Whether a program ran to its end on the CPU device, and neither launched a kernel."""
+    verdicts = (verdict for each in trials for verdict in (each.original, each.rewritten))
+    has_run = any(each.traffic and not isinstance(each.trouble, str) for each in verdicts)
+    return has_run and not any(each.launches for each in trials)
 
 
 def document(trials: Sequence[Trial]) -> list[dict[str, object]]:
     def told(verdict: Verdict) -> dict[str, object]:
-        return {"seconds": verdict.seconds, "trouble": verdict.trouble and _text(verdict.trouble)}
+        trouble, traffic = verdict.trouble and _text(verdict.trouble), verdict.traffic
+        device = {"device": {**traffic._asdict(), "bytes": traffic.bytes}} if traffic else {}
+        return {"seconds": verdict.seconds, "trouble": trouble, **device}
 
     return [
         {
             "threads": each.threads,
             "original": told(each.original),
             "rewritten": told(each.rewritten),
+            **({"wrong_maps": each.wrong_maps} if each.original.traffic else {}),
         }
         for each in trials
     ]
@@ -55,6 +84,19 @@ def _cell(verdict: Verdict) -> str:
 def _speed_up(trial: Trial) -> str:
     before, after = trial.original.seconds, trial.rewritten.seconds
     return f"{before / after:.2f}x" if before and after else ""
+
+
+def _traffic_table(trials: Sequence[Trial]) -> Iterator[str]:
+    """A thread count has rows only if they differ from those of the one before."""
+    titles = "threads", "", "launches", "copies", "bytes to device", "bytes from device"
+    yield _TRAFFIC_ROW.format(*titles)
+    shown: dict[str, Traffic | None] = {}
+    for trial in trials:
+        rows = {"original": trial.original.traffic, "rewritten": trial.rewritten.traffic}
+        for name, traffic in rows.items():
+            if traffic and rows != shown:
+                yield _TRAFFIC_ROW.format(trial.threads, name, *(f"{n:,}" for n in traffic))
+        shown = rows
 
 
 def _troubles(trials: Sequence[Trial]) -> Iterator[str]:
@@ -82,17 +124,25 @@ def _difference(difference: Difference) -> str:
 
 
 def _conclusion(trials: Sequence[Trial]) -> str:
+    if any(each.wrong_maps for each in trials):
+        if all(each.alike for each in trials):
+            return f"{_WRONG_MAPS}\nOn the device, the rewritten program does as the original does."
+        return f"{_WRONG_MAPS}\n{_on_the_rewrite(trials)}"
     if all(each.alike for each in trials) and any(each.rewritten.trouble for each in trials):
         return (
             "The rewrite changes nothing here, but both programs differ from the build without "
             "OpenMP.\nIf the output depends on OpenMP by design, use --ignore or "
             "--reference original."
         )
-    if any(each.rewritten.trouble for each in trials):
-        return "The rewritten program does NOT agree with the reference."
-    if any(each.original.trouble for each in trials):
+    if any(e.original.trouble for e in trials) and not any(e.rewritten.trouble for e in trials):
         return (
             "Your present build is wrong: with OpenMP it does not do what the program does "
             "without.\nThe rewritten program agrees with the reference."
         )
+    return _on_the_rewrite(trials)
+
+
+def _on_the_rewrite(trials: Sequence[Trial]) -> str:
+    if any(each.rewritten.trouble for each in trials):
+        return "The rewritten program does NOT agree with the reference."
     return "The rewritten program agrees with the reference."

@@ -6,13 +6,15 @@ import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from s2s.driver.mirror import write_mirror
 from s2s.driver.pipeline import Result
 from s2s.driver.verify.building import Finished, Recipe, UserBuild, Words, execute
 from s2s.driver.verify.comparison import Comparison, Difference
+from s2s.driver.verify.cpu_device import ON_HOST, install_plugin
+from s2s.driver.verify.traffic import TRACE, Traffic, traffic_in, without_trace
 from s2s.errors import UsageError
 
 _LINES_SHOWN = 15
@@ -28,6 +30,7 @@ class Experiment:
     time_limit: float
     stdin: bytes = b""
     files: Sequence[str] = ()  # that the program writes, to be compared too
+    cpu_device: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Run:
     outputs: Mapping[str, bytes] = field(default_factory=dict)  # by a name for people
     seconds: float = 0
     failure: str | None = None
+    traffic: Traffic | None = None  # on the CPU device
 
     def difference(self, other: Run, comparison: Comparison) -> Difference | None:
         found = (
@@ -50,30 +54,38 @@ class Build:
     experiment: Experiment
     failure: str | None  # why it could not be built
 
-    def run(self, threads: int) -> Run:
+    def run(self, threads: int, environment: Mapping[str, str]) -> Run:
         if self.failure:
             return Run(failure=self.failure)
         plan = self.experiment
         for name in plan.files:
             (self.tree / name).unlink(missing_ok=True)
-        printed, seconds = b"", 0.0
+        printed, seconds, trace = b"", 0.0, ""
+        traffic = None
         for words in plan.run:
             done = execute(
                 words,
                 self.tree,
                 time_limit=plan.time_limit,
-                environment={"OMP_NUM_THREADS": str(threads)},
+                environment={"OMP_NUM_THREADS": str(threads), **environment},
                 stdin=plan.stdin,
             )
+            if plan.cpu_device:
+                # A script may send standard error to standard output.
+                output = done.output.decode("latin-1")
+                trace += done.errors + output
+                traffic, output = traffic_in(trace), without_trace(output)
+                errors = without_trace(done.errors)
+                done = replace(done, output=output.encode("latin-1"), errors=errors)
             if done.failure:
-                return Run(failure=_described(words, done))
+                return Run(failure=_described(words, done), traffic=traffic)
             printed, seconds = printed + done.output, seconds + done.seconds
         outputs = {"standard output": printed}
         for name in plan.files:
             if not (self.tree / name).is_file():
-                return Run(failure=f"the program does not write {name}")
+                return Run(failure=f"the program does not write {name}", traffic=traffic)
             outputs[name] = (self.tree / name).read_bytes()
-        return Run(outputs, seconds)
+        return Run(outputs, seconds, traffic=traffic)
 
 
 def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = True) -> Build:
@@ -116,6 +128,7 @@ class Verdict:
 
     seconds: float = 0  # of the fastest
     trouble: Difference | str | None = None  # a string says how a run failed
+    traffic: Traffic | None = None  # of the first
 
 
 @dataclass(frozen=True)
@@ -124,6 +137,11 @@ class Trial:
     original: Verdict
     rewritten: Verdict
     alike: bool  # the two gave the same, whatever the reference gave
+    wrong_maps: bool = False  # the original is right on the host, and not on the CPU device
+
+    @property
+    def launches(self) -> int:
+        return sum(e.traffic.launches for e in (self.original, self.rewritten) if e.traffic)
 
     @property
     def agrees(self) -> bool:
@@ -131,7 +149,10 @@ class Trial:
 
 
 class Verification:
-    """Builds when it is made. `tell` hears what is being done."""
+    """Builds when it is made. `tell` hears what is being done.
+
+    Without a serial reference the original serves; with `on_host`, with its kernels on the host.
+    """
 
     def __init__(
         self,
@@ -140,19 +161,23 @@ class Verification:
         folder: Path,
         *,
         serial: bool,
+        on_host: bool,
         tell: Callable[[str], None],
     ) -> None:
-        self._experiment = experiment
+        self.experiment = experiment
+        self._environment: Mapping[str, str] = {}
+        if experiment.cpu_device:
+            self._environment = install_plugin(folder / "device") | TRACE
         untouched = result._replace(changes={}, shims=())
         self.serial: Run | None = None  # the reference, unless that is the original
         no_serial = None
         if serial:
             tell("building the original without OpenMP")
             reference = build(untouched, folder / "serial", experiment, openmp=False)
-            first = reference.run(1)
+            first = reference.run(1, {})
             no_serial = first.failure
             if not no_serial:
-                self._require_reference((first, reference.run(1)), 1)
+                self._require_reference((first, reference.run(1, {})), 1)
                 self.serial = first
         tell("building the original")
         self._original = build(untouched, folder / "original", experiment)
@@ -160,26 +185,51 @@ class Verification:
             raise _no_reference(self._original.failure)
         if no_serial:
             tell(f"no reference without OpenMP, so the original serves: {no_serial}")
+        self._host_runs: dict[int, Run] = {}
+        self.on_host = on_host and not self.serial
+        if self.on_host and (failure := self._host_run(experiment.threads[0]).failure):
+            tell(f"no reference on the host, so the original on the device serves: {failure}")
+            self.on_host = False
         tell("building the rewritten program")
         self._rewritten = build(result, folder / "rewritten", experiment)
 
     def trials(self) -> Iterator[Trial]:
-        for threads in self._experiment.threads:
+        for threads in self.experiment.threads:
             # In turns, so that a change in the machine's load hits both.
-            turns = range(self._experiment.repeats)
-            pairs = [(self._original.run(threads), self._rewritten.run(threads)) for _ in turns]
+            turns = range(self.experiment.repeats)
+            builds = self._original, self._rewritten
+            pairs = [[each.run(threads, self._environment) for each in builds] for _ in turns]
             before, after = zip(*pairs, strict=True)
-            if not self.serial:
-                self._require_reference(before, threads)
-            reference = self.serial or before[0]
+            reference = self.serial or self._original_reference(before, threads)
             verdicts = self._verdict(reference, before), self._verdict(reference, after)
             alike = not (before[0].failure or self._verdict(before[0], after).trouble)
-            yield Trial(threads, *verdicts, alike)
+            wrong_maps = bool(
+                verdicts[0].trouble
+                and (traffic := before[0].traffic)
+                and (traffic.launches or traffic.copies)
+                and not self._verdict(reference, (self._host_run(threads),)).trouble
+            )
+            yield Trial(threads, *verdicts, alike, wrong_maps)
+
+    def _host_run(self, threads: int) -> Run:
+        if threads not in self._host_runs:
+            self._host_runs[threads] = self._original.run(threads, ON_HOST)
+        return self._host_runs[threads]
+
+    def _original_reference(self, runs: tuple[Run, ...], threads: int) -> Run:
+        if self.on_host:
+            first = self._host_run(threads)
+            # Output that varies by itself must not be blamed on the maps.
+            is_in_doubt = not first.failure and self._verdict(first, runs).trouble
+            runs = (first, self._original.run(threads, ON_HOST)) if is_in_doubt else (first,)
+        self._require_reference(runs, threads)
+        return runs[0]
 
     def _verdict(self, reference: Run, runs: tuple[Run, ...]) -> Verdict:
-        comparison = self._experiment.comparison
+        comparison = self.experiment.comparison
         troubles = (each.failure or reference.difference(each, comparison) for each in runs)
-        return Verdict(min(each.seconds for each in runs), next(filter(None, troubles), None))
+        fastest = min(each.seconds for each in runs)
+        return Verdict(fastest, next(filter(None, troubles), None), runs[0].traffic)
 
     def _require_reference(self, runs: tuple[Run, ...], threads: int) -> None:
         trouble = runs[0].failure or self._verdict(runs[0], runs).trouble
