@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from s2s.analysis.model import Span
 from s2s.emit.edits import Edit
@@ -13,7 +13,9 @@ from s2s.emit.layout.c import LINE_LIMIT
 from s2s.parsers.c.scanner import Token, scan
 from s2s.parsers.source import SourceFile
 
-_LEADING_COMMENTS = re.compile(r"(?:\s*(?:/\*.*?\*/|//(?:\\\r?\n|[^\n])*))*+\s*", re.DOTALL)
+_COMMENT = re.compile(r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*", re.DOTALL)
+_LEADING_COMMENTS = re.compile(rf"(?:\s*(?:{_COMMENT.pattern}))*+\s*", re.DOTALL)
+_REST_OF_LINE = re.compile(rf"(?:[^\S\n]|{_COMMENT.pattern})*+(?:\n|\Z)", re.DOTALL)
 _COMMENT_LINE = re.compile(r"[ \t]*(?:/\*(?:[^*\n]|\*(?!/))*\*/|//.*)\s*")
 _SPLICED_CODE = re.compile(r"^(?![ \t]*#)(?<!\\\n)(?<!\\\r\n).*\\\r?$", re.MULTILINE)
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
@@ -28,6 +30,22 @@ def code_in(span: Span) -> list[Token]:
             found.append(token)
         in_line &= token.kind != "eol"
     return found
+
+
+def pieces_in(span: Span) -> Iterator[Span]:
+    """Each preprocessor line, and each token outside those."""
+    source, scanned = span.source, scan(span.source.text)
+    index, end = _index(source, span.start), _index(source, span.end)
+    while index < end:
+        last = scanned.lines[index].last if index in scanned.lines else index
+        if scanned.tokens[index].kind != "eol":
+            yield Span(source, scanned.tokens[index].start, scanned.tokens[last].end)
+        index = last + 1
+
+
+def comments_in(text: str) -> list[str]:
+    """Of a text without string literals."""
+    return [each.rstrip("\r") for each in _COMMENT.findall(text)]
 
 
 def joined(tokens: Sequence[Token]) -> str:
@@ -45,13 +63,15 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
     return len(tokens) - 1
 
 
+def line_after(source: SourceFile, offset: int) -> int | None:
+    """The start of the next line, if nothing but comments is left of this one."""
+    rest = _REST_OF_LINE.match(source.text, offset)
+    return rest.end() if rest else None
+
+
 def after(source: SourceFile, offset: int, lines: str, style: CStyle) -> Edit:
     """Put template output after `offset`: below its line, if only a comment is left of that."""
-    end, tokens = source.line_end(offset), scan(source.text).tokens
-    following = next((t for t in tokens[_index(source, offset) :][:2] if t.kind != "eol"), None)
-    rest = source.text[offset:end]
-    if (following and following.start < end) or rest.count("/*") > rest.count("*/"):
-        end = offset
+    end = line_after(source, offset) or offset
     line_break = "" if source.text[end - 1 : end] == "\n" else source.newline
     return Edit(source.path, end, end, line_break + style.lay_out(lines))
 

@@ -20,6 +20,7 @@ from s2s.emit.directives import ClauseChanges, require_written_out
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, verbatim
 from s2s.emit.layout.text import unmarked
+from s2s.parsers.conditionals import Arms
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.units import ScopingUnit
 from s2s.parsers.source import SourceFile, Span
@@ -58,6 +59,21 @@ class Editor:
         if isinstance(style, FortranStyle):
             return style.insert_after(style.file.statement_at(span.end - 1), lines)
         return c.after(span.source, span.end, lines, style)
+
+    def line_after(self, source: SourceFile, offset: int) -> int | None:
+        """Where whole lines can follow what ends at `offset`; None if code follows on its line."""
+        if source.language != "fortran":
+            return c.line_after(source, offset)
+        end = source.line_end(offset - 1)
+        return None if next(self._file(source).starting_in(offset, end), None) else end
+
+    def replace_lines(self, span: Span, text: str, arms: Arms = ()) -> Edit:
+        """With text that is laid out already, put under copies of the tests of those `#if` arms."""
+        source = span.source
+        line_break = source.newline * (span.start != source.line_start(span.start))
+        opening = "".join(line + source.newline for arm in arms for line in arm.opening)
+        closing = (common.end_if() + source.newline) * len(arms)
+        return Edit(span.path, span.start, span.end, text and line_break + opening + text + closing)
 
     def at_start(self, body: Block, lines: str) -> Edit:
         """First in a C body that has braces, or in a Fortran body that a statement opens."""

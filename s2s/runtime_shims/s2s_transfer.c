@@ -11,6 +11,7 @@
 #endif
 #include "s2s_transfer.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 
 s2s_copy s2s_no_copy(void) {
@@ -20,6 +21,13 @@ s2s_copy s2s_no_copy(void) {
 
 s2s_copy s2s_issue(s2s_motion motion, const void *start, size_t bytes, int device) {
   return s2s_issue_via(motion, start, bytes, device, NULL);
+}
+
+void s2s_wait_all(int count, ...) {
+  va_list copies;
+  va_start(copies, count);
+  while (count-- > 0) s2s_wait(va_arg(copies, s2s_copy *));
+  va_end(copies);
 }
 
 /* For s2s_transfer_mod.f90, where c_loc does not take a polymorphic variable. */

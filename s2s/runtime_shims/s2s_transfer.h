@@ -44,6 +44,9 @@ s2s_copy s2s_no_copy(void);
 
 void s2s_wait(s2s_copy *);
 
+/* The same for several: their number, and then the address of each handle. */
+void s2s_wait_all(int, ...);
+
 /* Drop the reference that a map took. */
 void s2s_release(s2s_copy *);
 

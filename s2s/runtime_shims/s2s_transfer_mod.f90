@@ -202,9 +202,11 @@ contains
        address(a(1, 1, 1, 1, 1, 1, n(7)))])
   end subroutine
 
-  subroutine s2s_wait(copy)
+  recursive subroutine s2s_wait(copy, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
     type(s2s_copy), intent(inout) :: copy
+    type(s2s_copy), intent(inout), optional :: b, c, d, e, f, g, h, i, j, k, l, m, n, o, p
     call wait_for(copy%handle)
+    if (present(b)) call s2s_wait(b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
   end subroutine
 
   subroutine s2s_release(copy)

@@ -287,3 +287,17 @@ def test_a_copy_passes_a_limited_amount_of_work():
     text = f"double a[9000], b[9000];\nvoid f(int n) {{\n#pragma omp target update to(a)\n{fills}}}"
     (remark,) = split(text).of_kind("applied")
     assert remark.message == "the copy of `a` overlaps lines 4-19"
+
+
+@pytest.mark.parametrize("clause", ["", " is_device_ptr(c)"])
+def test_a_kernel_that_uses_a_device_address_is_a_blocker(clause):
+    kernel = f"\n#pragma omp target{clause}\nc[0] = 1;"
+    program = C.format(statement=kernel).replace(
+        "*c = malloc(n * 8)", "*c = omp_target_alloc(8, 0)"
+    )
+    assert re.search(r"= 3;\n#pragma omp taskwait", split(program).text())
+
+
+def test_a_directive_that_copies_nothing_is_no_miss_whatever_its_clauses():
+    text = "void f(double *a) {\n#pragma omp target enter data map(alloc: a[0:9000]) nowait\n}\n"
+    assert not split(text).of_kind("missed") and split(text).of_kind("note")

@@ -53,7 +53,7 @@ def case(text, code, words, compiler=None):
         case(c(f"{ENTER} map(to: a) depend(in: n)", FILL), "ST202", "depend"),
         case(c("int k = 4;", f"{ENTER} map(to: a[0:k])", FILL), "ST203", "only 32 bytes"),
         case(c("int k = 4; k++;", f"{ENTER} map(to: a[0:k])"), "ST201", "size of `a[0:k]`"),
-        case(c(f"{ENTER} map(alloc: a)", FILL), "ST203", "is not copied"),
+        case(c(f"{ENTER} map(alloc: a)", FILL), "ST203", "copies nothing"),
         case(c(f"{ENTER} map(to: few, a[0:16])", FILL), "ST203", "only 128 bytes"),
         case(
             c("#pragma omp target data map(a)", "{", f"{ENTER} map(to: a)", FILL, "}"),

@@ -31,7 +31,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
-from s2s.analysis.openmp.clauses import USE_DEVICE
+from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES, USE_DEVICE
 from s2s.analysis.places import Place, common_blocks, is_fortran_pointer
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -82,6 +82,11 @@ class DeviceAddresses:
         cells = (*_cells_of(place.root), *(_Cell("member", each) for each in place.steps))
         is_address = place.is_indirect or function.language == "fortran"
         return trace.lost or (trace.maker_of(cells) if is_address else None)
+
+    def are_used(self, construct: Construct, places: Iterable[Place], function: Function) -> bool:
+        """Whether a construct that touches these places may reach device memory past the maps."""
+        makers = (self.maker(each, construct, function) for each in places)
+        return bool(construct.named(*DEVICE_ADDRESSES)) or any(makers)
 
     @cached_property
     def _trace(self) -> _Trace:

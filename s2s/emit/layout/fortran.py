@@ -132,8 +132,7 @@ class FortranStyle:
     def _cut_after(self, statement: Statement) -> tuple[int, str]:
         """Where the statement's own text ends, and what begins the line if it shares one."""
         end = self.source.line_end(statement.end)
-        later = (each.start for each in self.file.statements[statement.index + 1 :])
-        at = next((start for start in later if start >= statement.end), end)
+        at = next((each.start for each in self.file.starting_in(statement.end, end)), end)
         if at >= end:
             return end, ""
         if self.form == "free":

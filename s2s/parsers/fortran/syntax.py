@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal as OneOf
@@ -56,6 +56,10 @@ class FortranFile:
     def statement_at(self, offset: int) -> Statement:
         """The last one that starts at or before `offset`."""
         return self.statements[bisect_right(self.statements, offset, key=lambda s: s.start) - 1]
+
+    def starting_in(self, start: int, end: int) -> Iterator[Statement]:
+        ends = (bisect_left(self.statements, at, key=lambda s: s.start) for at in (start, end))
+        return (self.statements[index] for index in range(*ends))
 
     def locate(self, statement: Statement, start: int, end: int) -> tuple[int, int]:
         """The offsets in the file of `statement.text[start:end]`."""

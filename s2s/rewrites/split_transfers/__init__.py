@@ -24,7 +24,6 @@ from s2s.analysis.model import Function
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
-from s2s.emit.editor import Editor
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
@@ -56,7 +55,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
     plans = [plan for each in functions for plan in _plans(each, seams, project, outcome.findings)]
     if not plans:
         return outcome
-    renderer = SplitEdits(Editor(project), seams)
+    renderer = SplitEdits(seams)
     for plan in plans:
         renderer.add(plan)
         outcome.findings.append(_describe(plan))

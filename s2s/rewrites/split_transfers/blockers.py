@@ -12,7 +12,7 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis, Effects, Event
 from s2s.analysis.generated import PREFIX
 from s2s.analysis.model import Construct, Declaration, Function, Jump, Label, Opaque, Statement
-from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES
+from s2s.analysis.openmp.device_addresses import DeviceAddresses
 from s2s.analysis.openmp.residency import Residency
 from s2s.analysis.places import FOLLOW, Place
 from s2s.analysis.project import Project
@@ -49,6 +49,7 @@ class Blockers:
         self._effects = project.analysis(EffectAnalysis)
         self._aliasing = project.analysis(Aliasing)
         self._residency = project.analysis(Residency)
+        self._addresses = project.analysis(DeviceAddresses)
 
     def reason(self, statement: Statement, group: ItemGroup, way: Way) -> str | None:
         """Why the copy cannot pass the statement, to follow "line 12 "; None if it can."""
@@ -137,8 +138,10 @@ class Blockers:
                 return f"may use {item.name} on the device"
         if is_kernel and any(map(_may_be_attached, effects.mapped)):
             return "follows a pointer on the device, where it may point elsewhere than on the host"
-        if not isinstance(statement, Construct) or statement.named(*DEVICE_ADDRESSES):
+        if not isinstance(statement, Construct):
             return effects.events["device"]
+        if self._addresses.are_used(statement, effects.mapped if is_kernel else (), self._function):
+            return "may use a device address"
         if statement.name in _PLAIN_TRANSFERS:
             return None
         if not is_kernel and statement.name != "target exit data":

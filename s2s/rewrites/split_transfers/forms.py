@@ -26,7 +26,7 @@ from s2s.rewrites.split_transfers.written import written_section
 _SHIM_NAMES = (
     *("s2s_copy", "s2s_issue", "s2s_issue_via", "s2s_per_call", "s2s_job", "s2s_map"),
     *("s2s_map_always", "s2s_motion", "s2s_no_copy", "s2s_release", "s2s_update", "s2s_wait"),
-    *("s2s_release_from", "s2s_transfer"),
+    *("s2s_release_from", "s2s_transfer", "s2s_wait_all"),
 )
 
 # not_gfortran: its `exit data` leaves part of a dummy or automatic array mapped, and stops at

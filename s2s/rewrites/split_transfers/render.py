@@ -10,13 +10,11 @@ from typing import Literal, NamedTuple
 
 from s2s.analysis.model import Block, Function, Member, Name
 from s2s.analysis.openmp.maps import ITEM_CLAUSES
-from s2s.emit import common
-from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.templating import Template
 from s2s.parsers.conditionals import Arms
-from s2s.parsers.source import Span, split_lines
+from s2s.parsers.source import SourceFile, Span, split_lines
 from s2s.rewrites.split_transfers.forms import RESERVED_NAMES
 from s2s.rewrites.split_transfers.plan import Batch, Issue, Split
 from s2s.rewrites.split_transfers.seams import Seams
@@ -35,6 +33,7 @@ class _Step(NamedTuple):
 
     text: str
     role: Literal["issue", "wait"] | None = None
+    awaited: tuple[Copy, ...] = ()
 
 
 _Steps = list[_Step]
@@ -49,6 +48,7 @@ class _Change:
     steps: _Steps
     style: CStyle | FortranStyle
     arms: Arms
+    spell: Template
     rank: int = _IN_ORDER
 
     @property
@@ -58,7 +58,6 @@ class _Change:
 
 @dataclass
 class SplitEdits:
-    editor: Editor
     seams: Seams
     handles: dict[Function, list[str]] = field(default_factory=dict)
     _changes: list[_Change] = field(default_factory=list)
@@ -66,26 +65,19 @@ class SplitEdits:
     @property
     def edits(self) -> list[Edit]:
         changes = sorted(self._changes, key=lambda each: (each.start, each.end, each.rank))
-        texts = zip(changes, _laid_out(changes), strict=True)
-        edits = [
-            self._edit(start, end, arms, "".join(text for _, text in run))
-            for (start, end, arms), run in groupby(texts, key=lambda each: each[0].place)
-        ]
+        changes = _with_waits_joined(changes, self.seams.source)
+        texts, edits = zip(changes, _laid_out(changes), strict=True), []
+        for _, run in groupby(texts, key=lambda each: each[0].place):
+            (first, *_), parts = zip(*run, strict=True)
+            span = Span(self.seams.source, first.start, first.end)
+            edits.append(self.seams.editor.replace_lines(span, "".join(parts), first.arms))
         return [*edits, *self._without_empty_conditionals(edits)]
 
     def add(self, plan: Split) -> None:
         copies = {
             issue: self._copies(plan, issue) for batch in plan.batches for issue in batch.issues
         }
-        self._changes += _DirectiveChanges(plan, copies, self.seams, self.editor).changes()
-
-    def _edit(self, start: int, end: int, arms: Sequence[Sequence[str]], text: str) -> Edit:
-        source = self.seams.source
-        line_break = source.newline * (start != source.line_start(start))
-        opening = "".join(line + source.newline for arm in arms for line in arm)
-        closing = (common.end_if() + source.newline) * len(arms)
-        text = text and line_break + opening + text + closing
-        return Edit(source.path, start, end, text)
+        self._changes += _DirectiveChanges(plan, copies, self.seams).changes()
 
     def _without_empty_conditionals(self, edits: Sequence[Edit]) -> Iterator[Edit]:
         removals = (each for each in edits if each.start < each.end and not each.text)
@@ -117,12 +109,33 @@ class SplitEdits:
         return taken[-1]
 
 
+def _with_waits_joined(changes: Sequence[_Change], source: SourceFile) -> list[_Change]:
+    """A wait that would directly follow another, of any directive, becomes part of it."""
+    joined: list[_Change] = []
+    latest: _Steps = []  # they end with the step that nothing follows yet
+    for change in changes:
+        if joined and (
+            joined[-1].arms != change.arms or source.text[joined[-1].end : change.start].strip()
+        ):
+            latest = []
+        steps: _Steps = []
+        for step in (each for each in change.steps if each.text):
+            if step.awaited and latest and latest[-1].awaited:
+                awaited = latest[-1].awaited + step.awaited
+                latest[-1] = _Step(change.spell.wait(awaited), step.role, awaited)
+            else:
+                steps.append(step)
+                latest = steps
+        joined.append(replace(change, steps=steps))
+    return joined
+
+
 def _laid_out(changes: Sequence[_Change]) -> Iterator[str]:
     """The first of such issues opens a task group, and the first wait after it ends that."""
     is_open = False
     for change in changes:
         text = ""
-        for step, role in change.steps:
+        for step, role, _ in change.steps:
             if role == "issue" and not is_open:
                 text += _GROUPED.open_group()
             if role != "wait" or is_open:
@@ -138,7 +151,6 @@ class _DirectiveChanges:
     plan: Split
     copies: dict[Issue, list[Copy]]
     seams: Seams
-    editor: Editor
 
     def changes(self) -> Iterator[_Change]:
         for issue in self.copies:
@@ -265,8 +277,8 @@ class _DirectiveChanges:
     def _wait(self, batches: Sequence[Batch]) -> _Steps:
         if not batches:
             return []
-        text = self._spell.wait(self._copies_of(batches))
-        return [_Step(text, "wait" if self.plan.shares_waits else None)]
+        copies = tuple(self._copies_of(batches))
+        return [_Step(self._spell.wait(copies), "wait" if self.plan.shares_waits else None, copies)]
 
     def _release(self, batches: Sequence[Batch]) -> str:
         return "".join(self._spell.release(copy) for copy in self._copies_of(batches))
@@ -287,14 +299,14 @@ class _DirectiveChanges:
         )
         beside = transfer.block.statements[max(0, index - 1) : index + 1] if misleads else ()
         inside = next(iter(body.statements if body else beside), transfer.statement)
-        return self.editor.style(inside.span)
+        return self.seams.editor.style(inside.span)
 
     def _insert(
         self, offset: int, steps: _Steps, body: Block | None = None, rank: int = _IN_ORDER
     ) -> _Change:
         arms = self.seams.conditionals.to_repeat(self.plan.transfer.lines.start, offset)
         assert arms is not None
-        return _Change(offset, offset, steps, self._style(body), arms, rank)
+        return _Change(offset, offset, steps, self._style(body), arms, self._spell, rank)
 
     def _replace(self, steps: _Steps) -> _Change:
         lines = self.plan.transfer.lines

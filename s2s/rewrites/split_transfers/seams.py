@@ -1,30 +1,25 @@
-"""The text between statements: whether a copy may pass it, and where new lines fit in."""
+"""The text between statements: whether a copy may pass it, and so where its halves may stand."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.model import Branch, Construct, Declaration, Span, Statement
 from s2s.analysis.project import Project
+from s2s.emit import c
+from s2s.emit.editor import Editor
 from s2s.parsers.brackets import closing
 from s2s.parsers.conditionals import Conditionals, changes_macros, conditionals
 from s2s.parsers.fortran.syntax import FortranFile
-from s2s.parsers.fortran.syntax import Statement as FortranStatement
 from s2s.parsers.source import SourceFile
 
 _IF = re.compile(r"if\s*\(", re.IGNORECASE)
-_C_COMMENT = r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*"
-_C_TOKEN = re.compile(
-    rf"""(?P<comment>{_C_COMMENT})
-    |(?P<hint>\#[ \t]*pragma[ \t]+(?:GCC[ \t]+(?:ivdep|unroll)|clang[ \t]+loop|(?:no)?unroll
-        |ivdep|(?:no)?vector|simd)\b(?:\\\r?\n|[^\n])*)
-    |(?P<newline>\n)
-    |(?P<text>\#(?:\\\r?\n|/\*.*?\*/|[^\n])*|\S)""",
-    re.DOTALL | re.VERBOSE,
+_LOOP_HINT = re.compile(
+    r"#[ \t]*pragma[ \t]+"
+    r"(?:GCC[ \t]+(?:ivdep|unroll)|clang[ \t]+loop|(?:no)?unroll|ivdep|(?:no)?vector|simd)\b"
 )
 
 
@@ -43,13 +38,15 @@ class Seams:
     source: SourceFile
     fortran: FortranFile | None
     conditionals: Conditionals
+    editor: Editor
 
     @classmethod
     def of(cls, source: SourceFile, project: Project) -> Seams:
         fortran = None
         if source.language == "fortran":
             fortran = project.analysis(FortranProgram).file(source)
-        return cls(source, fortran, fortran.conditionals if fortran else conditionals(source))
+        tree = fortran.conditionals if fortran else conditionals(source)
+        return cls(source, fortran, tree, Editor(project))
 
     def foreign(self, start: int, end: int) -> int | None:
         """The first text between two statements that a copy cannot pass, such as `#define`."""
@@ -76,33 +73,20 @@ class Seams:
         return at if fits else None
 
     def first_line(self, start: int, end: int) -> int | None:
-        """Where new lines can follow a statement that ends at `start`, before anything else."""
-        if self.fortran:
-            at = self.source.line_end(start - 1)
-            following = next(self._statements(start, at), None)
-            return at if at <= end and not following else None
-        for token in _C_TOKEN.finditer(self.source.text, start, end):
-            if token.lastgroup != "comment":
-                return token.end() if token.lastgroup == "newline" else None
-        return None
+        at = self.editor.line_after(self.source, start)
+        return at if at is not None and at <= end else None
 
     def redefinition(self, span: Span) -> int | None:
         line = changes_macros(span)
         return line.span.start if line else None
 
     def has_label(self, statement: Statement) -> bool:
-        return bool(self.fortran and self.fortran_statement(statement.span.start).label)
+        return bool(self.fortran and self.fortran.statement_at(statement.span.start).label)
 
     def is_format(self, statement: Statement) -> bool:
         if not self.fortran or not isinstance(statement, Declaration):
             return False
-        return self.fortran_statement(statement.span.start).text.lower().startswith("format")
-
-    def fortran_statement(self, offset: int) -> FortranStatement:
-        """The first one that ends after `offset`."""
-        assert self.fortran
-        statements = self.fortran.statements
-        return statements[bisect_left(statements, offset + 1, key=lambda each: each.end)]
+        return self.fortran.statement_at(statement.span.start).text.lower().startswith("format")
 
     def lines_of(self, pragma: Span) -> Lines | None:
         """None if the directive shares a line with other code."""
@@ -111,17 +95,16 @@ class Seams:
         if end is None or text[start : pragma.start].strip():
             return None
         if self.fortran:
-            comments = self.fortran_statement(pragma.start).comments
+            comments = self.fortran.statement_at(pragma.start).comments
         else:
-            found = re.findall(_C_COMMENT, text[start:end], re.DOTALL)
-            comments = tuple(each.rstrip("\r") for each in found)
+            comments = tuple(c.comments_in(text[start:end]))
         return Lines(start, end, text[start:end], comments)
 
     def lines_of_if(self, branch: Branch, pragma: Span) -> tuple[Lines, str] | None:
         """Those of an `if` around one directive, and its condition. None if they hold more."""
         span, lines = branch.span, self.lines_of(branch.span)
         if self.fortran:
-            statements = [*self._statements(span.start, span.end)]
+            statements = [*self.fortran.starting_in(span.start, span.end)]
             if len(statements) != 3 or any(each.label for each in statements):
                 return None
             opening = statements[0].text
@@ -132,7 +115,7 @@ class Seams:
             rest = opening + self.source.text[pragma.end : span.end]
             if any(mark in rest for mark in ("#", "\\", '"', "_Pragma")):
                 return None
-            opening = " ".join(re.sub(_C_COMMENT, " ", opening, flags=re.DOTALL).split())
+            opening = c.joined(c.code_in(Span(self.source, span.start, pragma.start)))
         if not lines or not (keyword := _IF.match(opening)):
             return None
         end = closing(opening, keyword.end() - 1)
@@ -154,13 +137,7 @@ class Seams:
     def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         """All that is no comment or loop hint."""
         if self.fortran:
-            statements = self._statements(start, end)
+            statements = self.fortran.starting_in(start, end)
             return ((each.start, each.end) for each in statements if each.kind != "hint")
-        tokens = _C_TOKEN.finditer(self.source.text, start, end)
-        return (token.span() for token in tokens if token.lastgroup == "text")
-
-    def _statements(self, start: int, end: int) -> Iterator[FortranStatement]:
-        assert self.fortran
-        statements = self.fortran.statements
-        first, last = (bisect_left(statements, at, key=lambda s: s.start) for at in (start, end))
-        return iter(statements[first:last])
+        pieces = c.pieces_in(Span(self.source, start, end))
+        return ((each.start, each.end) for each in pieces if not _LOOP_HINT.match(each.text))

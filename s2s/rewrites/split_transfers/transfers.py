@@ -98,6 +98,7 @@ def is_candidate(construct: Construct) -> bool:
 def read_transfer(
     construct: Construct, function: Function, seams: Seams, project: Project
 ) -> Transfer:
+    _require_copy(construct)
     _require_blocking(construct)
     _require_written_out(construct)
     _require_known_clauses(construct)
@@ -109,8 +110,7 @@ def read_transfer(
         raise _fixed(construct, "shares its line with other code; give it a line of its own")
     items = tuple(_items(construct, function, project))
     if all(item.idle for item in items):
-        reasons = "; ".join(f"{item.name} {item.idle}" for item in items[:3])
-        message = reasons or "the directive maps nothing"
+        message = "; ".join(f"{item.name} {item.idle}" for item in items[:3])
         raise refusal(rules.NOTHING_TO_HIDE, construct.pragma, message)
     effects = project.analysis(EffectAnalysis)
     statement: Statement = construct
@@ -145,6 +145,13 @@ def _written(construct: Construct, clause_name: str) -> str | None:
 
 def _fixed(construct: Construct, problem: str) -> Refusal:
     return refusal(rules.FIXED_DIRECTIVE, construct.pragma, f"`{construct.name}` {problem}")
+
+
+def _require_copy(construct: Construct) -> None:
+    """First, since nothing else that stands in the way is then a miss."""
+    if not construct.uncertain and not any(item.copied_in for item in map_items(construct)):
+        message = "the directive copies nothing to the device"
+        raise refusal(rules.NOTHING_TO_HIDE, construct.pragma, message)
 
 
 def _require_blocking(construct: Construct) -> None:
