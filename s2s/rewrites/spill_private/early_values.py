@@ -164,6 +164,8 @@ class EarlyValues:
             return operands[0] if self._language == "c" else widened(operands[0], "fortran")
         if operator in ("/", "%"):
             operands[1] = self._nonzero(operands[1])
+            if operator == "%" and _may_wrap(node):
+                return widened(rebuilt(node, [_wrapped(operands[0], node), operands[1]], "c"), "c")
         elif operator not in (*_TOTAL, "&") and not (
             operator in _POWERS and any(map(_is_positive, operands))
         ):
@@ -198,6 +200,18 @@ class EarlyValues:
         if any(constant_of(each) is None for each in subscripts_of(designator)):
             raise Refusal(f"`{designator.text}` may lie outside its array before the launch")
         return designator.root
+
+
+def _may_wrap(remainder: Operation) -> bool:
+    """As in `(head - tail) % capacity`, where signed arithmetic would give another result."""
+    parts = (each for each in remainder.operands[0].walk() if isinstance(each, Operation))
+    is_unsigned = "unsigned" in remainder.type.qualifiers
+    return is_unsigned and any(each.operator in ("-", "~") for each in parts)
+
+
+def _wrapped(value: Expr, like: Expr) -> Expr:
+    type_ = replace(like.type, spelling="unsigned" if like.type.size == 4 else "unsigned long")
+    return rebuilt(Operation("cast", (), text="", type=type_), (value,), "c")
 
 
 def _is_positive(node: Expr) -> bool:
