@@ -139,8 +139,9 @@ def _sharing_obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]
     for variable in listed(kernel, "lastprivate", "linear") - listed(kernel, "map"):
         yield f"compilers differ on whether `{variable.name}` comes back without a map clause"
     flow = region.project.analysis(Flow)
-    if {"simd", "loop"} & {*innermost.words}:  # compilers differ on what the index then holds
-        for index in (each.counter.index for each in shared_loops(innermost) if each.counter):
+    # A host loop passes the last index of these on, and compilers differ on whether a region does.
+    for construct in (each for each in region.constructs if {"simd", "loop"} & {*each.words}):
+        for index in (each.counter.index for each in shared_loops(construct) if each.counter):
             is_outer = index not in per_thread | region.changes.locals
             if is_outer and flow.is_live_after(index, region.construct, region.function):
                 yield f"the value of `{index.name}` after the loop may matter"
