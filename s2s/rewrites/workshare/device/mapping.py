@@ -39,6 +39,7 @@ class Mapped:
     path: tuple[Symbol, ...]
     access: Access
     needs_stand_in: bool  # kernels have to know it by a new name
+    has_gaps: bool  # the statements may leave a part of the item unused
     setup: tuple[str, ...] = ()  # statements that set the bounds of the section
     argument: str = ""  # the item as the shim takes it
 
@@ -112,7 +113,12 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
     if not (hull or is_sized):
         raise Refusal(f"it is not known how much of `{path[-1].name}` is used")
     direction = "tofrom" if any(use.is_written for use in uses) else "to"
-    if first.is_written and ranges[0] == hull and _fills(first, whole=hull is None):
+    covers = [
+        own == hull and _covers(use, whole=hull is None)
+        for use, own in zip(uses, ranges, strict=True)
+    ]
+    has_gaps = not any(covers)
+    if first.is_written and covers[0]:
         direction = "from"
     links = first.scope.project.analysis(Links)
     root, access = links.variables.of(path[0]), links.access(path)
@@ -125,7 +131,7 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
         or (is_value and not goes_by_value(root))
     )
     if not hull:
-        return Mapped(name, name, direction, path, access, needs_stand_in)
+        return Mapped(name, name, direction, path, access, needs_stand_in, has_gaps)
     # The bounds of an empty section may lie outside the array.
     last = len(path[-1].dimensions) - 1
     low = intrinsic("max", hull[0], inquire("lbound", Code(name), last))
@@ -135,7 +141,7 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
     ]
     setup = tuple(map(spell.assign, names, map(show, (low, high))))
     section = spell.subscripts([*[":"] * last, spell.triplet(*names)])
-    return Mapped(name, name + section, direction, path, access, needs_stand_in, setup)
+    return Mapped(name, name + section, direction, path, access, needs_stand_in, has_gaps, setup)
 
 
 def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
@@ -165,8 +171,8 @@ def _outermost(name: str, ends: Sequence[Affine]) -> Affine:
     return ends[0] + (min if name == "min" else max)(gap or 0 for gap in gaps)
 
 
-def _fills(use: VariableUse, *, whole: bool) -> bool:
-    """Whether the assignment sets every element of the mapped section."""
+def _covers(use: VariableUse, *, whole: bool) -> bool:
+    """Whether it reads or sets every element of the mapped section."""
     if use.is_conditional or use.variable.suffix:
         return False
     *inner, last = use.variable.parts[-1].subscripts or [None]
@@ -190,7 +196,9 @@ def _may_overlap(one: Mapped, other: Mapped) -> bool:
         one.access, other.access
     ):
         return True
-    # Arguments may overlap as long as neither is assigned.
-    is_read = one.direction == other.direction == "to"
+    # Arguments may overlap where neither is assigned, as do two blocks of one matrix.
+    has_gaps = "value" not in directions and (one.has_gaps or other.has_gaps)
+    may_share = directions == {"to"} or has_gaps
     is_two = origin(one.access).root != origin(other.access).root
-    return is_read and is_two and may_overlap(one.access.place, other.access.place, only_read=True)
+    places = one.access.place, other.access.place
+    return may_share and is_two and may_overlap(*places, only_read=True)
