@@ -197,13 +197,16 @@ class TargetLowering:
         own = {each.expression.root for each in items if not each.implicit}
         around = [each.directive for each in self.region.site.around]
         directives = filter(None, map(lenient_directive, self.region.site.file.statements))
-        outer = {
-            root_name(item)
+        listed = [
+            (each, item)
             for each in directives
             for clause in each.clauses_named("map")
             for item in clause.items
-            if each in around or ("data" in each.words and root_name(item) != item.lower())
-        }
+        ]
+        parts = {root_name(e) for d, e in listed if "data" in d.words and root_name(e) != e.lower()}
+        outer = parts | {root_name(item) for each, item in listed if each in around}
+        if parts:  # these may be other names for such an array
+            outer |= {use.name.lower() for use in self._uses if _is_a_view(use.symbol)}
         wanted = {
             use.symbol: verbatim(use.name)
             for use in self._uses
@@ -269,6 +272,10 @@ def _can_be_named_whole(symbol: Symbol) -> bool:
     derived = symbol.type.derived if symbol.type else None
     is_sized = all(each.form != "assumed size" for each in symbol.dimensions)
     return is_sized and (derived is None or derived.is_plain)
+
+
+def _is_a_view(symbol: Symbol) -> bool:
+    return symbol.storage in ("dummy", "associate") or symbol.has("pointer")
 
 
 def _is_scalar(symbol: Symbol) -> bool:
