@@ -334,11 +334,23 @@ def _forked(work: Callable[[int], Answer], indices: range, jobs: int) -> Iterato
 
 
 def _start_worker(work: Callable[[int], Any]) -> None:
+    from threading import Thread
+
     global _inherited
     _inherited = work
+    Thread(target=_end_with_parent, daemon=True).start()
     for number in signal.valid_signals():
         if signal.getsignal(number) is signal.default_int_handler:
             signal.signal(number, signal.SIG_DFL)  # end at once, without a traceback
+
+
+def _end_with_parent() -> None:
+    """Else a worker of a run that was killed waits for ever, and holds its caller's pipes open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run_inherited(index: int) -> Any:

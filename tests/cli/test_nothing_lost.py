@@ -196,6 +196,17 @@ def test_what_a_killed_run_leaves_is_removed_and_never_copied(project, words, fo
     assert not temporaries(folder)
 
 
+def test_the_workers_of_a_killed_run_end_too():
+    script = """if True:
+        import os, signal
+        from s2s.driver.pipeline import _forked
+        for _ in _forked(abs, range(4), 2):
+            os.kill(os.getpid(), signal.SIGKILL)"""
+    # The pipes close only when every worker has ended.
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert done.returncode == -signal.SIGKILL
+
+
 def test_the_temporaries_of_a_run_that_goes_on_stay(project):
     write_tree(project, {"src/b.f90": FILL})
     with signalled_at_first_rename(signal.SIGSTOP, "src/a.f90 --in-place") as other:
