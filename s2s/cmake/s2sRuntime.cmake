@@ -82,7 +82,11 @@ function(_s2s_add_shim target shim)
   else()
     set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
     set(options -std=gnu11 "-idirafter$<JOIN:${folders},$<SEMICOLON>-idirafter>")
-    if(NOT (gfortran AND shim MATCHES "s2s_transfer\\.c$"))
+    if(gfortran AND shim MATCHES "s2s_transfer\\.c$")
+      # Despite -w, -Werror makes an error of a flag that is only for Fortran. The link-time
+      # optimiser objects to the integers in which Fortran holds this code's pointers.
+      list(APPEND options -Wno-error -xc -fno-lto)
+    else()
       set(language C)
     endif()
   endif()

@@ -175,3 +175,20 @@ def test_the_corpus_project_uses_all_five_passes(tmp_path, way):
     assert applied == {"WS", "ST", "HS", "SP", "OG"}
     assert project.run("column_model") == "ok\n"
     assert execute(tmp_path / "column_model", 3, **gomp_device()).stdout == "ok\n"
+
+
+def test_flags_that_are_only_for_fortran_do_not_stop_the_c_shim(tmp_path):
+    lists = """\
+cmake_minimum_required(VERSION 3.20)
+project(strict Fortran)
+find_package(s2s REQUIRED)
+add_executable(app send.f90)
+target_compile_options(app PRIVATE
+  -fopenmp -flto -Werror -Wno-compare-reals "SHELL:-x f95-cpp-input")
+target_link_options(app PRIVATE -fopenmp -flto -Werror)
+s2s_rewrite(app)
+"""
+    files = {"CMakeLists.txt": lists, "send.f90": SEND + "call send_NAME()\nend\n"}
+    project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", "make-newest")
+    assert "s2s: app: 1 applied" in project.build()
+    assert execute(project.folder / "app", **gomp_device()).stdout == "3\n"
