@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from s2s.analysis.fortran.program import FortranProgram
@@ -108,8 +108,9 @@ class Editor:
     def replace(self, span: Span, lines: str) -> Edit:
         """One statement or directive. Its comments stay, and in Fortran its label and its `!$`."""
         if _is_fortran(span):
-            file = self._file(span.source)
-            return fortran.rewritten(file, file.statement_at(span.start), lines, self.reserved)
+            file, statement = fortran.statement_at(self.project, span)
+            style = replace(fortran.style_at(self.project, file, statement), reserved=self.reserved)
+            return fortran.rewritten(style, statement, lines)
         return c.replaced(span, lines)
 
     def replace_all(self, span: Span, lines: str, like: Span | None = None) -> Edit:
@@ -147,7 +148,7 @@ class Editor:
 
     def need_import(self, where: Function | ScopingUnit, lines: Iterable[str]) -> list[Edit]:
         """Fortran's `use` lines, in one edit each so that `merged` drops repeats."""
-        return fortran.with_uses(self._unit(where), lines)
+        return fortran.with_uses(self.project, self._unit(where), lines)
 
     def need_header(self, source: SourceFile, header: str) -> list[Edit]:
         """It must not include a system header, which would come before the file's feature-test
@@ -163,7 +164,7 @@ class Editor:
             return [c.at_top(where, lines)]
         return [
             *self.need_import(where, uses),
-            *fortran.with_declarations(self._unit(where), lines),
+            *fortran.with_declarations(self.project, self._unit(where), lines),
         ]
 
     def merged(self, edits: Sequence[Edit]) -> list[Edit]:
@@ -188,7 +189,7 @@ class Editor:
         if not _is_fortran(span):
             return CStyle.at(span.source, span.start)
         file = self._file(span.source)
-        return FortranStyle.at(file, file.statement_at(span.start))
+        return fortran.style_at(self.project, file, file.statement_at(span.start))
 
     def _directive(self, span: Span, *parts: str) -> Edit:
         language = "fortran" if _is_fortran(span) else "c"

@@ -69,9 +69,14 @@ def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement
     return cache(index)
 
 
-def rewritten(file: FortranFile, statement: Statement, lines: str, reserved: int = 0) -> Edit:
+def style_at(project: Project, file: FortranFile, statement: Statement) -> FortranStyle:
+    macros = project.analysis(FortranProgram).macro_names(file)
+    return replace(FortranStyle.at(file, statement), macros=macros)
+
+
+def rewritten(style: FortranStyle, statement: Statement, lines: str) -> Edit:
     """Replace a statement. Its label, its `!$` and its comments stay."""
-    style = replace(FortranStyle.at(file, statement), reserved=reserved)
+    file = style.file
     lines = re.sub(rf"\b{PREFIX}\w+", lambda name: name[0].upper(), lines) if style.upper else lines
     source, text = file.source, unmarked(lines).removesuffix("\n")
     line = source.text[source.line_start(statement.start) : source.line_end(statement.start)]
@@ -90,15 +95,15 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
     return common.dressed(rows, statement.openmp_only, statement.comments)
 
 
-def with_uses(unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
-    style, lines = inner_style(unit), dict.fromkeys(uses)
+def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
+    style, lines = inner_style(project, unit), dict.fromkeys(uses)
     if not unit.headers:
         return [style.insert_before(_first(unit), use) for use in lines]
     return [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
 
 
-def with_declarations(unit: ScopingUnit, lines: str) -> list[Edit]:
-    last, style = end_of_specification(unit), inner_style(unit)
+def with_declarations(project: Project, unit: ScopingUnit, lines: str) -> list[Edit]:
+    last, style = end_of_specification(unit), inner_style(project, unit)
     if not lines:
         return []
     return [style.insert_after(last, lines) if last else style.insert_before(_first(unit), lines)]
@@ -154,9 +159,9 @@ def end_of_specification(unit: ScopingUnit) -> Statement | None:
     return statements[index]
 
 
-def inner_style(unit: ScopingUnit) -> FortranStyle:
+def inner_style(project: Project, unit: ScopingUnit) -> FortranStyle:
     """That of the unit's own statements."""
-    return FortranStyle.at(unit.file, _first(unit))
+    return style_at(project, unit.file, _first(unit))
 
 
 def _first(unit: ScopingUnit) -> Statement:

@@ -51,6 +51,9 @@ class FortranProgram:
         """The outermost units, those from included files among them."""
         return self._translation(file).units
 
+    def macro_names(self, file: FortranFile) -> frozenset[str]:
+        return self._translation(file).macro_names
+
     def scope_of(self, unit: ScopingUnit, place: StatementPlace | None = None) -> Scope:
         """The unit as one of its statements sees it, or as its specification part leaves it."""
         return self.table(unit).scope_at(place) if place else self.table(unit).scope

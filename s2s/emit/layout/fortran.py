@@ -30,6 +30,8 @@ _KEYWORD = re.compile(
 )
 _PIECE = re.compile(rf"""{STRING}|[{OPEN}{CLOSE}!]|[^'"{OPEN}{CLOSE}!]+|.""")
 _LEAD = re.compile(r"(?:(!\$(?:omp|acc))\b|(!\$)(?= ))? *(?:(\d{1,5}) +)?", re.IGNORECASE)
+# New code brings these words, and programs use them as macros.
+_OWN_WORDS = {"block", "single", "simd"}
 _MIN_ROOM = 38  # deep nesting stops indenting rather than leave less of a line
 
 
@@ -43,6 +45,7 @@ class FortranStyle:
     upper_directives: bool
     directive_indent: str | None  # None: directives are indented with the code
     reserved: int = 0  # columns that stay free at the right
+    macros: frozenset[str] = frozenset()  # new words take the other case rather than spell one
 
     @classmethod
     def at(cls, file: FortranFile, statement: Statement) -> FortranStyle:
@@ -160,7 +163,8 @@ class FortranStyle:
         if plain.startswith("!") and not (directive or conditional):
             in_column_1 = self.form == "fixed" and re.match(r"!\w+\$", plain)
             return [plain if in_column_1 else self._left_margin() + indent + plain]
-        text = _cased(line.text, self.upper_directives if directive else self.upper)[lead.end() :]
+        upper = self.upper_directives if directive else self.upper
+        text = _cased(line.text, upper, self.macros)[lead.end() :]
         if directive:
             margins = self._directive_margins(indent, directive)
         else:
@@ -190,9 +194,15 @@ class FortranStyle:
         return Margins(f"{first} ".ljust(len(indent)) if first else indent, later, later + "&")
 
 
-def _cased(text: str, upper: bool) -> str:
-    if not upper:
+def _cased(text: str, upper: bool, macros: frozenset[str]) -> str:
+    clashing = macros & _OWN_WORDS
+    if not (upper or clashing):
         return unmarked(text)
+
+    def cased(word: re.Match[str]) -> str:
+        is_raised = (upper or word[0] in clashing) and word[0].upper() not in macros
+        return word[0].upper() if is_raised else word[0]
+
     pieces: list[str] = []
     depth = 0
     for match in _PIECE.finditer(text):
@@ -200,7 +210,8 @@ def _cased(text: str, upper: bool) -> str:
         depth += (piece == OPEN) - (piece == CLOSE)
         if piece == "!" and match.start() > 0:
             return unmarked("".join(pieces) + text[match.start() :])
-        pieces.append(piece if depth or piece[0] in "'\"" or not piece.isascii() else piece.upper())
+        is_kept = depth or piece[0] in "'\"" or not piece.isascii()
+        pieces.append(piece if is_kept else re.sub(r"\w+", cased, piece))
     return unmarked("".join(pieces))
 
 

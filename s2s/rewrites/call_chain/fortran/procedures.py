@@ -152,7 +152,7 @@ def _entry(
         variant=route.variant_name(function),
         arguments=arguments,
     )
-    lines = untouched(inner_style(unit).lay_out(body))
+    lines = untouched(inner_style(route.project, unit).lay_out(body))
     return editor.after(span, spell.entry(style.original(first, first), lines, verbatim(last.text)))
 
 
