@@ -44,6 +44,10 @@ class Inclusion(NamedTuple):
     prefix: str  # `#` for cpp, `#:` for fypp, a conditional sentinel, or nothing
     is_plain: bool  # nothing else comes first on its line, so it is no comment or string
 
+    @property
+    def text(self) -> str:
+        return self.includer.text[self.start : self.end]
+
 
 def inclusions_in(source: SourceFile) -> Iterator[Inclusion]:
     return (each for each in _possible_inclusions(source) if each.is_plain)
@@ -60,6 +64,13 @@ def is_surely_main(file: SourceFile) -> bool:
     at = bisect_left(tokens, main.start(), key=lambda token: token.start)
     is_code = at < len(tokens) and tokens[at].start == main.start()
     return is_code and not tree.at(main.start()) and all(e.macro != "main" for e in tree.lines)
+
+
+def searched_first(line: str, includer: Path, root: Path) -> list[tuple[Path, ...]]:
+    """For each compiler, where it looks for the file of an include line before the -I folders."""
+    if line.lstrip().startswith("#"):
+        return [() if re.match(r"""[^"']*<""", line) else (includer.parent,)]
+    return [(includer.parent,), (root.parent,)]  # flang, gfortran
 
 
 class SourceIndex:
@@ -134,12 +145,14 @@ class SourceIndex:
         lines = self._inclusions.get(path.name.lower(), ())
         return [line for line in lines if line.is_plain and leads_here(line)]
 
-    def included(self, name: str, includer: Path, root: Path) -> Path | None:
+    def included(self, name: str, line: str, includer: Path, root: Path) -> Path | None:
         """Looks where compilers do, then for the one nearest file of that name in the tree.
 
-        None also where the builds of `root` find different files.
+        None also where compilers, or the builds of `root`, find different files.
         """
-        if found := self._project.flags(root).find_include(name, (includer.parent, root.parent)):
+        flags, starts = self._project.flags(root), searched_first(line, includer, root)
+        each_found = (path for beside in starts for path in flags.find_include(name, beside))
+        if found := [*{os.path.realpath(path): path for path in each_found}.values()]:
             return None if found[1:] else found[0]
         alike = self._namesakes.get(Path(name).name, ())
         found = _nearest([path for path in alike if str(path).endswith(f"/{name}")], root)
@@ -157,7 +170,7 @@ class SourceIndex:
             names |= {":".join(filter(None, parent)) for parent in _PARENT.findall(lowered)}
             found = [(each, each) for name in names for each in self.modules(name, translated)]
             for line in _possible_inclusions(source):
-                if included := self.included(line.name, path, translated):
+                if included := self.included(line.name, line.text, path, translated):
                     found.append((included, translated))
             pending += [each for each in found if each[0] not in seen]
             seen.update(each for each, _ in found)

@@ -133,7 +133,10 @@ class TargetInputs(Inputs):
         def kept(folders: tuple[Path, ...]) -> tuple[Path, ...]:
             return tuple(each for each in folders if each.parent.suffix != ".s2s")
 
-        flags = flags_of(self.commands[path], options)
+        commands = self.commands[path]
+        if path in self.target.sources or self.target.context[path] != path:
+            commands = [_as_for_the_original(each, path) for each in commands]
+        flags = flags_of(commands, options)
         if flags.preprocessed is None and self.target.preprocesses:
             flags = replace(flags, preprocessed=True)
         searches = tuple(each._replace(folders=kept(each.folders)) for each in flags.searches)
@@ -149,6 +152,20 @@ class TargetInputs(Inputs):
             if source := self.sources.pop(path, None):
                 places = (each.offset for each in self.directives(source) if each.opens(words))
                 self.findings += [rules.INCLUDED.at(path, each, message) for each in places]
+
+
+def _as_for_the_original(command: Command, original: Path) -> Command:
+    """Without the flag by which the copy finds what lies beside the original."""
+    words = list(command.words)
+    for flag in ("-iquote", "-I"):
+        for word in words:
+            if (
+                word.startswith(flag)
+                and absolute(command.folder / word[len(flag) :]) == original.parent
+            ):
+                words.remove(word)
+                return command._replace(words=words)
+    return command
 
 
 def rewrite_target(inputs: TargetInputs) -> Result:

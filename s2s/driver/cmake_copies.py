@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
-from s2s.analysis.source_index import Inclusion, inclusions_in
+from s2s.analysis.source_index import Inclusion, inclusions_in, searched_first
 from s2s.driver.markers import is_preprocessed, with_line_markers
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
@@ -46,6 +46,7 @@ class Headers:
         self._by_cpp: dict[Path, bool] = {}
         self._lines: dict[Path, list[Inclusion]] = {}
         self._has_computed = False
+        self.misled: set[Path] = set()  # files whose includes have to be spelled out in full
         for root, each in flags.items():
             for search in each.search_paths:
                 self._follow(root, search)
@@ -75,12 +76,14 @@ class Headers:
     def _follow(self, root: Path, search: SearchPath) -> None:
         seen, pending = {root}, [root]
         while pending:
-            for line in self._lines_in(pending.pop()):
-                path = _found(line, root, search)
+            lines = self._lines_in(pending.pop())
+            for line, path in ((e, path) for e in lines for path in _found(e, root, search)):
                 if path and not any(map(path.is_relative_to, self._folders)):
                     path = None
                 self._leads[line.includer.path].setdefault(line.start, set()).add(path)
                 if path:
+                    if line.prefix == "#" and _is_hidden(path, line, root):
+                        self.misled.add(line.includer.path)
                     self._by_cpp[path] = self._by_cpp.get(path, True) and line.prefix == "#"
                     if path not in seen:
                         seen.add(path)
@@ -102,16 +105,20 @@ class Headers:
         return self.reach([*unsure, *forced]) & set(self.paths)
 
 
-def _is_quoted(line: Inclusion) -> bool:
-    name = _NAME_IN_LINE.search(line.includer.text, line.start)
-    return name is not None and not name[1].startswith("<")
+def _found(line: Inclusion, root: Path, search: SearchPath) -> list[Path | None]:
+    """The file that each compiler finds."""
+    found: list[Path | None] = []
+    for beside in searched_first(line.text, line.includer.path, root):
+        paths = (os.path.join(each, line.name) for each in search.before_system(beside))
+        found += [Path(os.path.normpath(each)) for each in paths if os.path.isfile(each)][:1]
+    return found or [None]
 
 
-def _found(line: Inclusion, root: Path, search: SearchPath) -> Path | None:
-    beside = (line.includer.path.parent, *([] if root.suffix == ".c" else [root.parent]))
-    folders = search.before_system(beside if _is_quoted(line) else ())
-    found = (path for each in folders if os.path.isfile(path := os.path.join(each, line.name)))
-    return next((Path(os.path.normpath(each)) for each in found), None)
+def _is_hidden(found: Path, line: Inclusion, root: Path) -> bool:
+    """The copy of `root` is compiled with the original's folder first on its include path."""
+    rival = root.parent / line.name
+    is_own = found.parent == line.includer.path.parent and "<" not in line.text
+    return not is_own and os.path.isfile(rival) and real(rival) != real(found)
 
 
 class Copies:
@@ -120,7 +127,7 @@ class Copies:
     def __init__(self, result: Result, headers: Headers, tag: str) -> None:
         self._result, self._headers, self._tag = result, headers, tag
         self._project: Project = result.inputs.project
-        changed = set(headers.paths) & result.changes.keys() - headers.pinned
+        changed = {*headers.paths} & {*result.changes, *headers.misled} - headers.pinned
         reached = {path: headers.reach([path]) for path in headers.paths} if changed else {}
         copied = {path for path, below in reached.items() if below & changed}
         # A name holds a digest of the text. So the copy of each source that includes the header
@@ -177,9 +184,10 @@ class Copies:
         return with_line_markers(revision.edited(edits), preprocessed).encode("latin-1")
 
     def _includes(self, revision: Revision, is_header: bool) -> Iterator[Edit]:
-        if not self._names:
-            return
         path, text = revision.present.path, revision.present.text
+        in_full = is_header or path in self._headers.misled
+        if not (self._names or in_full):
+            return
         # A pass may have moved a line or repeated it, but the same words lead to the same file.
         old = revision.original.text
         leads = {
@@ -192,7 +200,7 @@ class Copies:
             if name is None or name[1] not in leads:
                 continue
             found = leads[name[1]]
-            if line.prefix == "#" and (found in self._names or is_header):
+            if line.prefix == "#" and (found in self._names or in_full):
                 # A header's copy does not lie beside the files that it includes.
                 new = self._names.get(found) or os.fsencode(found).decode("latin-1")
                 yield Edit(path, *name.span(1), f'"{new}"')

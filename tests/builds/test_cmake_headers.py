@@ -152,3 +152,27 @@ def test_no_source_gets_both_versions_of_a_header(tmp_path):
     assert project.remarks().count("[IO201]") == 2
     assert "s2s: app: 1 applied" in log, project.remarks()
     assert len(header_copies(project)) == 2
+
+
+def test_a_file_beside_a_source_hides_no_other_of_its_name(tmp_path):
+    lists = """\
+cmake_minimum_required(VERSION 3.20)
+project(namesakes C Fortran)
+find_package(s2s REQUIRED)
+add_library(app app/first.c app/second.F90 app/third.F90)
+target_include_directories(app PRIVATE lib common)
+s2s_rewrite(app)
+"""
+    files = {
+        "CMakeLists.txt": lists,
+        "app/first.c": '#include "lib.h"\nint size = SIZE;\n',
+        "app/second.F90": '#include "lib.h"\nsubroutine second\nprint *, SIZE + 1\nend\n',
+        "app/third.F90": "#include <config.h>\nsubroutine third\nprint *, SIZE + 1\nend\n",
+        "app/config.h": "#error the original build never reads this file\n",
+        "lib/lib.h": '#include "config.h"\n',
+        "common/config.h": "#define SIZE 1\n",
+    }
+    project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", "make-newest")
+    project.build()
+    write_tree(project.source, {"common/config.h": "#define SIZE 2\n"})
+    assert project.rebuild() == {"first.c", "second.F90", "third.F90"}

@@ -262,3 +262,15 @@ def test_static_locals_are_not_shared_by_accident(tmp_path):
     result = rewritten(tmp_path, {"a.f90": SHIFT}, "a.f90", "gfortran -fno-automatic")
     assert {each.code for each in result.remarks} == {"IO202", "WS301"}
     assert not result.changes
+
+
+def test_an_include_line_that_compilers_resolve_differently_is_not_followed(tmp_path):
+    program = "include 'lib/fields.inc'\n!$omp parallel workshare\na = 1\n"
+    files = {
+        "a.f90": program + "!$omp end parallel workshare\nend\n",
+        "lib/fields.inc": "include 'a.inc'\n",
+        "lib/a.inc": "real :: a(9000)\n",
+    }
+    assert kinds(rewritten(tmp_path, files, "a.f90", "gfortran")) == {"applied"}
+    files["a.inc"] = "real :: a(90, 100)\n"
+    assert kinds(rewritten(tmp_path, files, "a.f90", "gfortran")) == {"missed"}

@@ -52,6 +52,13 @@ class Translation:
         return self._by_position.get((file.source.path, statement.start), [])
 
     @cached_property
+    def macro_names(self) -> frozenset[str]:
+        """All that some build may define, as far as the text and the flags show."""
+        arms = {branch.arm for place in self._places for branch in place.branches}
+        tests = (each.test for arm in arms for each in arm.chain if not each.line.is_fypp)
+        return frozenset(self.preprocessor.names.union(*(test.names for test in tests)))
+
+    @cached_property
     def _by_position(self) -> dict[tuple[Path, int], list[StatementPlace]]:
         places = defaultdict(list)
         for place in self._places:
@@ -92,7 +99,7 @@ class Translation:
             self.libraries[place] = module
             return
         self._includes += 1
-        path = project.analysis(SourceIndex).included(name, chain[-1], self.path)
+        path = project.analysis(SourceIndex).included(name, statement.text, chain[-1], self.path)
         source = path and project.read(path)
         included = f"`{name}`, included at {place.where},"
         if not source:

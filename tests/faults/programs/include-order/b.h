@@ -1,0 +1,2 @@
+! No compiler reads this one.
+real :: b
