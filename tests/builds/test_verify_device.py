@@ -100,3 +100,11 @@ def test_a_run_that_misses_the_device_proves_nothing(tmp_path):
 def test_flang_is_refused(tmp_path):
     done = verify(tmp_path, {"main.f90": NOT_FETCHED}, FLANG, status=2)
     assert "flang cannot build for a CPU device" in done.stderr
+
+
+def test_a_limit_of_the_device_is_named_when_programs_differ(tmp_path):
+    text = NOT_FETCHED.replace(
+        "  a = 0", "  integer, save :: n\n  !$omp declare target(n)\n  a = 0"
+    )
+    done = verify(tmp_path, {"main.f90": text}, GFORTRAN, status=1)
+    assert "main.f90:4 has `declare target`" in done.stderr
