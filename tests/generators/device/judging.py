@@ -196,8 +196,9 @@ class Judge:
         after |= outcomes([each for each in sound if each not in after], 1, plain)
         doubts = {number: _difference(before[number], after[number]) for number in sound}
         doubts = {number: why for number, why in doubts.items() if why}
-        # On a busy machine a hang may be none.
-        slow = [number for number in doubts if "hangs" in doubts[number]]
+        # On a busy machine a hang may be none, and libomp 22 now and then fails an assertion of
+        # its own as a league starts, in originals too.
+        slow = [each for each, why in doubts.items() if re.search("hangs|th_set_nproc", why)]
         for number, results in outcomes(slow, 1, varied[:2], 3 * _PATIENCE).items():
             doubts[number] = _difference(before[number], results)
         # An original that reads freed or undefined memory, or has a race, proves nothing.
