@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import CompileFlags, Project
-from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in
+from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in, searched_first
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
@@ -159,8 +159,10 @@ def _flags_with(file: SourceFile, includer: SourceFile, project: Project) -> Com
     searches = (each._replace(for_quotes=(folder, *each.for_quotes)) for each in old.search_paths)
     new = replace(old, searches=tuple(searches))
     for line in (*inclusions_in(file), *inclusions_in(includer)):
-        found = old.find_include(line.name, (line.includer.path.parent,))
-        if found != new.find_include(line.name, (includer.path.parent,)):
+        starts = searched_first(line.text, line.includer.path, includer.path)
+        found = old.find_include(line.name, sum(starts, ()))
+        starts = searched_first(line.text, includer.path, includer.path)
+        if found != new.find_include(line.name, starts[0]):
             raise _DisagreementError(f"`{line.name}` is another file for {includer.path.name}")
     return new
 

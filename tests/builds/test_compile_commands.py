@@ -274,3 +274,14 @@ def test_an_include_line_that_compilers_resolve_differently_is_not_followed(tmp_
     assert kinds(rewritten(tmp_path, files, "a.f90", "gfortran")) == {"applied"}
     files["a.inc"] = "real :: a(90, 100)\n"
     assert kinds(rewritten(tmp_path, files, "a.f90", "gfortran")) == {"missed"}
+
+
+def test_an_included_file_may_include_one_beside_the_source(tmp_path):
+    construct = "!$omp parallel workshare\na = 1\n!$omp end parallel workshare\n"
+    files = {
+        "a.f90": "include 'lib/body.inc'\nend\n",
+        "lib/body.inc": "include 'a.inc'\n" + construct,
+        "a.inc": "real :: a(9000)\n",
+    }
+    result = s2s.check(write_tree(tmp_path, files))
+    assert kinds(result) == {"applied"}
