@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from s2s.analysis.c import types
 from s2s.analysis.c.text import Text
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import FunctionName, Type, Variable
 from s2s.parsers.c.scanner import is_name
 from s2s.parsers.conditionals import Arms
@@ -51,7 +52,7 @@ class CScope:
     def has_rival(self, index: int) -> bool:
         """Whether the name there is declared under an `#if` whose other arms may differ."""
         name = self.stream.texts[index]
-        if name.startswith("s2s_"):  # the arms that s2s writes differ only in where it is stored
+        if is_generated(name):  # the arms that s2s writes differ only in where it is stored
             return False
         if name not in self._arms:
             return self.parent is not None and self.parent.has_rival(index)
