@@ -89,6 +89,7 @@ USUAL = {
     "IO": in_subroutine(),
     "OG": in_function(),
     "ST": in_function(),
+    "UL": in_function(),
     "HS": tile("@"),
     "SP": columns("@"),
 }

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from heapq import merge
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from s2s.analysis.accesses import Access, Side
@@ -92,12 +92,26 @@ class Flow:
         """Those of evaluating it at a statement."""
         return self._evaluate(expression, at, function)
 
-    def is_live_after(self, variable: Variable, statement: Statement, function: Function) -> bool:
-        """Whether the value that the variable has when the statement ends may be read."""
-        if not self._is_out_of_reach(variable, function):
+    def is_live_after(
+        self,
+        variable: Variable,
+        statement: Statement,
+        function: Function,
+        within: Construct | None = None,
+    ) -> bool:
+        """Whether the value that the variable has when the statement ends may be read.
+
+        With `within`, this is about that construct's copy, and only about uses by its name.
+        """
+        if not within and not self._is_out_of_reach(variable, function):
             return True
-        starts = (statement, *self._index(function).landings)
-        return any(self._is_read_after(variable, each, function) for each in starts)
+        landings = self._index(function).landings
+        starts = (statement, *(e for e in landings if not within or within.span.contains(e.span)))
+        return any(self._is_read_after(variable, each, function, within) for each in starts)
+
+    def may_read_first(self, variable: Variable, statement: Statement, function: Function) -> bool:
+        """Whether the statement may read the value that the variable has when it starts."""
+        return self._fate(variable, statement, function) == "read"
 
     def may_leave(self, statement: Statement, function: Function) -> bool:
         """Whether what follows it may be skipped, while the program goes on."""
@@ -190,8 +204,10 @@ class Flow:
             and not self._aliasing.other_names(variable, function)
         )
 
-    def _is_read_after(self, variable: Variable, inner: Statement, function: Function) -> bool:
-        for outer in function.ancestors(inner):
+    def _is_read_after(
+        self, variable: Variable, inner: Statement, function: Function, within: Construct | None
+    ) -> bool:
+        for outer in takewhile(lambda each: each is not within, function.ancestors(inner)):
             fate: Fate = "kept"
             if isinstance(outer, Block):
                 fate = self._fate_in(variable, outer, function, after=inner)

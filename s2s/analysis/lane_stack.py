@@ -14,7 +14,7 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.devices import PROFILES
 from s2s.analysis.expressions import is_intrinsic
 from s2s.analysis.frames import Frame, Frames, Local, Owner, function_of, statements_of
-from s2s.analysis.model import Call, Construct, Expr, Function, Statement
+from s2s.analysis.model import Assign, Call, Construct, Expr, Function, Operation, Statement
 from s2s.analysis.project import Project
 
 # With large arguments these reach newlib's __kernel_rem_pio2. The bytes are for double precision.
@@ -60,6 +60,11 @@ class LaneStack:
         need = self._as_written.below(statement, function)
         return need if need.is_open or need.size > self.limit else None
 
+    def fits(self, callee: Function) -> bool:
+        """Whether a lane can surely call it."""
+        need = self._as_written.of(callee)
+        return self.limit is None or not (need.is_open or need.size > self.limit)
+
     def overflows(
         self, kernel: Kernel, moved: Collection[Local] = (), with_library: bool = True
     ) -> Iterator[tuple[Construct, LaneNeed]]:
@@ -84,13 +89,13 @@ class _Needs:
     def below(self, top: Statement, function: Function) -> LaneNeed:
         needs = []
         for site in self._graph.sites_below(top, function):
-            needs += [LaneNeed(is_open=site.unknown), *map(self._of, site.callees)]
+            needs += [LaneNeed(is_open=site.unknown), *map(self.of, site.callees)]
         if self._with_library:
             needs += _library_needs(top.all_nodes())
         deepest = max(needs, key=lambda each: each.size, default=LaneNeed())
         return LaneNeed(deepest.size, deepest.path, any(each.is_open for each in needs))
 
-    def _of(self, function: Function) -> LaneNeed:
+    def of(self, function: Function) -> LaneNeed:
         if function not in self._known:
             self._known[function] = LaneNeed(is_open=True)  # for a recursive call
             kept = (each for each in self._frames.locals(function) if each not in self._moved)
@@ -103,11 +108,29 @@ class _Needs:
 
 
 def _library_needs(nodes: Iterable[Expr]) -> Iterator[LaneNeed]:
-    for call in (each for each in nodes if isinstance(each, Call)):
-        is_system = is_intrinsic(call) or "system" in getattr(call.callee, "attributes", ())
-        is_complex = any(each.type.element.kind == "complex" for each in call.arguments)
-        if call.name and is_system:
-            yield LaneNeed(library_stack(call.name, is_complex), (call.name,))
+    for node in nodes:
+        is_complex = any(each.type.element.kind == "complex" for each in node.children)
+        if isinstance(node, Call) and node.name:
+            if is_intrinsic(node) or "system" in getattr(node.callee, "attributes", ()):
+                yield LaneNeed(library_stack(node.name, is_complex), (node.name,))
+        elif isinstance(node, Operation) and node.operator == "**":
+            is_whole = node.operands[1].type.element.kind == "integer"
+            yield LaneNeed(library_stack("pow", is_complex and not is_whole), ("**",))
+        yield from [LaneNeed(is_open=True)] * _may_need_a_temporary(node)
+
+
+def _may_need_a_temporary(node: Expr) -> bool:
+    """A Fortran array of run-time size, which `-Ofast` puts on the stack."""
+    if isinstance(node, Assign):
+        has_parts = node.target.type.kind == node.value.type.kind == "array"
+        return has_parts and node.target.root in node.value.variables and _is_unsized(node)
+    is_array_call = isinstance(node, Call) and node.type.kind == "array"
+    return is_array_call and _is_unsized(node)
+
+
+def _is_unsized(node: Expr) -> bool:
+    shapes = (each.type.shape for each in node.variables)
+    return not all(sizes.is_fixed(each) for shape in shapes for each in shape)
 
 
 def _has_lanes(construct: Construct) -> bool:

@@ -154,6 +154,7 @@ _C_FEATURES = (
     _Feature("a compound literal", _C99, _c(r"= *\((?:[^()\n]|\([^()\n]*\))*\) *\{")),
     _Feature("a keyword of C11", {"pedantic C": 2011}, _c(r"\b_(?:Static_assert|Align(?:as|of))")),
     _Feature("`if(parallel:)`", {"OpenMP": 45}, _c(r"\bif *\((?:parallel|target):")),
+    _Feature("a private index under `simd`", {"OpenMP": 50}, _c(r"\bsimd\b.*private\(")),
     _Feature("`taskwait depend`", {"OpenMP": 50}, _c(r"\bomp taskwait depend")),
     _Feature("the `allocate` directive", {"OpenMP": 50}, _c(r"\bomp allocate")),
 )

@@ -35,8 +35,14 @@ class ClauseChanges:
         return [*clauses, *self.added]
 
     def reach_the_end_of(self, construct: Construct) -> bool:
-        has_nowait = construct.end and "nowait" in construct.end.text.lower()
-        return bool(self.name or (has_nowait and "nowait" in self.dropped))
+        return bool(self.name or (_ends_with_nowait(construct) and "nowait" in self.dropped))
+
+    def at_end(self, construct: Construct) -> str:
+        return "nowait" if _ends_with_nowait(construct) and "nowait" not in self.dropped else ""
+
+
+def _ends_with_nowait(construct: Construct) -> bool:
+    return bool(construct.end and "nowait" in construct.end.text.lower())
 
 
 def is_written_out(construct: Construct) -> bool:

@@ -143,7 +143,7 @@ class Editor:
         name = changes.name or construct.name
         edits = [self._directive(pragma, name, *changes.applied_to(construct))]
         if construct.end and changes.reach_the_end_of(construct):
-            edits.append(self._directive(construct.end, "end", name))
+            edits.append(self._directive(construct.end, "end", name, changes.at_end(construct)))
         return edits
 
     def need_import(self, where: Function | ScopingUnit, lines: Iterable[str]) -> list[Edit]:

@@ -49,6 +49,13 @@ PASSES = (
         looks_for="`workshare` and `workdistribute` constructs, in Fortran",
     ),
     Pass(
+        "use-lanes",
+        ("fortran", "c"),
+        ("target",),
+        by_default=False,
+        looks_for="`target` kernels without `simd` or `teams`",
+    ),
+    Pass(
         "hoist-shared",
         ("fortran", "c"),
         ("target",),

@@ -66,12 +66,16 @@ contains
     s2s_pays = work * (saved - alone / max(width, 1d0)) > launch + byte * bytes
   end function
 
-  ! Whether the first element of x is mapped.
+  ! Whether the first element of any of them is mapped.
   recursive logical function s2s_on_device(x, device)
-    type(storage), intent(in) :: x
+    type(storage), intent(in) :: x(:)
     class(*), intent(in), optional :: device  ! an integer of any kind
+    integer :: k
     s2s_on_device = .false.
-    if (x%first /= 0) s2s_on_device = is_mapped(x%first, device)
+    do k = 1, size(x)
+      if (x(k)%first /= 0) s2s_on_device = is_mapped(x(k)%first, device)
+      if (s2s_on_device) return
+    end do
   end function
 
   ! Whether a part of a contiguous x, with elements of `bits` bits, is mapped. OpenMP can only be
@@ -80,12 +84,13 @@ contains
   recursive logical function s2s_any_on_device(x, bits)
     type(storage), intent(in) :: x
     integer, intent(in) :: bits
-    integer(c_intptr_t) :: last, gaps, k
+    integer(c_intptr_t) :: last, gaps, bytes, k
+    bytes = int(bits / 8, c_intptr_t)
     last = product(x%extents) - 1
     gaps = min(last, max(last / 1024 + 1, 1024_c_intptr_t))
     s2s_any_on_device = .true.
     do k = 0, gaps
-      if (is_mapped(x%first + last * k / max(gaps, 1_c_intptr_t) * (bits / 8))) return
+      if (is_mapped(x%first + last * k / max(gaps, 1_c_intptr_t) * bytes)) return
     end do
     s2s_any_on_device = .false.
   end function
@@ -95,8 +100,8 @@ contains
     type(storage), intent(in) :: x, y
     integer, intent(in) :: x_bits, y_bits
     s2s_apart = x%first == 0 .or. y%first == 0 &
-      .or. y%first - x%first >= product(x%extents) * (x_bits / 8) &
-      .or. x%first - y%first >= product(y%extents) * (y_bits / 8)
+      .or. y%first - x%first >= product(x%extents) * int(x_bits / 8, c_intptr_t) &
+      .or. x%first - y%first >= product(y%extents) * int(y_bits / 8, c_intptr_t)
   end function
 
   ! These are not generic, as that would rule out absent and unallocated data.
@@ -193,11 +198,11 @@ contains
     device_number = -1
     select type (device)
     type is (integer(c_int8_t))
-      device_number = device
+      device_number = int(device, c_int)
     type is (integer(c_int16_t))
-      device_number = device
+      device_number = int(device, c_int)
     type is (integer(c_int32_t))
-      device_number = device
+      device_number = int(device, c_int)
     type is (integer(c_int64_t))
       device_number = int(device, c_int)
     end select

@@ -61,7 +61,7 @@ static __inline__ int s2s_on_given_device(const volatile void *s2s_address, int 
   int s2s_devices = omp_get_num_devices();
   if (!s2s_address || s2s_devices == 0 || s2s_device == s2s_devices) return 0;
   if (s2s_device < 0 || s2s_device > s2s_devices) return 1; /* for the construct to judge */
-  return omp_target_is_present((const void *)s2s_address, s2s_device);
+  return omp_target_is_present((const void *)(__UINTPTR_TYPE__)s2s_address, s2s_device);
 #else
   return (void)s2s_address, (void)s2s_device, 0;
 #endif

@@ -375,7 +375,7 @@ def test_thousands_of_arrays_fit_the_limit_on_continuation_lines():
     statements = "\n".join(f"{each}(i) = 0" for each in names)
     files = f_loop("", statements, declared="\n".join(f"real :: {each}(n)" for each in names))
     text = rewrite(files, passes="offload-guard").text()
-    assert text.count("s2s_on_device(") == len(names) + 1
+    assert text.count("s2s_1d(") >= len(names) + 1 > text.count("s2s_on_device(") > 20
     assert not re.search(r"(?m)(?:^.*&\n){256}", text)
 
 

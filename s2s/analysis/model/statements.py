@@ -193,6 +193,8 @@ class Construct(Statement):
     pragma: Span  # the directive alone, without its line end; for `_Pragma("...")`, all of that
     body: Block | None = None  # for a loop directive, it holds the loop
     end: Span | None = None  # Fortran's end directive, whose clauses are among `clauses`
+    # Fortran: if it is `uncertain`, then only as to whether the directive is compiled.
+    has_fixed_words: bool = False
 
     @property
     def children(self) -> tuple[Statement, ...]:

@@ -11,7 +11,8 @@ from s2s.analysis.cost.formulas import Trips
 from s2s.analysis.expressions import enclosed
 from s2s.analysis.generated import stem_of
 from s2s.analysis.model import Expr, Span
-from s2s.emit.device_choice import DECISION, LARGEST, device_pays
+from s2s.emit import common
+from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, LARGEST, device_pays
 from s2s.emit.editor import Editor, shifted
 from s2s.emit.edits import Edit
 from s2s.emit.layout import FortranStyle, fresh_name, untouched, verbatim
@@ -31,7 +32,7 @@ class _Names:
     work: str
     moved: str | None  # None: the condition does not weigh bytes
     trips: dict[Trips, str]
-    module: str  # the shim's
+    any_rank: bool  # it calls the shim of Fortran 2018
 
 
 def edits_for(plan: Guard) -> list[Edit]:
@@ -59,7 +60,7 @@ def _names(plan: Guard) -> _Names:
         trips[each] = fresh_name(source, "trips_" + stem_of(each.index), trips.values())
     decision, work = fresh_name(source, DECISION), fresh_name(source, "work")
     moved = fresh_name(source, "bytes") if weighs else None
-    return _Names(decision, work, moved, trips, plan.shim.partition(".")[0])
+    return _Names(decision, work, moved, trips, plan.shim == ANY_RANK_SHIM)
 
 
 def _template(plan: Guard) -> Template:
@@ -87,7 +88,7 @@ def _closing(plan: Guard, names: _Names, loop: str) -> str:
         return verbatim(enclosed(expression, plan.region.function.language))
 
     lines = _template(plan).closing(plan.copy, names, loop, least, verbatim, operand)
-    return Template("offload_guard/common").under(plan.conditionals, lines, untouched)
+    return common.under(plan.conditionals, lines, untouched)
 
 
 def _with_condition(plan: Guard, names: _Names, editor: Editor) -> Edit:

@@ -1,7 +1,7 @@
 ! passes: workshare,offload-guard
 ! options: --offload --min-compute 50
 ! expect: applied
-! flags: -std=f2008 -Wall -Werror
+! flags: -std=f2008 -O2 -Wall -Wextra -Werror
 ! launches: 3
 module work
   implicit none

@@ -41,6 +41,7 @@ FOCI = {
         "spill", {"spill": 3}, {"passes": ("spill-private",), **_LIMIT, **_FORM}
     ),
     "offload-guard": Focus("kernel", {"kernel": 7}, {"passes": ("offload-guard",), **_GUARD}),
+    "use-lanes": Focus("kernel", {"kernel": 7}, {"passes": ("use-lanes",)}),
     "workshare --offload": Focus(
         "workshare", _ARRAYS, {"passes": ("workshare",), **_OFFLOAD}, (model.FORTRAN,)
     ),

@@ -42,7 +42,7 @@ def associated_by(head: StatementPlace, outline: Outline) -> tuple[model.Variabl
 
 def undeclared(used: Iterable[model.Variable], scope: Scope) -> Iterator[model.Variable]:
     """Those of a unit's own variables that no statement declares."""
-    for variable in dict.fromkeys(each for each in used if "implicit" in each.attributes):
+    for variable in dict.fromkeys(e for e in used if e.attributes & {"implicit", "result"}):
         with suppress(Unresolved):
             symbol = scope.lookup(variable.name)
             is_own = symbol.scope.unit is scope.unit and symbol.storage != "dummy"

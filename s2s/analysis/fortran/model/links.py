@@ -87,18 +87,24 @@ class Links:
 
     def hidden_reads(self, call: UserCall, scope: Scope) -> tuple[Access, ...]:
         """What a pure function may read besides its arguments."""
+        callees = self.callees(call, scope)
+        reads = tuple(read for each in callees for read in self._reads_of(each))
+        return reads if callees else (Access(ANYWHERE),)
+
+    def callees(self, call: UserCall, scope: Scope) -> list[model.Function]:
+        """All that it may run; none if one of them is not in sight."""
         program, caller = self._project.analysis(Program), self.function(scope)
-        if call.dynamic or not call.candidates or not caller:
-            return (Access(ANYWHERE),)
-        found: list[Access] = []
+        if call.dynamic or not caller:
+            return []
+        found: list[model.Function] = []
         for candidate in call.candidates:
             callees = program.definitions(function_name(candidate), caller)
             if not callees or any(
                 each.language != "fortran" or program.doubt(each, caller) for each in callees
             ):
-                return (Access(ANYWHERE),)
-            found += (read for each in callees for read in self._reads_of(each))
-        return tuple(found)
+                return []
+            found += callees
+        return found
 
     def _reads_of(self, callee: model.Function) -> Iterator[Access]:
         for place in self._project.analysis(Summaries).summary(callee).reads:

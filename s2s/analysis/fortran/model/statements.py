@@ -268,7 +268,7 @@ class Statements:
             is_certain &= is_end_certain
         if not is_certain:
             common = common | {"uncertain": True}
-        if any(each and each.statement.interrupted for each in (place, end)):
+        if is_interrupted := any(each and each.statement.interrupted for each in (place, end)):
             common = common | {"from_macro": True}
         body = self.bodies(node)[0] if node.arms else None
         pragma = span_of(place)
@@ -279,6 +279,7 @@ class Statements:
             pragma,
             body,
             span_of(end) if end else None,
+            has_fixed_words=is_certain and not is_interrupted,
             **common,
         )
 

@@ -19,7 +19,12 @@ from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device
-from s2s.rewrites.workshare.device.operands import VariableUse, require_few, uses_in
+from s2s.rewrites.workshare.device.operands import (
+    VariableUse,
+    require_few,
+    too_deep_for_lanes,
+    uses_in,
+)
 from s2s.rewrites.workshare.device.region import TargetRegion, root_name
 from s2s.rewrites.workshare.device.stand_ins import StandIn, with_stand_ins
 from s2s.rewrites.workshare.draft import Draft
@@ -235,7 +240,10 @@ class TargetLowering:
         data = [*_texts(region.clauses(*_DEVICE_DATA)), device.clause("firstprivate", copied)]
         sizes = {clause.name: verbatim(clause.text) for clause in region.clauses(*_SIZES)}
         teams = [*sizes.values(), device.clause("if", self._conditions("parallel")[:1], "parallel")]
-        return Launcher(self._variables, self._is_on_host, mapped, placement, (*data,), (*teams,))
+        is_too_deep = too_deep_for_lanes(region.site, uses_in(region.site, region.units))
+        return Launcher(
+            self._variables, self._is_on_host, is_too_deep, mapped, placement, (*data,), (*teams,)
+        )
 
     def _conditions(self, construct: str) -> list[str]:
         return [

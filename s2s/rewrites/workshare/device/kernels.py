@@ -37,6 +37,7 @@ class Placement:
 class Launcher:
     variables: NewVariables
     is_on_host: Callable[[Access], bool]  # whether the host knows what the device would read
+    is_too_deep: Callable[[str], bool]  # whether that code may overflow the stack of a lane
     mapped: tuple[str, ...] = ()  # the items of the data region
     placement: Placement = field(default_factory=Placement)
     data: tuple[str, ...] = ()  # further clauses for every kernel
@@ -53,6 +54,7 @@ class Launcher:
 
     def kernel(self, nest: Nest, maps: Sequence[str]) -> str:
         folds = [device.clause("reduction", [name], sign) for sign, name in nest.reductions]
+        nest = replace(nest, heavy=nest.heavy or self.is_too_deep(nest.text))
         loops = kernel_loops(
             replace(nest, scratch=(*dict.fromkeys(nest.scratch),)), self.variables, folds
         )

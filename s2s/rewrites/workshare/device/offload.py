@@ -27,6 +27,7 @@ from s2s.rewrites.workshare.device.operands import (
     Lookup,
     VariableUse,
     require_few,
+    too_deep_for_lanes,
     uses_in,
 )
 from s2s.rewrites.workshare.device.stand_ins import StandIn, with_stand_ins
@@ -96,6 +97,7 @@ class _Offloading:
         launcher = Launcher(
             variables,
             lambda access: _is_on_host(draft, access),
+            too_deep_for_lanes(self.site, uses),
             tuple(each.item for each in mapped),
         )
         first, *rest = arranged(steps, on_device=True)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import Designator, Reference, StatementFunctionCall, UserCall
 from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation
+from s2s.analysis.lane_stack import LaneStack, library_stack
 from s2s.analysis.refusal import Refusal
+from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.syntax import (
     Apply,
     Assignment,
@@ -73,6 +76,30 @@ def uses_in(site: Site, units: Sequence[ArrayWork]) -> list[Operand]:
         for unit in units
         for use in _in_item(unit.item, site.scope_at(unit.statements[0]), frozenset(), False)
     ]
+
+
+def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[str], bool]:
+    """The test of whether code made from these operands may overflow the stack of a lane."""
+    stack, scope = site.project.analysis(LaneStack), site.scope_at(site.construct.first)
+    types = (each.variable.parts[-1].symbol.type for each in uses if isinstance(each, VariableUse))
+    is_complex = any(each and each.base == "complex" for each in types)
+    deep = set()
+    for call in (each for each in uses if isinstance(each, FunctionUse)):
+        callees = isinstance(call.meaning, UserCall) and site.links.callees(call.meaning, scope)
+        if not callees or not all(map(stack.fits, callees)):
+            # An operator has no name to look for.
+            deep.add(_words(call.expr.text)[0] if isinstance(call.expr, Apply) else "=")
+
+    def test(text: str) -> bool:
+        words = _words(text)
+        need = max(library_stack(each, is_complex or "cmplx" in words) for each in words)
+        return stack.limit is not None and (need > stack.limit or not deep.isdisjoint(words))
+
+    return test
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+|=", unmarked(text).lower().replace("**", " pow "))
 
 
 def _in_item(item: Item, scope: Scope, indices: frozenset[str], masked: bool) -> Iterator[Operand]:
