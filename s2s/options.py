@@ -146,6 +146,10 @@ class Options:
     device: Annotated[Device, Flag(
         _OUTPUT, "--device", _one_of(Device),
         "cpu runs kernels on a CPU device with its own memory (verify only)")] = "default"
+
+    more_device_memory: Annotated[bool, Flag(
+        _OUTPUT, "--more-device-memory", "",
+        "keep-resident: keep data on the device even where that raises the peak")] = False
     # fmt: on
 
     def check_types(self) -> None:

@@ -90,6 +90,7 @@ USUAL = {
     "OG": in_function(),
     "ST": in_function(),
     "UL": in_function(),
+    "KR": in_function(),
     "HS": tile("@"),
     "SP": columns("@"),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -26,7 +27,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
-from s2s.analysis.places import FOLLOW, Place, common_blocks, places, pointees
+from s2s.analysis.places import FOLLOW, NUMBERS, Place, common_blocks, places, pointees
 from s2s.analysis.points_to import PointsTo
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -83,6 +84,15 @@ class Aliasing:
         Memory with other keys never overlaps it. None if it may have names that are not seen."""
         return self._objects(place, function, only_read)
 
+    def locations(self, place: Place, function: Function, at: Statement) -> set[Place]:
+        """Where it may lie during a statement, by the values that pointers had on entry."""
+        return self._state(function, (at,)).resolve(place) if place.is_indirect else {place}
+
+    def is_new(self, location: Place, function: Function) -> bool:
+        """Whether it comes into being during a call of the function."""
+        root = location.root
+        return bool(root and not location.is_indirect and self._state(function, ()).is_new(root))
+
     def address_taken(self, variable: Variable, function: Function) -> bool:
         """Whether a pointer to the variable itself may exist."""
         if function.language == "fortran":
@@ -94,6 +104,19 @@ class Aliasing:
             return variable in self._addressed(function)
         in_hidden_text = any(variable.name in each.span.text for each in unit.skipped)
         return in_hidden_text or variable in self._addressed(unit)
+
+    def is_lone_scalar(self, place: Place) -> bool:
+        """Whether it is a global number of C whose address no source in the tree takes."""
+        root = place.root
+        if not root or place.steps or root.storage != "global" or root.type.kind not in NUMBERS:
+            return False
+        units = list(self._program.units_naming(root.name))
+        return bool(units) and not any(
+            unit.source.language != "c"
+            or root in self._addressed(unit)
+            or any(re.search(rf"&[\s(]*{root.name}\b", each.span.text) for each in unit.skipped)
+            for unit in units
+        )
 
     def other_names(self, variable: Variable, function: Function) -> dict[Association, Names]:
         """The ways in which more than this name reaches its storage, or storage that a compiler

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -25,7 +26,7 @@ from s2s.analysis.model import (
     Variable,
 )
 from s2s.analysis.openmp.requirements import may_have_default_mapper
-from s2s.analysis.places import ANYWHERE, FOLLOW, Place, places, pointer_paths
+from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, places, pointees, pointer_paths
 from s2s.analysis.points_to import PointsTo, Store
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -33,6 +34,20 @@ from s2s.analysis.project import Project
 _DEEPEST_CALL = 24
 _MOST_ROUNDS = 8
 _MOST_STORES = 200
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
+_PRINTS = re.compile(r"(?:\s*(?:printf|fprintf|puts|fflush)\s*\([-+*/\w\s,.()\[\]]*\)\s*;)+\s*")
+_HARMLESS = {
+    "printf",
+    "fprintf",
+    "puts",
+    "fflush",
+    "stdout",
+    "stderr",
+    "int",
+    "long",
+    "float",
+    "double",
+}
 
 
 class Summaries:
@@ -71,7 +86,11 @@ class Summaries:
             has_mapper = partial(may_have_default_mapper, function=function, project=self._project)
             add_construct(actions, statement, body, has_mapper)
             return
-        if isinstance(statement, Opaque):
+        if isinstance(statement, Opaque) and _only_prints(statement, function):
+            actions.note("prints", "io")
+            for each in (name for name in statement.mentions if isinstance(name, Name)):
+                actions.reads |= places(each) | pointees(each)
+        elif isinstance(statement, Opaque):
             actions.anything(f"holds {statement.reason}", statement.mentions)
             actions.jumps.add(("unknown", None))
         elif isinstance(statement, Declaration):
@@ -189,6 +208,19 @@ class Summaries:
             state = state.copy()
             (state.run if always else state.absorb)(stores)
         return state
+
+
+def _only_prints(hidden: Opaque, function: Function) -> bool:
+    """Whether a C arm that is not taken, as under `#ifdef DEBUG`, prints numbers and no more."""
+    text = _STRING.sub("0", re.sub(r"(?m)^\s*#\s*(?:if|el|endif).*", "", hidden.span.text))
+    if function.language != "c" or not _PRINTS.fullmatch(text) or re.search(r"\+\+|--", text):
+        return False
+    types = {each.text: each.type for each in hidden.mentions if isinstance(each, Name)}
+    numbers = {name for name, e in types.items() if (e.target or e).element.kind in NUMBERS}
+    is_defined = re.search(
+        rf"define\s+(?:{'|'.join(_HARMLESS | numbers)})\b", hidden.span.source.text
+    )
+    return {*re.findall(r"\b[A-Za-z_]\w*", text)} <= _HARMLESS | numbers and not is_defined
 
 
 def _leaked_through_locals(state: PointsTo) -> set[Place]:

@@ -234,7 +234,8 @@ class _Run:
         self._idle.clear()
 
     def _take(self, outcome: Outcome) -> None:
-        remarks = {self._remark(finding): finding.rule for finding in outcome.findings}
+        findings = (each for each in outcome.findings if not self._blames_added_code(each))
+        remarks = {self._remark(finding): finding.rule for finding in findings}
         told: set[Rule] = set()
         for remark in sorted(remarks):
             if not (remarks[remark].once and remarks[remark] in told):
@@ -245,6 +246,11 @@ class _Run:
             revision = self.revisions.get(path) or Revision.of(self.inputs.sources[path])
             self.revisions[path] = revision.edited(edits)
             self._outdate()
+
+    def _blames_added_code(self, finding: Finding) -> bool:
+        revision = self.revisions.get(finding.path)
+        is_complaint = finding.rule.kind in ("missed", "note") and not finding.rule.once
+        return bool(is_complaint and revision and revision.is_added(max(0, finding.offset)))
 
     def _remark(self, finding: Finding) -> Remark:
         return remark_of(finding, self.revisions.get(finding.path), self.inputs)

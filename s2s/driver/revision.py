@@ -21,6 +21,7 @@ class Piece(NamedTuple):
     start: int
     origin: int  # in the original; for generated text, where its edit began
     generated: bool
+    added: bool = False  # generated, and in the place of nothing
 
 
 class Revision(NamedTuple):
@@ -39,6 +40,9 @@ class Revision(NamedTuple):
 
     def is_generated(self, offset: int) -> bool:
         return self.pieces[self._piece_at(offset)].generated
+
+    def is_added(self, offset: int) -> bool:
+        return self.pieces[self._piece_at(offset)].added
 
     def original_line(self, line: int) -> int:
         starts = self.present.line_starts
@@ -64,7 +68,7 @@ class Revision(NamedTuple):
             edit.text.encode("latin-1")  # each character has to stand for one byte
             pieces += self._slice(position, edit.start, length)
             length += edit.start - position
-            pieces.append(Piece(length, self.origin(edit.start), True))
+            pieces.append(Piece(length, self.origin(edit.start), True, edit.start == edit.end))
             length += len(edit.text)
             texts += [old[position : edit.start], edit.text]
             position = edit.end
@@ -76,7 +80,7 @@ class Revision(NamedTuple):
     def _slice(self, start: int, end: int, moved_to: int) -> Iterator[Piece]:
         if start < end:
             first, last = self._piece_at(start), self._piece_at(end - 1)
-            yield Piece(moved_to, self.origin(start), self.pieces[first].generated)
+            yield self.pieces[first]._replace(start=moved_to, origin=self.origin(start))
             for piece in self.pieces[first + 1 : last + 1]:
                 yield piece._replace(start=piece.start - start + moved_to)
 

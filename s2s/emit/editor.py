@@ -7,7 +7,7 @@ drop it. One that cannot be made raises Refusal.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -134,6 +134,20 @@ class Editor:
             return Edit(pragma.path, old.span.start, old.span.end, unmarked(clause))
         before, _, after = (part.strip() for part in construct.directive.text.partition(old.text))
         return self._directive(pragma, verbatim(before), clause, after and verbatim(after))
+
+    def replace_clauses(
+        self, construct: Construct, new: Mapping[Clause, str], added: str
+    ) -> list[Edit]:
+        require_written_out(construct)
+        pragma = construct.pragma
+        if not _is_fortran(pragma) and all(each.span for each in new):
+            edits = [self.replace_clause(construct, *each) for each in new.items()]
+            return [*edits, self.add_clause(construct, added)] if added else edits
+        if not new:
+            return [self.add_clause(construct, added)]
+        texts = {each.text: text for each, text in new.items()}
+        clauses = (texts.get(e.text) or verbatim(e.text) for e in construct.directive.clauses)
+        return [self._directive(pragma, construct.name, *clauses, added)]
 
     def change_directive(self, construct: Construct, changes: ClauseChanges) -> list[Edit]:
         """With its end directive, where that has to follow."""

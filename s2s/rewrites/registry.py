@@ -70,6 +70,13 @@ PASSES = (
         looks_for="`target` kernels whose private arrays are over the device's limit",
     ),
     Pass(
+        "keep-resident",
+        ("fortran", "c"),
+        ("target",),
+        whole_program=True,
+        looks_for="arrays that `target` kernels copy again and again, or both ways for nothing",
+    ),
+    Pass(
         "offload-guard",
         ("fortran", "c"),
         ("target",),

@@ -6,8 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from math import prod
 
-from s2s.analysis.model import Expr, Index, Member, Name, Range, Type
+from s2s.analysis.model import Expr, Index, Member, Name, Operation, Range, Type
 from s2s.analysis.sizes import constant_of, extent_of, size_of
+from s2s.analysis.symbolic import Linear
+
+Sum = Linear[str, int]  # its terms are texts, so two sums compare only within one scope
 
 
 def ranges(expr: Expr) -> list[Range]:
@@ -47,6 +50,38 @@ def covers_its_variable(expr: Expr) -> bool:
     if isinstance(first, Range) and first.length:
         return _fills(first, expr.base.type)
     return bool(first) and all(isinstance(e, Range) and not e.children for e in expr.subscripts)
+
+
+def sum_of(expr: Expr) -> Sum:
+    """Named constants stay terms: they may be given other values."""
+    match expr:
+        case Operation(operator="+", operands=(left, right), expanded=False) if _is_split(expr):
+            return sum_of(left) + sum_of(right)
+        case Operation(operator="-", operands=(left, right), expanded=False) if _is_split(expr):
+            return sum_of(left) - sum_of(right)
+    text = "".join(expr.text.split())
+    is_decimal = re.fullmatch("0|[1-9][0-9]*", text)
+    return Linear((), int(text)) if is_decimal else Linear(((text, 1),))
+
+
+def _is_split(expr: Expr) -> bool:
+    return not any(each.expanded for each in expr.children)
+
+
+def limits(expr: Expr) -> list[tuple[Sum, Sum]] | None:
+    """The first and last subscript in each dimension of a section, or of a whole C array."""
+    if not ranges(expr):
+        extents = [each.extent for each in expr.type.shape]
+        whole = [(Sum(), sum_of(each) - 1) for each in extents if each]
+        return whole if whole and len(whole) == len(extents) else None
+    found = []
+    for part in ranges(expr):
+        low = sum_of(part.lower) if part.lower else Sum()
+        if part.length and not part.stride:
+            found.append((low, low + sum_of(part.length) - 1))
+        elif part.lower and part.upper and not part.stride:
+            found.append((low, sum_of(part.upper)))
+    return found if len(found) == len(subscripts(expr)) else None
 
 
 def element_type(expr: Expr) -> Type:

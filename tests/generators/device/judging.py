@@ -31,6 +31,7 @@ _LIMIT = {"private_limit": [512, 512, 1500]}
 # The kernels count from 4,096 to about 50,000 operations.
 _GUARD = {"min_compute": [None, 0, 20_000, 10**9], "min_parallel": [0, 0, 4096]}
 _ARRAYS = {"workshare": 4, "device_workshare": 3}
+_PEAK = {"more_device_memory": [False, True]}
 _FORM = {"compiler": [None, "gcc"]}
 _OFFLOAD = {"offload": True, "min_compute": [0, 0, 0, 20_000], "min_parallel": [0, 4096], **_FORM}
 FOCI = {
@@ -49,6 +50,11 @@ FOCI = {
         "upload",
         {"upload": 3, "spill": 2, "hoist": 2, "workshare": 2, "device_workshare": 1},
         {"passes": ("all",), "offload": [False, True], **_LIMIT, **_GUARD, **_FORM},
+    ),
+    "keep-resident": Focus(
+        "time_loop",
+        {"time_loop": 2, "swap": 0.5, "host": 3, "kernel": 3, "jump": 1, "deferred": 0.2},
+        {"passes": [("keep-resident",)] * 2 + [("keep-resident", "split-transfers")], **_PEAK},
     ),
 }
 _SUPPORT = {
@@ -135,6 +141,8 @@ class Judge:
         files, remarks = s2s.rewrite_texts(support | case.files, options)
         shims = {name: text for name, text in files.items() if name.startswith("s2s_runtime/")}
         errors = [f"{each.code}: {each.message}" for each in remarks if each.kind == "error"]
+        if options.passes == ("keep-resident",) and s2s.rewrite_texts(files, options)[0] != files:
+            errors.append("a second run changes it")
         return Rewrite({name: files[name] for name in case.files}, shims, errors)
 
     def judge(self, cases):
@@ -215,7 +223,9 @@ class Judge:
             copied = (
                 sum(it.copied for it in side[number][: len(plain)]) for side in (before, after)
             )
-            verdicts[number] = Verdict("agreed", copied=tuple(copied))
+            verdict = verdicts[number] = Verdict("agreed", copied=tuple(copied))
+            if pairs[number][0].focus == "keep-resident" and verdict.copied[1] > verdict.copied[0]:
+                verdicts[number] = Verdict("WRONG", f"{compiler}: copies more: {verdict.copied}")
         return verdicts
 
     def shrunk(self, case, verdict="WRONG"):

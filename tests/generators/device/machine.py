@@ -141,7 +141,7 @@ class Machine:
     def nest(self, statement):
         traits = statement.form.traits
         self.nests.append(traits)
-        for _ in range(2 if "loop" in traits else 1):
+        for _ in range(4 if "steps" in traits else 2 if "loop" in traits else 1):
             self.run(statement.body)
             if "loop" in traits and self.leaving in ("break", "continue"):
                 jump, self.leaving = self.leaving, None
@@ -159,11 +159,18 @@ class Machine:
         self.settings[statement.name] = statement.value
 
     def pointing(self, statement):
-        pointer = statement.pointer
+        self.point(statement.pointer, self.storage[statement.target])
+
+    def swap(self, statement):
+        one, other = self.storage[statement.one], self.storage[statement.other]
+        self.point(statement.one, other)
+        self.point(statement.other, one)
+
+    def point(self, pointer, storage):
         demand(not self.pending and not any(self.attached[each, pointer] for each in (0, 1)))
         for device in (0, 1):  # clang evaluates a region's items again at its end
             demand(not any(each.regions for each in self.present[device, self.storage[pointer]]))
-        self.storage[pointer] = self.storage[statement.target]
+        self.storage[pointer] = storage
 
     def wait(self, _):
         demand(not self.inside("detached"))

@@ -15,6 +15,7 @@ _WEIGHTS = {
     **{"enter": 2, "exit": 1, "update": 1.5, "allocation": 0.7, "region": 2, "output_region": 0.5},
     **{"upload": 0, "deferred": 0.6, "by_address": 0.3, "setting": 1, "pointing": 0.5},
     **{"branch": 1.5, "nest": 1, "jump": 0.5, "call": 1.5, "recursion": 2},
+    **{"time_loop": 0, "swap": 0},
 }
 _INTRINSICS = ("size", "min", "max", "int", "real", "lbound", "ubound", "kind", "merge", "dble")
 _BRIEF = ["host", "transient"]  # traits of what no data directive may name
@@ -320,10 +321,38 @@ class Maker:
         return [model.Branch(test, self.simple(), [])]
 
     def nest(self):
-        form = self.weighted(self.language.nests)
+        form = self.weighted([each for each in self.language.nests if "steps" not in each.traits])
         if self.place.depth > 1 or ("team" in form.traits and self.place.procedure.saves):
             raise Unsuited
         return [model.Nest(form, self.call() if "detached" in form.traits else self.simple())]
+
+    def time_loop(self):
+        """Kernels on the same arrays, with what may stand between them."""
+        if self.place.depth > 1:
+            raise Unsuited
+        x, y = self.variable(without=_BRIEF), self.variable(without=_BRIEF)
+        body = self.swap() if self.chance(0.4) else []
+        x, y = (body[0].one, body[0].other) if body else (x, y)
+        for _ in range(self.pick((1, 1, 2, 3))):
+            kernel = self.launched("kernel", Where(), x=x, y=y, z=y, span=WHOLE)
+            is_called = self.place.procedure is self.program.main and self.chance(0.25)
+            body[:0] = self.call() if is_called else [kernel]
+            x, y = self.pick(((x, y), (y, x)))
+        for _ in range(self.pick((0, 1, 1, 2))):
+            host = self.compute("host", on_device=False, **{self.pick("xyy"): self.pick((x, y))})
+            jump = model.Jump(
+                self.pick(("break", "continue", *self.place.jumps)), self.pick((0, 1))
+            )
+            between = self.pick((host, jump, *[model.Branch(self.pick((0, 1)), [host], [])] * 2))
+            body.insert(self.rng.randint(1, len(body)), between)
+        return [model.Nest(self.pick(e for e in self.language.nests if "steps" in e.traits), body)]
+
+    def swap(self):
+        taken = {each.other for each in self.variables if each.has("host")}
+        able = [each for each in self.place.procedure.visible if each.kind["swap"]]
+        one = self.pick(each for each in able if each not in taken)
+        alike = (e for e in able if e is not one and e.kind["swap"] == one.kind["swap"])
+        return [model.Swap(one, self.pick(each for each in alike if each not in taken))]
 
     def jump(self):
         return [model.Jump(self.pick(self.place.jumps), self.pick((0, 1)))]

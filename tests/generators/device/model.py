@@ -164,6 +164,12 @@ class Pointing:
 
 
 @dataclass(eq=False)
+class Swap:
+    one: Variable
+    other: Variable
+
+
+@dataclass(eq=False)
 class Wait:
     pass
 

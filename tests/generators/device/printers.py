@@ -139,6 +139,10 @@ class Printer:
     def pointing(self, statement):
         return self.say("point", v=self.name(statement.pointer), other=self.name(statement.target))
 
+    def swap(self, statement):
+        phrase, names = statement.one.kind["swap"], (statement.one, statement.other)
+        return self.say(phrase, **dict(zip(("v", "other"), map(self.name, names), strict=True)))
+
     def wait(self, _):
         return [f"{self.sentinel} taskwait"]
 

@@ -1,0 +1,170 @@
+"""Keep data on the device, where kernels would copy it again and again.
+
+Before:
+
+    for (int t = 0; t < steps; t++) {
+      #pragma omp target teams distribute parallel for map(tofrom: u[0:n])
+      for (int i = 0; i < n; i++) u[i] *= 2;
+      if (t % 100 == 0) report(u, n);
+    }
+
+After:
+
+    #pragma omp target data map(tofrom: u[0:n]) if(0 < steps)
+    for (int t = 0; t < steps; t++) {
+      <the kernel, as it was>
+      if (t % 100 == 0) {
+        #pragma omp target update from(u[0:n])
+        report(u, n);
+      }
+    }
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from s2s.analysis.callgraph import CallGraph
+from s2s.analysis.effects import EffectAnalysis
+from s2s.analysis.model import Block, Construct, Declaration, Evaluate, Function, Loop, Statement
+from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
+from s2s.analysis.places import Place
+from s2s.analysis.program import Program
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.analysis.source_index import SourceIndex
+from s2s.analysis.symbolic import constant_trip_count
+from s2s.parsers.source import SourceFile
+from s2s.remarks import Finding
+from s2s.rewrites.keep_resident import rules, wording
+from s2s.rewrites.keep_resident.holders import Holders
+from s2s.rewrites.keep_resident.narrowing import narrowed
+from s2s.rewrites.keep_resident.plan import Region, decide
+from s2s.rewrites.keep_resident.render import narrowing_edit, region_edits
+from s2s.rewrites.keep_resident.stretch import Stretch
+from s2s.rewrites.keep_resident.survey import Survey
+from s2s.rewrites.outcome import Outcome
+from s2s.rewrites.suppression import is_turned_off
+
+_ENDS_A_RUN = ("jump", "label", "unknown", "synchronise", "setting", "stop")
+
+
+def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
+    graph, planner = project.analysis(CallGraph), _Planner(project)
+    kernels = [each for source in sources for each in graph.kernels(source)]
+    kernels = [e for e in kernels if not {*requirements(e.function, project)} & {*SHARED_MEMORY}]
+    functions = list(dict.fromkeys(each.function for each in kernels))
+    seen = set(functions)
+    for function in functions:  # it grows, by the callers
+        callers = dict.fromkeys(e.caller for e in graph.callers(function) if e.caller not in seen)
+        seen.update(callers)
+        functions += callers
+    outcome = Outcome()
+    for function in functions:
+        if regions := planner.regions(function):
+            outcome.edits += region_edits(regions, function, project)
+            outcome.findings += map(wording.kept, regions)
+    for kernel in (each for each in kernels if planner.may_edit(each.function)):
+        stretch = Stretch((kernel.construct,), kernel.function, project)
+        if changes := dict(narrowed(stretch, planner.holders)):
+            outcome.edits += narrowing_edit(kernel.construct, changes, project)
+            outcome.findings.append(wording.narrowed(kernel.construct, changes))
+    outcome.findings += (each for function in functions for each in planner.missed[function])
+    return outcome
+
+
+class _Planner:
+    """Plans a function when it is first asked about, so callers come before their callees."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._effects = project, project.analysis(EffectAnalysis)
+        self._editable = set(project.sources)
+        self._regions: dict[Function, list[Region]] = {}
+        self.missed: dict[Function, list[Finding]] = {}
+        self.holders = Holders(project, self._held)
+
+    def may_edit(self, function: Function) -> bool:
+        """Included text may mean something else in each includer."""
+        path, project = function.span.path, self._project
+        is_own = path == project.analysis(Program).unit_of(function).source.path
+        is_included = project.analysis(SourceIndex).inclusions_of(path)
+        return is_own and path in self._editable and not is_included
+
+    def regions(self, function: Function) -> list[Region]:
+        if function not in self._regions:
+            self._regions[function], self.missed[function] = [], []
+            if self.may_edit(function):
+                self._visit(function.body, function, set())
+        return self._regions[function]
+
+    def _held(self, function: Function) -> Iterable[tuple[tuple[Statement, ...], frozenset[Place]]]:
+        return [(each.stretch.statements, each.places) for each in self.regions(function)]
+
+    def _visit(self, statement: Statement, function: Function, told: set[str]) -> None:
+        """`told` has the causes that a remark on a loop around it has given."""
+        is_kernel = isinstance(statement, Construct) and statement.is_kernel
+        if is_kernel or "device" not in self._effects.of(statement, function).events:
+            return
+        if isinstance(statement, Loop) and constant_trip_count(statement) not in (0, 1):
+            told = told | self._plan(Survey(Stretch((statement,), function, self._project)), told)
+        elif isinstance(statement, Block):
+            for statements in self._candidate_runs(statement, function):
+                for survey in self._runs(statements, function):
+                    self._plan(survey, told)
+        for each in statement.children:
+            self._visit(each, function, told)
+
+    def _plan(self, survey: Survey, told: set[str]) -> set[str]:
+        stretch = survey.stretch
+        function, span = stretch.function, stretch.statements[0].span
+        decision = decide(survey, self.holders)
+        if (decision.region or decision.refused) and is_turned_off(
+            span.source, span.start, rules.PASS
+        ):
+            self.missed[function].append(rules.TURNED_OFF.on(span, "turned off by a comment"))
+            return set()
+        if region := decision.region:
+            try:
+                region_edits([*self._regions[function], region], function, self._project)
+            except Refusal as why:
+                why.rule = rules.TEXT
+                decision.refused += ((each.group, why) for each in region.kept)
+            else:
+                self._regions[function].append(region)
+        refused = [each for each in decision.refused if stretch.loop and str(each[1]) not in told]
+        self.missed[function] += wording.missed(span, refused)
+        return {str(why) for _, why in refused}
+
+    def _candidate_runs(self, block: Block, function: Function) -> Iterator[list[Statement]]:
+        """Kernels and calls that launch, with the plain host statements between them."""
+        found: list[Statement] = []
+        for each in block.statements:
+            events = self._effects.of(each, function).events
+            is_kernel = isinstance(each, Construct) and each.is_kernel
+            is_launch = "device" in events and (
+                is_kernel or isinstance(each, Evaluate | Declaration)
+            )
+            is_plain = is_kernel or events.keys().isdisjoint(_ENDS_A_RUN)
+            if is_plain and each.arms == block.arms and (is_launch or "device" not in events):
+                found.append(each)
+            else:
+                yield found
+                found = []
+        yield found
+
+    def _runs(self, statements: Sequence[Statement], function: Function) -> Iterator[Survey]:
+        """Cut where the host uses a mapped array."""
+        pending = [statements]
+        while pending:
+            part = pending.pop()
+            at = [n for n, e in enumerate(part) if "device" in self._effects.of(e, function).events]
+            if len(at) < 2:
+                continue
+            part = part[at[0] : at[-1] + 1]
+            survey = Survey(Stretch(tuple(part), function, self._project))
+            cuts = [-1, *(n for n, e in enumerate(part) if survey.uses_on_host(e)), len(part)]
+            if len(cuts) == 2:
+                yield survey
+            else:
+                pending += reversed([part[start + 1 : end] for start, end in pairwise(cuts)])

@@ -1,0 +1,184 @@
+"""The edits for a function's regions, and for a kernel's narrower maps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from s2s.analysis.expressions import links, number, operation
+from s2s.analysis.model import Construct, Expr, Function
+from s2s.analysis.openmp.maps import Direction, MapItem
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.emit.editor import Editor
+from s2s.emit.edits import Edit
+from s2s.emit.fortran import scope_of, statement_at
+from s2s.emit.layout import fresh_name, verbatim
+from s2s.emit.surroundings import Surroundings
+from s2s.emit.templating import Template
+from s2s.emit.undeclared import first_mentioned_in
+from s2s.rewrites.keep_resident.buffers import Buffer
+from s2s.rewrites.keep_resident.plan import FLAG, Kept, Region
+
+_spell = Template("keep_resident/directives")
+_TRUTHS = ("<", "<=", ">", ">=", "==", "!=", "&&", "||", "!")
+_ON_ENTRY = {"to": "to", "tofrom": "to", "from": "alloc", "alloc": "alloc"}
+_ON_EXIT = {"to": "release", "tofrom": "from", "from": "from", "alloc": "release"}
+
+
+def region_edits(regions: Sequence[Region], function: Function, project: Project) -> list[Edit]:
+    """Outer regions come first. Raises Refusal."""
+    editor = Editor(project)
+    lines, names, flags = Surroundings(editor, function), list[str](), list[str]()
+    for region in regions:
+        flags += _Renderer(region, lines, names).add()
+    declared = editor.need_declaration(function, _spell.flags(flags)) if flags else []
+    return [*declared, *lines.edits()]
+
+
+def narrowing_edit(
+    kernel: Construct, changes: dict[MapItem, Direction], project: Project
+) -> list[Edit]:
+    editor, new = Editor(project), {each.expression: to for each, to in changes.items()}
+    texts = {}
+    for clause in dict.fromkeys(each.clause for each in changes if each.clause):
+        assert clause
+        texts[clause] = _spell.maps(
+            _by_direction((new.get(e, "tofrom"), e.text) for e in clause.items)
+        )
+    unnamed = [(to, each.expression.text) for each, to in changes.items() if not each.clause]
+    return editor.replace_clauses(kernel, texts, _spell.maps(_by_direction(unnamed)))
+
+
+def _by_direction(items: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for direction, text in items:
+        found.setdefault(direction, []).append(verbatim(text))
+    return found
+
+
+def _with_base(item: Expr, base: str, other: str) -> str:
+    return other + item.text.partition(base)[2].lstrip(") ")
+
+
+class _Renderer:
+    def __init__(self, region: Region, lines: Surroundings, names: list[str]) -> None:
+        self._region, self._lines, self._names = region, lines, names
+        self._stretch = region.stretch
+        self._is_fortran = region.stretch.is_fortran
+        language = region.stretch.function.language
+        test = region.tests and reduce(lambda a, b: operation("&&", (a, b), language), region.tests)
+        self._test = verbatim(test.text) if test else None
+        self._stand_ins = {
+            each: self._fresh(each.name.text.replace("->", "_"))
+            for each in region.buffers
+            if each.needs_stand_in
+        }
+
+    def add(self) -> list[str]:
+        """Returns the flags to declare."""
+        region, lines = self._region, self._lines
+        first, last = self._stretch.statements[0], self._stretch.statements[-1]
+        opening = "" if self._is_fortran else "".join(map(self._pointer, self._stand_ins))
+        if region.saves_test:
+            assert self._test
+            saved, only = self._fresh("runs"), region.tests[0]
+            if len(region.tests) == 1 and getattr(only, "operator", "") not in _TRUTHS:
+                self._test = operation("!=", (only, number(0)), "c").text
+            opening, self._test = _spell.save(saved, self._test) + opening, saved
+        flags = [self._fresh(FLAG)] if region.is_structured and region.exits else []
+        if region.is_structured:
+            opening += self._directive("data", region.kept, {})
+            closing = _spell.end_data() if self._is_fortran else ""
+        else:
+            opening += self._directive("enter data", region.kept, _ON_ENTRY)
+            closing = self._directive("exit data", region.kept, _ON_EXIT)
+        for kept in region.kept:
+            self._add_updates(kept)
+        for jump in region.exits:
+            if flags:
+                assert self._stretch.loop
+                lines.replace(jump, _spell.leave(flags[0], self._stretch.loop.name))
+            else:
+                lines.add(jump, jump, closing, "")
+        if self._is_fortran and self._stand_ins:
+            self._require_declared_names()
+            names = {name: verbatim(each.name.text) for each, name in self._stand_ins.items()}
+            opening, closing = _spell.associate(names) + opening, closing + _spell.end_associate()
+        if flags:
+            opening = _spell.clear(flags[0]) + opening
+            closing += _spell.resume(flags[0], region.exits[0].kind, region.exits[0].label)
+        nests = bool(region.enclosing_test) and not (
+            region.exits or any(e.updates for e in region.kept)
+        )
+        if test := region.enclosing_test:
+            opening = _spell.open_if(self._is_fortran, verbatim(test.text), opening, 2 * nests)
+            closing = _spell.close_if(self._is_fortran, closing, 2 * nests)
+        is_prefix = not (closing or self._stand_ins or region.saves_test)
+        lines.add(first, last, opening, closing, is_prefix=is_prefix, nests=nests)
+        return flags
+
+    def _add_updates(self, kept: Kept) -> None:
+        for each in kept.updates:
+            if kept.by_count:
+                before = self._directive("exit data", [kept], _ON_EXIT)
+                after = self._directive("enter data", [kept], _ON_ENTRY)
+            else:
+                before, after = self._update("from", each.fetched), self._update("to", each.sent)
+            self._lines.add(each.first, each.last, before, after)
+
+    def _directive(self, name: str, kept: Iterable[Kept], directions: dict[str, str]) -> str:
+        items = (
+            (directions.get(direction, direction), self._item(buffer))
+            for each in kept
+            for buffer, direction in each.directions.items()
+        )
+        maps = _spell.maps(_by_direction(items))
+        return _spell.directive(self._is_fortran, name, maps, self._test, self._device)
+
+    def _update(self, direction: str, items: Sequence[Expr]) -> str:
+        """It does nothing where the region's test has kept the data off the device."""
+        texts = [verbatim(self._renamed(each)) for each in items]
+        is_one_array = len({each.root for each in items}) < len(items)  # clang takes it only once
+        lists = [[each] for each in texts] if is_one_array else [texts] * bool(texts)
+        clauses = (_spell.motion(direction, each) for each in lists)
+        return "".join(
+            _spell.directive(self._is_fortran, "update", e, None, self._device) for e in clauses
+        )
+
+    @property
+    def _device(self) -> str | None:
+        device = self._region.kept[0].device
+        return verbatim(device.text) if device else None
+
+    def _item(self, buffer: Buffer) -> str:
+        stand_in, section = self._stand_ins.get(buffer), buffer.section
+        return _with_base(section, buffer.name.text, stand_in) if stand_in else section.text
+
+    def _renamed(self, item: Expr) -> str:
+        """gfortran 12 cannot update a component."""
+        for buffer, stand_in in self._stand_ins.items() if self._is_fortran else ():
+            if not buffer.mates and any(each.text == buffer.name.text for each in links(item)):
+                return _with_base(item, buffer.name.text, stand_in)
+        return item.text
+
+    def _require_declared_names(self) -> None:
+        project, span = self._stretch.project, self._stretch.whole.span
+        file, first = statement_at(project, span)
+        inside = file.statements[
+            first.index : statement_at(project, span, span.end - 1)[1].index + 1
+        ]
+        if names := first_mentioned_in(inside, scope_of(project, self._stretch.function)):
+            raise Refusal(f"gfortran 12 would misread `{names[0]}` in an `associate`", "declare it")
+
+    def _pointer(self, buffer: Buffer) -> str:
+        target = buffer.name.type.target
+        if not target or target.shape or not target.spelling:
+            raise Refusal(f"the type of `{buffer.text}` cannot be spelled")
+        words = target.spelling.split()
+        is_const = "const" in target.qualifiers and "const" not in words
+        return _spell.stand_in(is_const, target.spelling, self._stand_ins[buffer], buffer.name.text)
+
+    def _fresh(self, stem: str) -> str:
+        self._names.append(fresh_name(self._stretch.function.span.source, stem, self._names))
+        return self._names[-1]

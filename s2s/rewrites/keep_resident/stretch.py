@@ -1,0 +1,324 @@
+"""The statements that a data region would enclose, and the names of callees as seen from there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from s2s.analysis.actions import actual, bind
+from s2s.analysis.aliasing import Aliasing
+from s2s.analysis.callgraph import CallSite
+from s2s.analysis.changes import Changes
+from s2s.analysis.effects import EffectAnalysis, Effects
+from s2s.analysis.expressions import is_address, is_fragile, is_reusable, named, rebuilt
+from s2s.analysis.fortran.model.variables import Variables
+from s2s.analysis.fortran.symbols import Scope, Unresolved
+from s2s.analysis.model import (
+    Assign,
+    Block,
+    Declaration,
+    Evaluate,
+    Expr,
+    Function,
+    Index,
+    Loop,
+    Member,
+    Name,
+    Span,
+    Statement,
+    Variable,
+)
+from s2s.analysis.places import ANYWHERE, NUMBERS, Place, is_fortran_pointer
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import is_descriptor, size_of
+from s2s.analysis.values import Point, extents_at, value_at
+from s2s.emit.fortran import scope_of
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A loop, or a run of statements of one block."""
+
+    statements: tuple[Statement, ...]
+    function: Function
+    project: Project
+
+    @property
+    def loop(self) -> Loop | None:
+        first = self.statements[0]
+        return first if isinstance(first, Loop) and len(self.statements) == 1 else None
+
+    @property
+    def is_fortran(self) -> bool:
+        return self.function.language == "fortran"
+
+    @cached_property
+    def whole(self) -> Statement:
+        first, last = self.statements[0], self.statements[-1]
+        span = replace(first.span, end=last.span.end)
+        return self.loop or Block(self.statements, span=span, arms=first.arms)
+
+    @cached_property
+    def previous(self) -> Statement | None:
+        return preceding(self.statements[0], self.function)
+
+    def effects(self, statement: Statement) -> Effects:
+        return self.project.analysis(EffectAnalysis).of(statement, self.function)
+
+    def overlap(
+        self, ones: Iterable[Place], others: Iterable[Place], is_read: bool = False
+    ) -> bool:
+        """With `is_read`, memory that nobody writes counts too."""
+        aliasing, others = self.project.analysis(Aliasing), tuple(others)
+        among = (self.statements[0], self.statements[-1])
+        return any(
+            aliasing.may_overlap(one, other, self.function, among, only_read=is_read)
+            and not (self.is_fortran and differ_in_type(one, other))
+            and (one == other or not any(map(aliasing.is_lone_scalar, (one, other))))
+            for one in ones
+            for other in others
+        )
+
+    def line(self, span: Span) -> str:
+        is_here = span.path == self.function.span.path
+        return f"line {span.line}" + ("" if is_here else f" of {span.path.name}")
+
+    def is_free(self, name: str) -> bool:
+        """Whether a Fortran name means nothing here, or an intrinsic."""
+        with suppress(Unresolved, Refusal):
+            return self._own_blocks_lack(name) and not self._scope.find(name)
+        return False
+
+    def respelled(self, node: Expr, home: Function) -> Expr | None:
+        """A constant or a global of some callee, if its text means the same here."""
+        if home is self.function:
+            return node
+        if not self._own_blocks_lack(*re.findall(r"\w+", node.text)):
+            return None
+        if not self.is_fortran:
+            return node if self._sees_in_c(node, home) else None
+        names = [each for each in node.walk() if isinstance(each, Name)]
+        with suppress(Unresolved, Refusal):
+            found = [(each.variable, self._scope.find(each.text.lower())) for each in names]
+            variables = self.project.analysis(Variables)
+            if names and all(symbol and variables.of(symbol) == v for v, symbol in found):
+                return node if len(names) == len(re.findall(r"\b[a-zA-Z]", node.text)) else None
+        return None
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return scope_of(self.project, self.function)
+
+    def _own_blocks_lack(self, *names: str) -> bool:
+        own = (*self.function.variables, *self.function.parameters)
+        fold = str.lower if self.is_fortran else str
+        hidden = {fold(each.name) for each in own if each not in self._shared}
+        return hidden.isdisjoint(map(fold, names))
+
+    @cached_property
+    def _shared(self) -> set[Variable]:
+        return {each for each in self.function.variables if each.in_host}
+
+    def _sees_in_c(self, node: Expr, home: Function) -> bool:
+        here, there = self.function.span, home.span
+        if here.path != there.path:
+            return False
+        between = here.source.text[min(here.start, there.start) : max(here.end, there.end)]
+        redefined = re.findall(r"#\s*(?:define|undef)\s+(\w+)", between)
+        is_earlier = there.start < here.start
+        declared = (each.declaration for each in node.variables)
+        return (
+            {*redefined}.isdisjoint(re.findall(r"\w+", node.text))
+            and (is_earlier or not re.search(r"#\s*include|\benum\b", between))
+            and all(each.storage in ("global", "constant") for each in node.variables)
+            and all(e and (e.path != here.path or e.start < here.start) for e in declared)
+            and node.variables.isdisjoint(home.variables)
+        )
+
+
+def differ_in_type(*memory: Place) -> bool:
+    """Of Fortran: an integer dummy and a real one are two arrays, even if nobody writes them."""
+    dummies = [e.root for e in memory if e.root and not e.steps and e.root.storage == "parameter"]
+    kinds = {each.type.element.kind for each in dummies}
+    return len(kinds) == 2 and kinds < {*NUMBERS} and kinds != {"real", "complex"}
+
+
+def preceding(statement: Statement, function: Function) -> Statement | None:
+    siblings = next(function.ancestors(statement)).children
+    return next(iter(siblings[: siblings.index(statement)][-1:]), None)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The stretch's own function, or one that `calls` lead to from it."""
+
+    stretch: Stretch
+    calls: tuple[CallSite, ...] = ()
+
+    @property
+    def function(self) -> Function:
+        return self.calls[-1].callees[0] if self.calls else self.stretch.function
+
+    def in_stretch(self, statement: Statement) -> Statement:
+        return self.calls[0].statement if self.calls else statement
+
+    def outside(self, memory: Iterable[Place], at: Statement) -> frozenset[Place]:
+        """In the names of the stretch's function, and without what dies with a call."""
+        if not self.calls:
+            return frozenset(memory)
+        function, aliasing = self.function, self.stretch.project.analysis(Aliasing)
+        found = (each for place in memory for each in aliasing.locations(place, function, at))
+        lasting = [each for each in found if not aliasing.is_new(each, function)]
+        return self._caller.outside(for_caller(lasting, self.calls[-1]), self.calls[-1].statement)
+
+    def value(self, expression: Expr, at: Statement) -> Expr:
+        """What has that value all through the stretch, and before it. Raises Refusal."""
+        return _reusable(value_at(expression, at, self._point, self.calls))
+
+    def extents(self, array: Expr, at: Statement) -> list[Expr]:
+        return [*map(_reusable, extents_at(array, at, self._point, self.calls))]
+
+    def condition(self, expression: Expr, at: Statement) -> Expr | None:
+        """As `value`, if that can be evaluated without harm."""
+        with suppress(Refusal):
+            return None if is_fragile(value := self.value(expression, at)) else value
+        return None
+
+    def name(self, node: Expr, at: Statement) -> Expr:
+        """The array or pointer as the stretch names it. It may still be swapped, or changed."""
+        language = self.function.language
+        match node:
+            case Name():
+                return self._variable(node, at)
+            case Member():
+                return self._member(node, self.name(node.base, at))
+            case Index(subscripts=()):
+                return rebuilt(node, [self.name(node.base, at)], language)
+            case _ if is_address(node):
+                return rebuilt(node, [self.name(node.children[0], at)], language)
+        raise Refusal(f"`{node.text}` is not a whole array")
+
+    @property
+    def _point(self) -> Point:
+        stretch = self.stretch
+        return Point(stretch.whole, stretch.function, stretch.project, stretch.respelled)
+
+    @property
+    def _caller(self) -> Frame:
+        return replace(self, calls=self.calls[:-1])
+
+    def _variable(self, node: Name, at: Statement) -> Expr:
+        variable, function = node.variable, self.function
+        body = function.body if self.calls else self.stretch.whole
+        changes = self.stretch.project.analysis(Changes).within(body, function)
+        if "associate" in variable.attributes and variable.initialiser:
+            return self.name(variable.initialiser, at)
+        if self.calls and variable in function.parameters:
+            if variable.type.kind == "pointer" and changes.of(variable):
+                raise Refusal(f"`{function.name}` changes `{node.text}`")
+            return self._argument(node)
+        if variable.type.kind == "pointer" or is_fortran_pointer(node):
+            is_own = variable in changes.locals or (not self.calls and variable.storage != "global")
+            settings = _settings(variable, changes.of(variable)) if is_own else []
+            if len(settings) == 1 and changes.surely_precedes(settings[0][0], at):
+                statement, value = settings[0]
+                if value and variable not in value.variables and variable.storage == "automatic":
+                    return _alike(node, self.name(value, statement))
+        if variable in changes.locals:
+            owner = f"`{function.name}`" if self.calls else "the loop"
+            raise Refusal(f"`{node.text}` is local to {owner}")
+        host = function.host if self.calls else None
+        if host and variable in (*host.variables, *host.parameters):
+            return self._caller.name(node, self.calls[-1].statement)
+        if spelled := self.stretch.respelled(node, function):
+            return spelled
+        raise Refusal(f"`{node.text}` of `{function.name}` has no name here")
+
+    def _argument(self, node: Name) -> Expr:
+        site, dummy = self.calls[-1], node.variable
+        given = (site.call and bind(site.call, self.function)) or {}
+        if dummy not in given or dummy.attributes & {"optional", "value"}:
+            raise Refusal(f"`{node.text}` is an optional argument, or a copy")
+        passed = named(given[dummy])
+        if self.stretch.is_fortran and passed and _needs_one_piece(dummy):
+            is_whole = passed.attributes & {"allocatable", "contiguous"}
+            if not is_whole and not _needs_one_piece(passed):
+                raise Refusal(f"`{self.function.name}` may get a copy of `{given[dummy].text}`")
+        return _alike(node, self._caller.name(given[dummy], site.statement))
+
+    def _member(self, node: Member, base: Expr) -> Expr:
+        record = base.type.record
+        is_near = self.function.module == self.stretch.function.module
+        is_hidden = not record or not record.span or "private" in record.span.text.lower()
+        if not record or not record.member(node.name) or record.union:
+            raise Refusal(f"`{node.text}` has no name here")
+        if self.stretch.is_fortran and is_hidden and not is_near:
+            raise Refusal(f"`{node.text}` may be private to its module")
+        return rebuilt(node, [base], self.function.language)
+
+
+def for_caller(
+    locations: Iterable[Place], site: CallSite, callee: Function | None = None
+) -> set[Place]:
+    callee = callee or site.callees[0]
+    given = site.call and bind(site.call, callee)
+    found: set[Place] = set()
+    for each in locations:
+        if each.root not in callee.parameters:
+            found.add(each)
+        elif each.root and given and each.root in given:
+            found |= actual(each.root, given[each.root], each.steps, callee.language != "fortran")
+        elif given is None:
+            found.add(ANYWHERE)
+    return found
+
+
+def _settings(
+    pointer: Variable, changes: Sequence[Statement]
+) -> list[tuple[Statement, Expr | None]]:
+    found: list[tuple[Statement, Expr | None]] = []
+    for each in changes:
+        match each:
+            case Evaluate(Assign(Name(target), value, "=" | "=>")) if target == pointer:
+                found.append((each, value))
+            case _:
+                found.append((each, pointer.initialiser if isinstance(each, Declaration) else None))
+    return found
+
+
+def is_assumed_size(array: Variable) -> bool:
+    """The model does not tell it from assumed shape, so its declaration is asked."""
+    if array.storage != "parameter" or not array.type.shape or array.type.shape[-1].upper:
+        return False
+    own = array.declarator if array.declarator and "(" in array.declarator.text else None
+    text = own or array.specifiers
+    return not text or not re.search(r":\s*\)", text.text)
+
+
+def _needs_one_piece(array: Variable) -> bool:
+    is_declared = any(each.upper for each in array.type.shape) or is_assumed_size(array)
+    return not is_descriptor(array) and (is_declared or "contiguous" in array.attributes)
+
+
+def _alike(name: Name, other: Expr) -> Expr:
+    """`other`, if its elements are those of `name`."""
+    one, two = name.type, other.type
+    if one.kind == "pointer" or one.shape:
+        sizes = [
+            (each.target.element.kind, size_of(each.target.element), len(each.target.shape))
+            for each in (one, two)
+            if each.target
+        ]
+        if len(sizes) < 2 or sizes[0] != sizes[1]:
+            raise Refusal(f"`{name.text}` and `{other.text}` differ in type")
+    return other
+
+
+def _reusable(expression: Expr) -> Expr:
+    if not is_reusable(expression):
+        raise Refusal(f"`{expression.text}` depends on a macro that may have other values")
+    return expression
