@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import is_reusable
 from s2s.analysis.flow import Flow
-from s2s.analysis.model import Clause, Construct, Expr, Label, Loop
+from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
+from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.conditionals import changes_macros
 from s2s.rewrites.offload_guard.data import OutsideData
+from s2s.rewrites.offload_guard.legality import is_constant
 from s2s.rewrites.offload_guard.region import TargetRegion, listed
 
 _LEAVES = ("target", "teams", "distribute", "parallel", "for", "do", "loop", "simd")
@@ -32,6 +35,7 @@ class HostCopy:
     loop: Loop
     simd: bool
     clauses: tuple[Clause, ...]
+    snapshots: tuple[str, ...]
     conditions: tuple[Expr, ...]
     limits: tuple[Expr, ...]
     simd_condition: Expr | None
@@ -49,10 +53,26 @@ def plan_copy(region: TargetRegion) -> HostCopy:
         loop=region.loop,
         simd="simd" in innermost.words,
         clauses=innermost.named(*_KEPT),
+        snapshots=tuple(_snapshots(region)),
         conditions=tuple(_conditions(region, "teams", "parallel")),
         limits=tuple(each for each in limits if not each.text.isdigit()),
         simd_condition=next(_conditions(region, "simd"), None),
     )
+
+
+def _snapshots(region: TargetRegion) -> Iterator[str]:
+    """The scalars that the region reads a copy of, and may write under a mapped name."""
+    aliasing, function = region.project.analysis(Aliasing), region.function
+    written = {place.root for place in region.effects.writes}
+    mapped = [place for root in written for place, _ in region.mapped.get(root, ())]
+    own = listed(region.chain[-1:], *COPYING) | region.changes.locals | region.indices
+    names = (node.variable for node in region.body.all_nodes() if isinstance(node, Name))
+    for variable in dict.fromkeys(names):
+        is_copied = variable not in own and region.sharing(variable) == "firstprivate"
+        is_value = variable.type.kind != "pointer" and not is_constant(variable)
+        overlaps = (aliasing.may_overlap(Place(variable), each, function) for each in mapped)
+        if is_copied and is_value and any(overlaps):
+            yield variable.name
 
 
 def _conditions(region: TargetRegion, *leaves: str) -> Iterator[Expr]:
