@@ -35,7 +35,8 @@ typedef struct {
 /* Start a copy. The memory must not change until s2s_wait has returned. */
 s2s_copy s2s_issue(s2s_motion, const void *, size_t, int) S2S_MAY_BE_UNSET(2);
 
-/* The same for a section whose base pointer, given by its address, may itself be mapped. */
+/* The same for a section whose base pointer, given by its address, may itself be mapped, or
+ * may point below the section. */
 s2s_copy s2s_issue_via(s2s_motion, const void *, size_t, int, const volatile void *)
     S2S_MAY_BE_UNSET(2) S2S_MAY_BE_UNSET(5);
 

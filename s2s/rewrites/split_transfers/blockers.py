@@ -75,6 +75,15 @@ class Blockers:
             for other in second.items
         )
 
+    def are_laid_out_together(self, first: TransferItem, second: TransferItem) -> bool:
+        """gfortran's kernels reach the members of a common block from its start. That works
+        only if one region has put them on the device, side by side."""
+        one, other = first.expression.root, second.expression.root
+        if not one or not other or one == other:
+            return False
+        names = self._aliasing.other_names(one, self._function)
+        return other in names.get("common", ()) or other in names.get("equivalence", ())
+
     def objects(self, item: TransferItem) -> frozenset[str] | None:
         """Items that have none in common are independent. None if they cannot be listed."""
         keys = [

@@ -159,6 +159,8 @@ def _region_limit(group: ItemGroup, form: Form, seams: Seams, blockers: Blockers
         if _lies_in_structure(item):
             return f"{item.name} lies inside a structure; map the structure"
         for other in (each for each in transfer.items if each is not item):
+            if blockers.are_laid_out_together(item, other):
+                return f"{item.name} is in one block of storage with {other.name}"
             # Only the last release copies back. And if the region drops the last reference,
             # libgomp frees the mapping at the first name and reads it at the second.
             at_stake = form.releases_inside or item.copied_out or other.copied_out

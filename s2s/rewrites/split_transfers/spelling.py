@@ -11,7 +11,10 @@ from s2s.analysis.model import Expr, Function, Member, Name, Variable
 from s2s.analysis.openmp.sections import (
     base_pointer,
     is_contiguous_in_fortran,
+    ranges,
+    section_base,
 )
+from s2s.analysis.sizes import constant_of
 from s2s.emit.layout import verbatim
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import Section, written_section
@@ -81,12 +84,13 @@ class Copy:
         return written_section(self.items[0].text, self.items[0].expression)
 
     @property
-    def pointer(self) -> str | None:
-        """The base pointer of a C item, if the map may have to attach it."""
+    def pointer(self) -> Expr | None:
+        """The base pointer of a C item, if the map may have to attach it, or if it points below
+        the item: a kernel then finds the item only by the base that it was mapped with."""
         pointer = base_pointer(self.items[0].expression)
-        if pointer and self.motion != "update" and self._may_be_mapped(pointer):
-            return pointer.text
-        return None
+        if not pointer or self.motion == "update":
+            return None
+        return pointer if self._may_be_mapped(pointer) or self._lies_past(pointer) else None
 
     @property
     def contiguous(self) -> bool:
@@ -95,6 +99,13 @@ class Copy:
     def _is_last(self, item: TransferItem) -> bool:
         """Whether the copy back falls to the release, because the region no longer unmaps."""
         return self.outlives_region and item.copied_out and not item.always
+
+    def _lies_past(self, pointer: Expr) -> bool:
+        item = self.items[0].expression
+        if isinstance(pointer, Name) and "register" in pointer.variable.attributes:
+            return False
+        starts = (each.lower for each in ranges(item) if each.lower)
+        return section_base(item) is not pointer or any(constant_of(each) != 0 for each in starts)
 
     def _may_be_mapped(self, pointer: Expr) -> bool:
         if not isinstance(pointer, Name):
