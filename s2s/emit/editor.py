@@ -7,6 +7,7 @@ drop it. One that cannot be made raises Refusal.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -19,7 +20,7 @@ from s2s.emit import c, common, fortran
 from s2s.emit.directives import ClauseChanges, require_written_out
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, verbatim
-from s2s.emit.layout.text import unmarked
+from s2s.emit.layout.text import CLOSE, OPEN, unmarked
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.units import ScopingUnit
@@ -145,6 +146,8 @@ class Editor:
             return [*edits, self.add_clause(construct, added)] if added else edits
         if not new:
             return [self.add_clause(construct, added)]
+        if not added and (edits := self._in_their_lines(new)):
+            return edits
         texts = {each.text: text for each, text in new.items()}
         clauses = (texts.get(e.text) or verbatim(e.text) for e in construct.directive.clauses)
         return [self._directive(pragma, construct.name, *clauses, added)]
@@ -204,6 +207,24 @@ class Editor:
             return CStyle.at(span.source, span.start)
         file = self._file(span.source)
         return fortran.style_at(self.project, file, file.statement_at(span.start))
+
+    def _in_their_lines(self, new: Mapping[Clause, str]) -> list[Edit]:
+        """Fortran clauses, if each stands on one line that has room for the new text."""
+        edits, growth = [], Counter[int]()
+        for clause, text in new.items():
+            if not (span := clause.span) or span.text != clause.text:
+                return []
+            source, style = span.source, self.style(span)
+            assert isinstance(style, FortranStyle)
+            pieces = re.split(f"({OPEN}.*?{CLOSE})", text)
+            is_upper = clause.text[0].isupper()
+            text = unmarked("".join(e.upper() if is_upper and OPEN not in e else e for e in pieces))
+            growth[span.line] += len(text) - len(span.text)
+            line = source.text[source.line_start(span.start) : source.line_end(span.start)].rstrip()
+            if len(line) + growth[span.line] > style.limit or len(line) > style.limit:
+                return []
+            edits.append(Edit(span.path, span.start, span.end, text))
+        return edits
 
     def _directive(self, span: Span, *parts: str) -> Edit:
         language = "fortran" if _is_fortran(span) else "c"

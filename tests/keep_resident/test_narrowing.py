@@ -66,3 +66,33 @@ def test_implicit_maps_of_locals_are_named():
 def test_data_that_is_on_the_device_already_is_left_alone():
     text = IN_FORTRAN.format(before="!$omp target enter data map(to: a, work, c)")
     assert rewrite(text, "f.f90", passes="keep-resident").remarks == ()
+
+
+def test_a_region_on_arguments_holds_the_globals_that_they_stand_for():
+    text = """\
+module m
+  real :: u(5000), v(5000)
+contains
+  subroutine kernel()
+    !$omp target map(u, v)
+    u(1) = v(1)
+    !$omp end target
+  end subroutine
+  subroutine steps(a, b)
+    real :: a(:), b(:)
+    !$omp target data map(a, b)
+    call kernel()
+    !$omp end target data
+  end subroutine
+  subroutine top()
+    call steps(u, v)
+  end subroutine
+end module
+"""
+    assert rewrite(text, "f.f90", passes="keep-resident").remarks == ()
+
+
+def test_a_continued_directive_keeps_its_lines():
+    kernel = "!$OMP TARGET MAP(a, b) &\n!$OMP  MAP(TO: s)\nb(1) = s*a(1)\n!$OMP END TARGET\n"
+    text = f"subroutine f(a, b, s)\nreal :: a(:), b(:), s\n{kernel}end\n"
+    assert rewrite(text, "f.f90").text() == text.replace("MAP(a, b)", "MAP(TO: a) MAP(TOFROM: b)")

@@ -41,6 +41,7 @@ class DataUse:
     items: tuple[ItemUse, ...]
     unmapped: frozenset[Place]  # used, and not sure to lie in an item
     writes: frozenset[Place]  # all, but those to private copies
+    by_value: frozenset[Place]  # read on the host, as the kernel starts
 
 
 class KernelData:
@@ -74,7 +75,11 @@ class KernelData:
             is_set = item in written and item not in read
             return ItemUse(item, item in written, is_set and self._fills(item, kernel, function))
 
-        return DataUse(tuple(map(use, items)), frozenset(unmapped), frozenset(writes))
+        copied = (each for each in body.reads if each.root and _is_private(each, kernel, function))
+        by_value = (
+            e for e in copied if e.root and sharing(e.root, kernel, function) == "firstprivate"
+        )
+        return DataUse(tuple(map(use, items)), *map(frozenset, (unmapped, writes, by_value)))
 
     def _owners(
         self, place: Place, items: Sequence[MapItem], kernel: Construct, function: Function

@@ -55,7 +55,7 @@ class Holders:
                 held = [p for p in held if p not in gone]
         held += self._names(held, at, function)
         is_held = [e.root and any(lies_in(e, p) for p in held) for e in (place, *locations)]
-        if is_held[0] or (locations and all(is_held[1:])) or self._is_entered_somewhere(place):
+        if is_held[0] or (locations and all(is_held[1:])) or self._is_held_afar(place, function):
             return "held"
         outer = [each for each in locations if not self._aliasing.is_new(each, function)]
         found = _joined(self._entry(each, function) for each in outer) if outer else "absent"
@@ -157,8 +157,29 @@ class Holders:
             if enters:
                 yield _Holder(statement, effects.mapped, "may enter")
 
-    def _is_entered_somewhere(self, place: Place) -> bool:
-        return _lasting_name(place) in self._entered
+    def _is_held_afar(self, place: Place, function: Function) -> bool:
+        name = _lasting_name(place)
+        is_lent = any(name in names and function in below for names, below in self._lent)
+        return name is not None and (is_lent or name in self._entered)
+
+    @cached_property
+    def _lent(self) -> list[tuple[set[object], set[Function]]]:
+        """A region may hold as arguments what the procedures below it know as globals."""
+        found = []
+        for function in (f for unit in self._program.units_that_offload() for f in unit.functions):
+            for region in (e for e in function.target_constructs() if e.name == "target data"):
+                named = (place for each in map_items(region) for place in each.places)
+                given = [each for each in named if each.root in function.parameters]
+                callees = [
+                    f for site in self._graph.sites_below(region, function) for f in site.callees
+                ]
+                if given and callees:
+                    sites = self._graph.callers(function)
+                    names = {
+                        _lasting_name(p) for e in sites for p in for_caller(given, e, function)
+                    }
+                    found.append((names, {*callees}.union(*map(self._graph.reached, callees))))
+        return found
 
     @cached_property
     def _entered(self) -> set[object]:

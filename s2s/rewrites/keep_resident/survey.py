@@ -296,6 +296,7 @@ class Survey:
                 construct, construct, frame.function, writes=writes, is_on_host=False
             )
             self.pointer_writes.append(access)
+            self._on_host(construct, Effects(reads=data.by_value), frame)
             for place in sorted(data.unmapped, key=repr):
                 self._unmapped(place, place in data.writes, construct, frame)
         else:
@@ -305,6 +306,9 @@ class Survey:
         if not construct.body:
             memory = frozenset(place for each in own for place in each.places)
             self._block(memory, rules.MEANING, construct, f"holds `{construct.name}` of it")
+            self.mappings += (
+                own if "enter" in construct.words else ()
+            )  # so that a remark names them
             return
         self.mappings += own
         if not construct.is_kernel:

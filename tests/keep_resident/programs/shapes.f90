@@ -98,6 +98,24 @@ contains
       if (mod(t, 6) == 0) call show(field)
     end do
   end subroutine
+  subroutine shift(x, by)
+    real(8) :: x(n), by
+    integer :: i
+    !$omp target teams distribute parallel do map(tofrom: x)
+    do i = 1, n
+      x(i) = x(i) + by
+    end do
+  end subroutine
+  subroutine element_by_value()
+    real(8) :: a(n), b(n)
+    integer :: t
+    a = 1; b = 2
+    do t = 1, 3  ! KR201
+      call step(b, a)
+      call shift(b, a(5))
+    end do
+    call show(b)
+  end subroutine
   subroutine refused(x)
     real(8), intent(inout) :: x(:)
     integer :: t
@@ -123,6 +141,7 @@ program main
   call pointers()
   call moves()
   call components()
+  call element_by_value()
   allocate(field(n), source=1d0)
   call snapshots()
   !$omp target enter data map(to: field)
