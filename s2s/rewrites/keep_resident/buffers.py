@@ -160,8 +160,8 @@ def groups(survey: Survey) -> list[Group]:
     buffers = [Buffer(survey, each) for each in by_key.values()]
     for _, names in survey.swaps:
         swapped = [e for e in buffers if e.mappings[0].name and e.places in map(_memory, names)]
-        for each in swapped:
-            each.mates.update(swapped)
+        for buffer in swapped:
+            buffer.mates.update(swapped)
     found = {each: Group([each]) for each in buffers}
     for one, other in combinations(buffers, 2):
         if found[one] is not found[other] and _are_tied(one, other):
@@ -244,10 +244,10 @@ def _require_plain_storage(buffer: Buffer) -> None:
     aliasing = stretch.project.analysis(Aliasing)
     if name.root and "host" in aliasing.other_names(name.root, stretch.function):
         family = stretch.function.host or stretch.function
-        for each in buffer.survey.mappings:
-            if each.use.item.implicit and family in (each.function, each.function.host):
+        for other in buffer.survey.mappings:
+            if other.use.item.implicit and family in (other.function, other.function.host):
                 cause = "may map, under gfortran, all that internal procedures share"
-                raise _refusal(buffer, rules.MEANING, each.construct, cause)
+                raise _refusal(buffer, rules.MEANING, other.construct, cause)
 
 
 def _require_writes_kept(buffer: Buffer) -> None:

@@ -141,7 +141,9 @@ class Holders:
         parts = [self._effects.of_expression(each, function) for each in statement.expressions]
         if not statement.children or statement.uncertain:
             parts = [self._effects.of(statement, function)]
-        sites = (e for e in self._graph.sites(function) if e.statement is statement)
+        sites = (
+            e for e in self._graph.sites_below(statement, function) if e.statement is statement
+        )
         callees = [f for site in sites for e in site.callees for f in (e, *self._graph.reached(e))]
         enters = any(
             "enter" in construct.words or construct.named("nowait")
@@ -178,7 +180,9 @@ class Holders:
                     names = {
                         _lasting_name(p) for e in sites for p in for_caller(given, e, function)
                     }
-                    found.append((names, {*callees}.union(*map(self._graph.reached, callees))))
+                    found.append(
+                        (names, {function, *callees}.union(*map(self._graph.reached, callees)))
+                    )
         return found
 
     @cached_property

@@ -115,8 +115,8 @@ def decide(survey: Survey, holders: Holders) -> Decision:
         size = peak.bytes_of(_keys(each.group))
         more = "its size" if size is None else f"{size:,} bytes"
         cause = f"keeping it would raise the peak of device memory by up to {more}"
-        why = Refusal(cause, "allow that with --more-device-memory", rule=rules.MEMORY)
-        decision.refused.append((each.group, why))
+        cure = "allow that with --more-device-memory"
+        decision.refused.append((each.group, Refusal(cause, cure, rule=rules.MEMORY)))
     return decision
 
 
@@ -253,7 +253,7 @@ def _region(stretch: Stretch, kept: Sequence[Kept]) -> Region:
 def _own_test(stretch: Stretch) -> Expr | None:
     effects = stretch.project.analysis(EffectAnalysis)
     try:
-        return stretch.loop and first_test(stretch.loop, stretch.function, effects)
+        return first_test(stretch.loop, stretch.function, effects) if stretch.loop else None
     except Refusal as why:
         raise Refusal(why.cause, rule=rules.NOT_SURE) from None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 
 from s2s.analysis.expressions import links, number, operation
 from s2s.analysis.model import Construct, Expr, Function
@@ -57,6 +56,12 @@ def _by_direction(items: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return found
 
 
+def _operand(test: Expr) -> str:
+    """Its text, to stand beside `&&`."""
+    is_tight = getattr(test, "operator", "") in {*_TRUTHS} - {"||"} and not test.expanded
+    return test.text if is_tight or test.named else f"({test.text})"
+
+
 def _with_base(item: Expr, base: str, other: str) -> str:
     return other + item.text.partition(base)[2].lstrip(") ")
 
@@ -66,9 +71,8 @@ class _Renderer:
         self._region, self._lines, self._names = region, lines, names
         self._stretch = region.stretch
         self._is_fortran = region.stretch.is_fortran
-        language = region.stretch.function.language
-        test = region.tests and reduce(lambda a, b: operation("&&", (a, b), language), region.tests)
-        self._test = verbatim(test.text) if test else None
+        both = _spell.both(self._is_fortran, [verbatim(_operand(each)) for each in region.tests])
+        self._test = verbatim(region.tests[0].text) if len(region.tests) == 1 else both
         self._stand_ins = {
             each: self._fresh(each.name.text.replace("->", "_"))
             for each in region.buffers

@@ -45,7 +45,7 @@ def exchanged(moves: Sequence[Move]) -> list[Expr]:
     is_respelled = len({"".join(each.lower().split()) for each in names}) < len(names)
     if is_respelled or any(e.text in holds for name in names.values() for e in links(name)[:-1]):
         return []
-    moved = {name: held for name, held in holds.items() if held != name}
+    moved = {name: held for name, held in holds.items() if held and held != name}
     while (
         closed := {n: h for n, h in moved.items() if n in moved.values() and h in moved}
     ) != moved:
