@@ -150,6 +150,8 @@ class Options:
     more_device_memory: Annotated[bool, Flag(
         _OUTPUT, "--more-device-memory", "",
         "keep-resident: keep data on the device even where that raises the peak")] = False
+    tune: Annotated[bool, Flag(
+        _OUTPUT, "--tune", "", "allow long forms of array code where they are faster")] = False
     # fmt: on
 
     def check_types(self) -> None:

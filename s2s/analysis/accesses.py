@@ -37,7 +37,7 @@ class Access:
     names: tuple[Variable, ...] = ()  # `u` and `f` as written, where subscripts are to be compared
     # A read of the "shape" meets only a write of the "allocation", which changes the values too.
     what: Literal["values", "shape", "allocation"] = "values"
-    element: str | None = None  # the text of one element, if its address is linear in the indices
+    element: Any = None  # the code for one element, if its address is linear in the indices
 
     @property
     def is_write(self) -> bool:

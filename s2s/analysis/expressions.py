@@ -33,7 +33,7 @@ LONG = Type("integer", "long", 8)
 LOGICAL = Type("logical", size=4)
 
 _MAY_BE_NOWHERE = {"pointer", "allocatable", "optional"}
-_IN_FORTRAN = {"&&": ".and.", "||": ".or.", "!": ".not. ", "!=": "/="}
+IN_FORTRAN = {"&&": ".and.", "||": ".or.", "!": ".not. ", "!=": "/="}
 _OF_LOGICALS = {"==": ".eqv.", "!=": ".neqv."}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
@@ -187,5 +187,5 @@ def _operation_text(node: Operation, operands: Sequence[Expr], language: Languag
         parts[0] = first.text
     if language == "fortran":
         is_logical = first.type.kind == "logical" and operator in _OF_LOGICALS
-        operator = _OF_LOGICALS[operator] if is_logical else _IN_FORTRAN.get(operator, operator)
+        operator = _OF_LOGICALS[operator] if is_logical else IN_FORTRAN.get(operator, operator)
     return f" {operator} ".join(parts) if len(parts) > 1 else operator + parts[0]

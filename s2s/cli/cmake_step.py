@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from s2s.cli.arguments import add_source_arguments, options_from, settings_file
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if args.paths:
         raise UsageError(f"the OPTIONS of s2s_rewrite() take no path, such as {args.paths[0]}")
     target = cmake.read_manifest(args.manifest)
-    options = options_from(args)
+    options = replace(options_from(args), tune=True)  # nobody reads this output
     inputs = cmake.TargetInputs(target, options)
     result = cmake.rewrite_target(inputs)
     verb, remarks = f"rewritten in {target.mirror}", target.folder / "remarks.txt"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from s2s.analysis.cost_profile import profile_of
 from s2s.analysis.project import Project
-from s2s.emit.templating import Template
+from s2s.emit.code import Idioms, Piece
 from s2s.parsers.source import Language
 
 SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_device_guard.f90"}
@@ -19,21 +19,21 @@ LARGEST = 1e300  # thresholds are written as doubles
 
 def device_pays(
     project: Project,
-    work: str,
-    moved: str,
+    work: Piece,
+    moved: Piece,
     *,
     language: Language = "fortran",
     kernels: int = 1,
     width: str | None = None,
     falls_back: bool = False,
-) -> str:
+) -> Piece:
     """The condition, given names or parenthesised text of type double for the counts.
 
     `work` counts operations, `moved` bytes and `width` the iterations that can run at once
     (None: enough). `falls_back`: the host's side is `if(target: false)`, which has
     a cost of its own.
     """
-    template = Template(f"offload_guard/{language}")
+    template = Idioms(f"offload_guard/{language}")
     if project.options.min_compute is not None:
         return template.reaches(work, min(project.options.min_compute, LARGEST))
     profile = project.analysis(profile_of)

@@ -61,8 +61,8 @@ class Template:
         self._name = name
 
     def __getattr__(self, macro: str) -> Callable[..., str]:
-        return lambda *values, **named: self._call(macro, values, named)
+        return lambda *values, **named: str(macro_of(self._name, macro)(*values, **named))
 
-    def _call(self, macro: str, values: tuple[Any, ...], named: dict[str, Any]) -> str:
-        module = _environment().get_template(f"{self._name}.j2").module
-        return str(getattr(module, macro)(*values, **named))
+
+def macro_of(template: str, name: str) -> Any:
+    return getattr(_environment().get_template(f"{template}.j2").module, name)

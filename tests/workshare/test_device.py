@@ -124,7 +124,7 @@ def lowered(region, declare="", **options):
         ("a = a + b", "map(to: b) map(tofrom: a)"),
         ("where (lg) a = 0", "map(to: lg) map(tofrom: a)"),
         ("a(1:n:2) = 0", "map(tofrom: a(s2s_a_low:s2s_a_high))"),
-        ("g(:,3:k2) = 0", "map(from: g(:, s2s_g_low:s2s_g_high))"),
+        ("g(:,3:k2) = 0", "map(from: g(:,s2s_g_low:s2s_g_high))"),
         ("g(2:,:) = u%f(1:,:)", "map(to: s2s_f) map(tofrom: g)"),
         ("s = sum(a)", "map(to: a) map(from: s)"),
     ],

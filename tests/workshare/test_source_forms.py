@@ -152,4 +152,4 @@ def test_a_directive_that_the_preprocessor_completes_stays(name, clauses):
 
 def test_copied_lines_are_indented_with_the_new_ones():
     text = HIDDEN_INTRINSICS.replace("  a = min + size", "  a = 1\n  ! why\n  a = f(a)")
-    assert "\n    ! why\n    !$omp single\n    a = f(a) ! keep me\n" in rewrite(text).text()
+    assert "\n  ! why\n  !$omp single\n  a = f(a) ! keep me\n" in rewrite(text).text()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from s2s.analysis.accesses import Access, Interval, Subscript
 from s2s.analysis.symbolic import Linear
@@ -14,12 +15,13 @@ class Atom:
     """A loop index, or an integer expression that is not looked into. Equal keys, equal values."""
 
     key: str
-    text: str = field(compare=False)
+    text: Any = field(compare=False)  # a node of emit/code
     reads: tuple[Access, ...] = field(default=(), compare=False)
     varies: frozenset[str] = field(default=frozenset(), compare=False)  # with these indices
     linear: bool = field(default=False, compare=False)  # in its one index, and not constant
     limits: tuple[Affine, Affine] | None = field(default=None, compare=False)  # of an index
     wide: bool = field(default=False, compare=False)  # known to have 64 bits
+    default: bool = field(default=False, compare=False)  # known to be of the default kind
     # `lbound`, `ubound` or `size`, and a dimension from 0, of the array that it reads last.
     inquiry: tuple[str, int] | None = field(default=None, compare=False)
     # Named constants change after a rewrite, so their values may guide speed but not legality.
@@ -51,6 +53,11 @@ class Affine(Linear[Atom, int]):
     @property
     def is_wide(self) -> bool:
         return any(atom.wide for atom, _ in self.terms)
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is of the default kind, and not known to come near the end of its range."""
+        return all(atom.default for atom, _ in self.terms) and abs(self.estimate or 0) < 2**30
 
     def extreme(self, *, highest: bool) -> Affine | None:
         """A bound on the value over all iterations; None if none is known."""

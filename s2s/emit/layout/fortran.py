@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from s2s.emit.edits import Edit
+from s2s.emit.layout.breaks import GOES_ON, RESUMES
 from s2s.emit.layout.continuation import Margins, continued
 from s2s.emit.layout.text import (
     CLOSE,
@@ -154,6 +155,8 @@ class FortranStyle:
         if line.is_copy:
             room = self.limit - (0 if line.text.lstrip().startswith("! ") else len(line.text))
             return [indent[: max(0, room)] + line.text]
+        if GOES_ON in line.text or RESUMES in line.text:
+            return self._broken(line.text, indent)
         plain = unmarked(line.text)
         lead = _LEAD.match(plain)
         assert lead
@@ -170,6 +173,24 @@ class FortranStyle:
         else:
             margins = self._code_margins(indent, conditional or "", label or "")
         return continued(text, margins, self.limit, self.form)
+
+    def _broken(self, text: str, indent: str) -> list[str]:
+        """A line that begins or ends at one of the user's own line breaks."""
+        text, *end = text.split(GOES_ON)
+        margins, is_free = self._code_margins(indent, "", ""), self.form == "free"
+        if RESUMES in text:
+            _, lead, text = text.split(RESUMES)
+            indent = self._clipped(indent + " " * (len(text) - len(text.lstrip(" "))))
+            if unmarked(text).lstrip(" ").startswith("!"):
+                return [self._left_margin() + indent + unmarked(text).lstrip(" ")]
+            first = (lead and f"{lead} ").ljust(len(indent)) if is_free else f"     &{indent}"
+            margins = replace(margins, first=first)
+        mark = " &" if end and is_free else ""
+        code = _cased(text, self.upper).strip(" ")
+        *lines, last = continued(code, margins, self.limit - len(mark), self.form)
+        if end:
+            last = last.ljust(min(int(end[0]), self.limit - 1) - 1) + mark
+        return [*lines, f"{last} {end[1]}" if end and end[1] else last]
 
     def _clipped(self, indent: str) -> str:
         return indent[: max(0, self.limit - _MIN_ROOM)]

@@ -23,6 +23,11 @@ def verbatim(text: str) -> str:
     return "\n".join(f"{OPEN}{line}{CLOSE}" for line in text.split("\n"))
 
 
+def as_comment(text: str) -> str:
+    """On a line of its own, `!$omp` or `!dir$` would stop being a comment."""
+    return verbatim(re.sub(r"^!(?=\w*\$)", "! ", text))
+
+
 def untouched(lines: str) -> str:
     """Whole lines of the original, to be copied byte for byte. Give it a template line."""
     return _UNTOUCHED + lines.replace("\n", _NEWLINE) + _UNTOUCHED

@@ -12,6 +12,7 @@ from s2s.analysis.expressions import enclosed
 from s2s.analysis.generated import stem_of
 from s2s.analysis.model import Expr, Span
 from s2s.emit import common
+from s2s.emit.code import printed
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, LARGEST, device_pays
 from s2s.emit.editor import Editor, shifted
 from s2s.emit.edits import Edit
@@ -69,7 +70,7 @@ def _template(plan: Guard) -> Template:
 
 def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str:
     def pays(width: str) -> str:
-        return device_pays(
+        test = device_pays(
             plan.region.project,
             names.work,
             names.moved or "",
@@ -77,6 +78,7 @@ def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str
             width=width,
             falls_back=not plan.copy,
         )
+        return printed(test)
 
     return _template(plan).opening(plan, names, pays, verbatim, follows_directive)
 

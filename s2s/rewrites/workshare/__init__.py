@@ -1,16 +1,14 @@
 """Lower array syntax in workshare constructs to `single` and `do` constructs, or to kernels.
 
-    !$omp workshare                !$omp single
-    s = t                          s = t
-    a(1:n) = s*b(1:n)      ->      !$omp end single
-    !$omp end workshare            !$omp do
-                                   do i = 1, n
-                                     a(i) = s*b(i)
-                                   end do
+    !$omp parallel workshare            !$omp parallel do if(size(a) >= 4096)
+    a = s*b                       ->    do k = 1, size(a,2)
+    !$omp end parallel workshare          a(:,k) = s*b(:,k)
+                                        end do
 
 `body` divides a construct into units, and `legality` checks it as a whole. `planning` turns each
 unit into steps, through `assignments`, `where` and `forall`, whose expressions `translator`
-takes apart. `schedule` orders the steps, and `on_host` or `device` renders them.
+takes apart. `schedule` orders the steps, and `on_host` or `device` renders them as a tree
+of emit/code, whose variables `declaring` gives a home.
 """
 
 from __future__ import annotations
@@ -22,6 +20,7 @@ from functools import partial
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Piece
 from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
@@ -30,6 +29,7 @@ from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 from s2s.rewrites.workshare import placing, rules
 from s2s.rewrites.workshare.body import WorkUnit, units_of
+from s2s.rewrites.workshare.declaring import Homes
 from s2s.rewrites.workshare.hazards import miscompiled
 from s2s.rewrites.workshare.legality import (
     require_shared_targets,
@@ -46,7 +46,7 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 def _rewrite(source: SourceFile, project: Project) -> Outcome:
     file, outcome = project.analysis(FortranProgram).file(source), Outcome()
-    done_from = len(file.statements)
+    done_from, homes = len(file.statements), Homes()
     # From the end, so that a nested construct is done before the one that holds it.
     for statement in reversed(file.statements):
         if not is_workshare(statement):
@@ -68,9 +68,10 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
         if statement.index >= done_from:
             continue
         try:
-            done_from = min(done_from, _lower(site, outcome).construct.first.index)
+            done_from = min(done_from, _lower(site, homes, outcome).first.index)
         except Refusal as refusal:
             _report(site, refusal, outcome)
+    outcome.edits += homes.edits()
     return outcome
 
 
@@ -79,21 +80,21 @@ def _is_turned_off(site: Site) -> bool:
     return any(is_turned_off(site.file.source, c.first.start, rules.PASS) for c in constructs)
 
 
-def _lower(site: Site, outcome: Outcome) -> Site:
+def _lower(site: Site, homes: Homes, outcome: Outcome) -> Site:
     """Returns the site that was dealt with, which may be a target region around this one."""
     require_whole_directives(site)
     units = units_of(site.file, placing.own_statements(site))
     if site.target:
-        return _in_target(site, Site(site.project, site.target), units, outcome)
+        return _in_target(site, Site(site.project, site.target), units, homes, outcome)
     if site.construct.directive.words[-1] == "workdistribute":
         site = _league_of(site)
     require_shared_targets(site, units)
-    lowering = HostLowering(site, partial(placing.original, site, edits=outcome.edits))
+    lowering = HostLowering(site, partial(placing.original, site, edits=outcome.edits), homes)
     text, findings = lowering.text(units), lowering.findings
-    if text and site.project.options.offload and site.is_combined:
+    if text and site.project.options.offload and site.starts_team:
         from s2s.rewrites.workshare.device.offload import offloaded
 
-        text, findings, shims = offloaded(lowering, units, text)
+        text, findings, shims = offloaded(site, lowering, units, text)
         outcome.shims |= shims
     _apply(site, text, findings, outcome)
     return site
@@ -110,7 +111,9 @@ def _league_of(site: Site) -> Site:
     raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
 
 
-def _in_target(site: Site, target: Site, units: Sequence[WorkUnit], outcome: Outcome) -> Site:
+def _in_target(
+    site: Site, target: Site, units: Sequence[WorkUnit], homes: Homes, outcome: Outcome
+) -> Site:
     from s2s.rewrites.workshare.device.in_target import TargetLowering
     from s2s.rewrites.workshare.device.region import region_of
 
@@ -120,7 +123,7 @@ def _in_target(site: Site, target: Site, units: Sequence[WorkUnit], outcome: Out
     original = partial(placing.original, site, edits=outcome.edits)
     try:
         kernels = TargetLowering(region_of(target), original)
-        text: str | None = kernels.text()
+        text: Piece | None = kernels.text()
     except Refusal as obstacle:
         cause = str(obstacle)
     else:
@@ -129,7 +132,7 @@ def _in_target(site: Site, target: Site, units: Sequence[WorkUnit], outcome: Out
     if not is_workshare or site.construct is target.construct:
         message = f"the construct stays as it is: {cause}"
         raise site.refusal(rules.NOT_ON_DEVICE, site.construct.first, message)
-    lowering = HostLowering(site, original)
+    lowering = HostLowering(site, original, homes)
     text = lowering.text(units)
     findings = [
         replace(each, rule=rules.NOT_ON_DEVICE, message=f"only one team shares it: {cause}")
@@ -141,7 +144,7 @@ def _in_target(site: Site, target: Site, units: Sequence[WorkUnit], outcome: Out
     return site
 
 
-def _apply(site: Site, text: str | None, findings: Sequence[Finding], outcome: Outcome) -> None:
+def _apply(site: Site, text: Piece | None, findings: Sequence[Finding], outcome: Outcome) -> None:
     if text:
         edits = placing.edits_for(site, text)
         replaced = range(edits[0].start, edits[0].end)

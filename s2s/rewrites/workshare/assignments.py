@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
-from s2s.analysis.arrays.dependence import are_associated, crossings, may_change
+from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.fortran.typing import defined_assignment
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Piece, Variable, call, infix
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
-from s2s.rewrites.workshare import matmul, reductions, rules
-from s2s.rewrites.workshare.draft import Draft
-from s2s.rewrites.workshare.operands import Array, Axis, Target, inquire, measured
+from s2s.rewrites.workshare import reductions, rules, transformations
+from s2s.rewrites.workshare.draft import Draft, long_dimensions
+from s2s.rewrites.workshare.looping import transposed
+from s2s.rewrites.workshare.operands import (
+    Array,
+    Axis,
+    Cuts,
+    Slice,
+    Target,
+    array_with,
+    dimension_of,
+    inquire,
+    measured,
+)
 from s2s.rewrites.workshare.pointers import add_unless_crossed
 from s2s.rewrites.workshare.sliding import slide
-from s2s.rewrites.workshare.spelling import Code, intrinsic, show, spell, statement
-from s2s.rewrites.workshare.steps import IndexLoop, Nest, Once, Reallocate
+from s2s.rewrites.workshare.spelling import Code, bounds_of, intrinsic, show, statement, subscripted
+from s2s.rewrites.workshare.steps import IndexLoop, Once, Reallocate
 from s2s.rewrites.workshare.translator import Translator
 
 
@@ -88,74 +101,76 @@ def _is_a_few_values(translator: Translator, value: Expr) -> bool:
 def _on_one_thread(outer: Translator, assignment: Assignment, write: Access) -> None:
     """Only the reductions in it are worth sharing."""
     translator = replace(outer, hoisting="reductions")
-    call = translator.meaning(assignment.value)
+    meaning = translator.meaning(assignment.value)
     if translator.rank(assignment.value):
-        assert isinstance(call, IntrinsicCall)
-        value = reductions.share(translator, assignment.value, call).code
+        assert isinstance(meaning, IntrinsicCall)
+        value = reductions.share(translator, assignment.value, meaning)
+    elif reductions.share_in_place(translator, assignment, write):
+        return
     else:
         value = translator.scalar(assignment.value)
     place, _ = translator.whole(assignment.target)
-    text = spell.assign(place.text, value.text)
+    text = outer.draft.assign(place.text, value.text, assignment)
     outer.draft.add(Once(text=text, reads=place.reads + value.reads, writes=(write,)))
 
 
 def _share(translator: Translator, assignment: Assignment) -> None:
     draft, (write,) = translator.draft, translator.written
-    call = translator.meaning(assignment.value)
+    meaning = translator.meaning(assignment.value)
     if write.what == "allocation" and _has_deferred_length(
         translator.designator(assignment.target)
     ):
         raise Refusal("it may change the length of the target's elements")
     is_direct_product = (
-        isinstance(call, IntrinsicCall)
-        and call.name == "matmul"
+        isinstance(meaning, IntrinsicCall)
+        and meaning.name == "matmul"
         and not draft.on_device
         and not may_change([write], translator.inline.scalar(assignment.value).reads)
     )
     if is_direct_product:
-        assert isinstance(call, IntrinsicCall)
-        value = matmul.blockwise(translator, call)
+        assert isinstance(meaning, IntrinsicCall)
+        value = transformations.product(translator, meaning)
     else:
         value = translator.array(assignment.value)
     target = translator.target(assignment.target)
     if write.what == "allocation" and not _has_the_shape(draft, target, value):
         value = _reallocate(translator, assignment, target, value)
     if is_direct_product:
-        draft.add(matmul.blocks(draft, target, value))
+        draft.add(draft.nest(target, value, None, assignment))
     else:
-        store(translator, assignment.target, target, value)
+        store(translator, assignment, target, value)
 
 
 def store(
-    translator: Translator, expr: Expr, target: Target, value: Array, mask: Array | None = None
+    translator: Translator,
+    like: Assignment,
+    target: Target,
+    value: Array,
+    mask: Array | None = None,
 ) -> None:
     """`target = value` under a mask that the assignment does not change."""
     draft = translator.draft
-    nest = draft.nest(target, value, mask)
+    nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
+    if not (draft.on_device or (nest and transposed(nest))):
+        # Within a slice, the compiler sees to any overlap.
+        for along in long_dimensions(target.axes)[: 1 if draft.tunes else None]:
+            sliced = draft.nest(target, value, mask, like, along=along)
+            if sliced.is_independent:
+                draft.add(sliced)
+                return
+    nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS)
 
     def carefully() -> None:
-        type_ = translator.type_like(expr)
-        if not mask and slide(draft, nest, target, value, type_):
+        type_ = translator.type_like(like.target)
+        if draft.tunes and not mask and slide(draft, nest, target, value, type_):
             draft.notes.append("the sides overlap, so each thread keeps the edges of its share")
             return
-        _, copy = draft.temporary(type_, target.axes)
-        draft.add(draft.nest(replace(copy, is_arithmetic=target.is_arithmetic), value, mask))
+        _, copy = draft.room_for(type_, target.axes)
+        draft.add(draft.nest(replace(copy, is_arithmetic=target.is_arithmetic), value, mask, like))
         draft.add(draft.nest(target, copy.read(), mask))
         draft.notes.append("the sides may overlap, so it goes through a temporary")
 
-    if _has_hidden_overlap(nest):
-        draft.trusts_compiler = False
     add_unless_crossed(draft, nest, carefully)
-
-
-def _has_hidden_overlap(nest: Nest) -> bool:
-    """Even without OpenMP, gfortran misses overlap through EQUIVALENCE and associate names, and
-    that of a pointer component with a plain one."""
-    for write, read in crossings(nest.writes, nest.reads, nest.indices):
-        kinds = {"pointer" in each.names[-1].attributes for each in (write, read) if each.names[1:]}
-        if len(kinds) == 2 or are_associated(write, read):
-            return True
-    return False
 
 
 def _has_the_shape(draft: Draft, target: Target, value: Array) -> bool:
@@ -170,43 +185,46 @@ def _reallocate(
     """Give the target the shape of the value, and return what is then to be stored in it."""
     draft, (write,) = translator.draft, translator.written
     name, _ = translator.whole(assignment.target)
-    axes = [
-        Axis.of(axis.size, lower)
-        for axis, lower in zip(value.axes, _lower_bounds(translator, assignment.value), strict=True)
-    ]
+    axes = _new_axes(translator, assignment.value, value)
     if not draft.on_device and _is_read(write, value):
         variable, copy = draft.temporary(translator.type_like(assignment.target), axes)
         draft.add(draft.nest(replace(copy, is_arithmetic=target.is_arithmetic), value))
-        value = measured(variable, value.rank).read()
+        value = measured(variable, value.rank, wide=draft.integer(*_ends(axes)) != "integer").read()
         axes = [*value.axes]
         draft.notes.append(
             "the value uses the array that it replaces, so it goes through a temporary"
         )
-    misfits = [
-        spell.infix("/=", [show(mine.size), show(_at_least_zero(axis.size))])
-        for mine, axis in zip(target.axes, axes, strict=True)
-    ]
-    bounds = [
-        show(axis.last) if axis.first == ONE else spell.triplet(show(axis.first), show(axis.last))
-        for axis in axes
-    ]
-    ends = reads_of(end for axis in axes for end in (axis.first, axis.last, axis.size))
+    misfit = _misfit(draft, name.text, target.axes, axes)
+    array = subscripted(name.text, [bounds_of(axis.first, axis.last) for axis in axes])
     draft.add(
         Reallocate(
-            text=statement.reallocate(name.text, misfits, bounds),
-            reads=(*name.reads, *ends),
+            text=statement.reallocate(name.text, misfit, array),
+            reads=(*name.reads, *reads_of(_ends(axes))),
             writes=(write,),
             early=True,
             name=name.text,
-            misfits=tuple(misfits),
+            misfit=misfit,
         )
     )
     return value
 
 
+def _ends(axes: Sequence[Axis]) -> list[Affine]:
+    return [end for axis in axes for end in (axis.first, axis.last, axis.size)]
+
+
+def _misfit(draft: Draft, name: Piece, old: Sequence[Axis], new: Sequence[Axis]) -> Piece:
+    model = array_with([Axis.of(axis.size) for axis in new])
+    if model and new[1:] and not (draft.hides("any") or draft.hides("shape")):
+        return call("any", infix("!=", call("shape", name), call("shape", model)))
+    pairs = zip(old, new, strict=True)
+    return infix("||", *(infix("!=", show(a.size), show(_at_least_zero(b.size))) for a, b in pairs))
+
+
 def _is_read(write: Access, value: Array) -> bool:
     """Whether the elements still use the target, now that scalars have been taken out."""
-    anywhere = [IndexLoop(str(at), ONE, axis.size).position for at, axis in enumerate(value.axes)]
+    loops = [IndexLoop(Variable(str(at)), ONE, axis.size) for at, axis in enumerate(value.axes)]
+    anywhere = [Slice() if value.strip else loop.position for loop in loops]
     sizes = reads_of(axis.size for axis in value.axes)
     reads = [
         read
@@ -220,36 +238,30 @@ def _is_read(write: Access, value: Array) -> bool:
 def _gives_the_shape(array: Access, value: Array) -> bool:
     shape = array.shape()
     return all(
-        any(_measured(size) == at and size.reads[-1] == shape for size in axis.sizes)
+        any(dimension_of(size) == at and size.reads[-1] == shape for size in axis.sizes)
         for at, axis in enumerate(value.axes)
     )
-
-
-def _measured(size: Affine) -> int | None:
-    """The dimension, if it is no more than `size` of an array."""
-    atom = size.terms[0][0] if size.terms else None
-    if atom and atom.inquiry and atom.inquiry[0] == "size" and size == Affine.of(atom):
-        return atom.inquiry[1]
-    return None
 
 
 def _at_least_zero(size: Affine) -> Affine:
     if size.constant is not None:
         return Affine.of(max(0, size.constant))
-    return intrinsic("max", size, 0) if _measured(size) is None else size
+    return intrinsic("max", size, 0) if dimension_of(size) is None else size
 
 
-def _lower_bounds(translator: Translator, value: Expr) -> list[Affine]:
-    """Only a whole array hands on its own."""
-    meaning, rank = translator.meaning(value), translator.rank(value)
-    if not isinstance(meaning, Designator) or meaning.substring or meaning.suffix:
-        return [ONE] * rank
-    last = meaning.parts[-1]
-    if last.subscripts is not None or not last.rank:
-        return [ONE] * rank
-    code, access = translator.whole(value)
+def _new_axes(translator: Translator, expr: Expr, value: Array) -> list[Axis]:
+    """Only a whole array hands on its lower bounds."""
+    meaning = translator.meaning(expr)
+    is_variable = isinstance(meaning, Designator) and not (meaning.substring or meaning.suffix)
+    last = translator.designator(expr).parts[-1] if is_variable else None
+    if not last or last.subscripts is not None or not last.rank:
+        return [Axis.of(axis.size) for axis in value.axes]
+    code, access = translator.whole(expr)
     array = Code(code.text, (*code.reads, access.shape()))
-    firsts = [axis.first for axis in translator.array(value).axes]
+    # An empty array starts at 1, whatever literal it was declared with.
     return [
-        ONE if first == ONE else inquire("lbound", array, at) for at, first in enumerate(firsts)
+        axis
+        if axis.first.terms or axis.first == ONE
+        else Axis.of(axis.size, inquire("lbound", array, at, wide=axis.size.is_wide))
+        for at, axis in enumerate(value.axes)
     ]

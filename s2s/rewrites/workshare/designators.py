@@ -9,8 +9,10 @@ from s2s.analysis.accesses import Access, Interval, Subscript
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of, sums_in
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import Designator, Part
-from s2s.analysis.fortran.symbols import Symbol
-from s2s.parsers.fortran.syntax import Expr, Triplet
+from s2s.analysis.fortran.symbols import Symbol, Unresolved
+from s2s.analysis.fortran.typing import describe
+from s2s.emit.code import tight
+from s2s.parsers.fortran.syntax import Expr, Name, Triplet
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Axis, Position, Positions, Slice, Target, inquire
 from s2s.rewrites.workshare.reading import ExpressionReader
@@ -18,12 +20,14 @@ from s2s.rewrites.workshare.spelling import (
     Code,
     Splice,
     intrinsic,
+    key_of,
     quotient,
     reads_in,
     show,
-    spell,
     spliced,
+    subscripted,
     times,
+    triplet,
 )
 
 
@@ -86,7 +90,7 @@ def _assemble(
             splices += [(node.start, node.end, code.text) for node, (code, _) in pairs]
         elif any(position != Slice() for position in taken):
             end = part.reference.end
-            splices.append((end, end, spell.subscripts([code.text for code, _ in filled])))
+            splices.append((end, end, subscripted("", [code.text for code, _ in filled])))
     whole = translator.links.access(tuple(part.symbol for part, _ in parts))
     return Code(spliced(expr, splices), reads_in(codes)), replace(whole, section=tuple(subscripts))
 
@@ -134,11 +138,12 @@ def _range(
     symbol: Symbol,
     dimension: int,
     array: Code,
-    triplet: Triplet | None,
+    given: Triplet | None,
 ) -> _Slot:
-    declared = _declared_axis(symbol, dimension, array)
-    written = (triplet.lower, triplet.upper, triplet.stride) if triplet else (None, None, None)
-    lower, upper, step = (translator.integer(node) if node else None for node in written)
+    declared = _declared_axis(symbol, dimension, array, translator.draft.on_device)
+    written = (given.lower, given.upper, given.stride) if given else (None, None, None)
+    parts = {node: translator.subscript(node) for node in written if node}
+    lower, upper, step = (parts[node][1] if node else None for node in written)
     start, end, stride = lower or declared.first, upper or declared.last, step or ONE
     if not (lower or upper or step):
         axis = declared
@@ -158,15 +163,16 @@ def _range(
     def at(position: Position) -> tuple[Code, Subscript]:
         if isinstance(position, Affine):
             value = subscript(position)
-            return Code(show(value), value.reads), value
-        ends = [lower, upper]
-        if position.first and position.last:
-            ends = [subscript(position.first), subscript(position.last)]
-        values = [*ends, *([step] if step else [])]
-        text = spell.triplet(*(show(value) if value else "" for value in values))
+            return Code(tight(show(value)), value.reads), value
         sign = stride.constant or 0
         span = Interval(*(lower, upper)[:: 1 if sign > 0 else -1]) if sign else Interval()
-        return Code(text, reads_of(filter(None, values))), span
+        if position.first and position.last:
+            ends = [subscript(position.first), subscript(position.last), *([step] if step else [])]
+            code = Code(tight(triplet(*map(show, ends))), reads_of(ends))
+            return code, ends[0] if position.is_strip else span
+        splices = [(node.start, node.end, code.text) for node, (code, _) in parts.items()]
+        text = spliced(given, splices) if given else ":"
+        return Code(text, reads_in(code for code, _ in parts.values())), span
 
     return _Slot(axis, at)
 
@@ -180,16 +186,43 @@ def count(first: Affine, last: Affine, stride: Affine) -> Affine:
     return quotient(span, stride)
 
 
-def _declared_axis(symbol: Symbol, at: int, array: Code) -> Axis:
+def _declared_axis(symbol: Symbol, at: int, array: Code, on_device: bool) -> Axis:
     """Only a literal lower bound is taken from the declaration: variables change after entry."""
     dimension = symbol.dimensions[at]
     is_stated = dimension.known and dimension.form not in ("deferred", "assumed rank")
+    is_explicit = is_stated and dimension.form == "explicit" and dimension.upper
+    ends = [each for each in (dimension.lower, dimension.upper) if each and is_stated]
     low = high = None
-    if is_stated and dimension.form == "explicit" and dimension.upper:
+    if is_explicit and dimension.upper:
         low = constant(dimension.lower, symbol.scope) if dimension.lower else 1
         high = constant(dimension.upper, symbol.scope)
-    size = inquire("size", array, at, None if low is None or high is None else high - low + 1)
+    # One extent of several is taken to fit the default kind, unless its declaration says otherwise.
+    wide = on_device or any(abs(each or 0) >= 2**30 for each in (low, high))
+    wide |= symbol.rank == 1 and dimension.form in ("deferred", "assumed shape")
+    wide |= any(_may_be_long(each, symbol) for each in ends)
+
+    def asked(name: str, estimate: int | None) -> Affine:
+        value = inquire(name, array, at, wide=wide, estimate=estimate)
+        if not is_explicit or symbol.storage == "component" or _has_macro(ends, symbol):
+            return value
+        # Arrays that one procedure declares alike keep the same bounds.
+        key = " ".join([name, str(id(symbol.scope.unit)), *(key_of(each.text) for each in ends)])
+        return Affine.of(replace(value.terms[0][0], key=key))
+
+    size = asked("size", None if low is None or high is None else high - low + 1)
     lower = dimension.lower.text.replace(" ", "") if dimension.lower else "1"
     if is_stated and lower.removeprefix("-").isdigit():
         return Axis.of(size, Affine.of(int(lower)))
-    return Axis(inquire("lbound", array, at, low), inquire("ubound", array, at, high), (size,))
+    return Axis(asked("lbound", low), asked("ubound", high), (size,))
+
+
+def _may_be_long(bound: Expr, symbol: Symbol) -> bool:
+    try:
+        return describe(bound, symbol.scope).type.kind not in (1, 2, 4)
+    except Unresolved:
+        return symbol.rank == 1
+
+
+def _has_macro(ends: Sequence[Expr], symbol: Symbol) -> bool:
+    names = (node for each in ends for node in each.walk() if isinstance(node, Name))
+    return any(symbol.scope.macros(each.text) for each in names)

@@ -8,9 +8,10 @@ from dataclasses import replace
 from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
+from s2s.emit.code import infix
 from s2s.parsers.fortran.syntax import Assignment, Constructor, Expr
 from s2s.rewrites.workshare import assignments
-from s2s.rewrites.workshare.spelling import key_of, spell
+from s2s.rewrites.workshare.spelling import key_of
 from s2s.rewrites.workshare.steps import Choice
 from s2s.rewrites.workshare.translator import Translator
 
@@ -59,4 +60,4 @@ def _from(value: int, most: int, dim: Expr, translator: Translator, assignment: 
         return
     then = draft.aside(lambda: assignments.lower(settled, assignment))
     otherwise = draft.aside(lambda: _from(value + 1, most, dim, translator, assignment))
-    draft.add(Choice.of("", spell.infix("==", [code.text, value]), then, otherwise, code.reads))
+    draft.add(Choice.of("", infix("==", code.text, value), then, otherwise, code.reads))

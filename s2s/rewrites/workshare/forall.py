@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,15 +10,25 @@ from s2s.analysis.accesses import Access, Interval
 from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.arrays.dependence import crossings, may_change
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout import verbatim
+from s2s.emit.code import Assign, Piece, Verbatim, lines
+from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Assignment, Expr, Forall, Keyword, Name, Triplet
 from s2s.rewrites.workshare import assignments, where
 from s2s.rewrites.workshare.body import Indexed, Item, Masked, assignments_in
 from s2s.rewrites.workshare.designators import count
-from s2s.rewrites.workshare.kinds import ARITHMETIC
+from s2s.rewrites.workshare.kinds import ARITHMETIC, Kinds
 from s2s.rewrites.workshare.operands import Axis
 from s2s.rewrites.workshare.pointers import add_unless_crossed
-from s2s.rewrites.workshare.spelling import Code, intrinsic, lines, show, spell, statement
+from s2s.rewrites.workshare.spelling import (
+    Code,
+    branch,
+    intrinsic,
+    show,
+    spliced,
+    subscripted,
+    triplet,
+    typed,
+)
 from s2s.rewrites.workshare.steps import IndexLoop, Nest
 from s2s.rewrites.workshare.translator import Translator
 
@@ -26,7 +37,7 @@ from s2s.rewrites.workshare.translator import Translator
 class _Action:
     """What one iteration does."""
 
-    text: str
+    text: Piece
     reads: tuple[Access, ...]
     writes: tuple[Access, ...]
 
@@ -42,10 +53,10 @@ class _Cell:
     def value(self) -> Code:
         return Code(self.code.text, (*self.code.reads, self.access))
 
-    def set(self, value: Code, mask: Code | None = None) -> _Action:
-        text, reads = spell.assign(self.code.text, value.text), self.code.reads + value.reads
+    def set(self, value: Code, mask: Code | None = None, text: Piece = "") -> _Action:
+        text, reads = text or Assign(self.code.text, value.text), self.code.reads + value.reads
         if mask:
-            text, reads = statement.branch("where", [(mask.text, text)]), reads + mask.reads
+            text, reads = branch("where", (mask.text, text)), reads + mask.reads
         return _Action(text, reads, (self.access,))
 
 
@@ -68,7 +79,7 @@ class _Frame:
             text = (
                 each.around(text)
                 if isinstance(each, IndexLoop)
-                else statement.branch("if", [(each.text, text)])
+                else branch("if", (each.text, text))
             )
             reads += each.reads
         reads += [access for loop in self.shared for access in loop.reads]
@@ -89,21 +100,21 @@ class _Frame:
         indices = [loop.name for loop in self.loops]
         return not crossings(nest.writes, (*nest.reads, *nest.writes), indices)
 
-    def temporary(self, type_: str, like: Expr | None = None) -> _Cell:
+    def temporary(self, type_: Piece, like: Expr | None = None) -> _Cell:
         """Room for a scalar, or for an array of the shape of `like`, in every iteration."""
         sizes = [axis.size for axis in self.translator.target(like).axes] if like else []
         bounds = [*((ONE, _extreme(size, highest=True)) for size in sizes), *map(_hull, self.loops)]
         if may_change(self.changed, reads_of(sizes)):
             raise Refusal("it changes the bounds of its own sections")
-        variable = self.translator.draft.allocate("copy", type_, bounds)
+        variable = self.translator.draft.allocate("tmp", type_, bounds)
         subscripts = [
-            *(spell.triplet(1, show(size)) for size in sizes),
-            *(each.name for each in self.loops),
+            *(triplet(1, show(size)) for size in sizes),
+            *(each.variable for each in self.loops),
         ]
         access = variable.access(
             [*(Interval() for _ in sizes), *(loop.index for loop in self.loops)]
         )
-        return _Cell(Code(variable.text + spell.subscripts(subscripts), reads_of(sizes)), access)
+        return _Cell(Code(subscripted(variable.text, subscripts), reads_of(sizes)), access)
 
 
 def _hull(loop: IndexLoop) -> tuple[Affine, Affine]:
@@ -148,7 +159,7 @@ def _construct(outer: _Frame, construct: Indexed) -> None:
     if construct.header.mask:
         mask = frame.translator.scalar(construct.header.mask)
         if _changes_mask(frame, construct.items, mask):
-            saved = frame.temporary("logical(1)")
+            saved = frame.temporary("logical")
             frame.add(saved.set(mask), is_scalar=True)
             mask = saved.value
         frame = replace(frame, within=(*frame.within, mask))
@@ -204,14 +215,20 @@ def _loop(translator: Translator, header: Forall, index: Keyword) -> IndexLoop:
     outer = translator.scope.find(index.name)
     if outer and outer.type and outer.type.kind in (1, 2):
         raise Refusal(f"`{index.name}` is so short that a loop over it might overflow")
-    # Asking a declared one for its kind also keeps gfortran from calling it unused.
-    has_kind = outer and outer.type and (outer.type.kind_text or outer.declarations)
-    type_ = spell.typed("integer", spell.call("kind", verbatim(index.name)) if has_kind else None)
-    type_ = verbatim(header.type_spec) if header.type_spec else type_
-    name = translator.draft.variables.index(f"each_{index.name}", type_)
+    kinds = Kinds(translator.scope, spliced, translator.draft.variables.names.scope)
+    type_: Piece = "integer"
+    if header.type_spec:
+        words = re.findall(r"\w+", header.type_spec)
+        if not all(map(kinds.sees_name, words)):
+            raise Refusal(f"the kind of `{index.name}` cannot be named in the procedure")
+        type_ = Verbatim(header.type_spec)
+    elif outer and outer.type and (outer.type.kind_text or outer.declarations):
+        # Asking a declared one for its kind also keeps gfortran from calling it unused.
+        type_ = typed("integer", kinds.kind_like(parse_expression(index.name)))
+    name = translator.draft.variables.index(index.name + index.name[-1], type_)
     step = translator.integer(triplet.stride) if triplet.stride else ONE
     first, last = translator.integer(triplet.lower), translator.integer(triplet.upper)
-    return IndexLoop(name, first, last, step, wide=False)
+    return IndexLoop(name, first, last, step)
 
 
 def _changes_mask(frame: _Frame, items: Sequence[Item], mask: Code) -> bool:
@@ -247,7 +264,9 @@ def _assign(frame: _Frame, assignment: Assignment, mask: Code | None = None) -> 
         frame.add(target.set(copy.value, mask), is_scalar=is_scalar)
         translator.draft.notes.append("iterations may overlap, so it goes through a temporary")
 
-    action = target.set(value, mask)
+    action = target.set(
+        value, mask, translator.draft.assign(target.code.text, value.text, assignment)
+    )
     if is_scalar and not frame.within:
         is_plain = is_flat and translator.base(expr) in ARITHMETIC
         nest = replace(frame.nest(action, is_scalar=True), simd=is_plain)
@@ -289,4 +308,4 @@ def _where_as_written(frame: _Frame, construct: Masked) -> _Action:
         arms.append((condition.text, lines(*(action.text for action in actions))))
         reads += [*condition.reads, *(access for action in actions for access in action.reads)]
         writes += [access for action in actions for access in action.writes]
-    return _Action(statement.branch("where", arms), tuple(reads), tuple(writes))
+    return _Action(branch("where", *arms), tuple(reads), tuple(writes))

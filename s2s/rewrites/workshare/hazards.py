@@ -18,10 +18,11 @@ from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
 from s2s.rewrites.workshare.body import ArrayWork, Indexed, Masked, action_of, units_of
 from s2s.rewrites.workshare.draft import Draft
+from s2s.rewrites.workshare.operands import Cuts
 from s2s.rewrites.workshare.site import Site
 from s2s.rewrites.workshare.steps import IndexLoop
 from s2s.rewrites.workshare.translator import Translator
-from s2s.rewrites.workshare.variables import NewVariables
+from s2s.rewrites.workshare.variables import Names, NewVariables
 
 _IN_LIBRARY = ("cshift", "eoshift", "matmul", "spread", "reshape", "pack", "unpack")
 
@@ -44,7 +45,9 @@ def _hazard_of(site: Site, statement: Statement, is_masked: bool) -> str | None:
     if not action or action.pointer or not any(isinstance(n, Name) for n in action.value.walk()):
         return None
     try:
-        translator = Translator(Draft(NewVariables(site.file.source)), site.scope_at(statement))
+        translator = Translator(
+            Draft(NewVariables(Names(site.file.source))), site.scope_at(statement)
+        )
         return _hazard(translator, action, is_masked) if translator.rank(action.target) else None
     except (Refusal, RecursionError):
         return None
@@ -108,7 +111,7 @@ def _is_evaluated_first(translator: Translator, expr: Expr) -> bool:
 def _directions(translator: Translator, expr: Expr, sections: Sequence[Expr]) -> list[int] | None:
     """For each loop, the way that it has to run (0: either); None if no way would do."""
     target = translator.target(expr)
-    loops = translator.draft.loops(target.axes)
+    loops = translator.draft.sweep(target.axes, Cuts.ELEMENTS).loops
     positions = [loop.position for loop in loops]
     _, write = target.at(positions)
     reads = [translator.target(each).at(positions)[1] for each in sections]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
-from s2s.analysis.fortran.symbols import NUMERIC, Scope, Type
+from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference, UserCall
+from s2s.analysis.fortran.symbols import NUMERIC, Scope, Symbol, Type, Unresolved
 from s2s.analysis.fortran.typing import classify, describe
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout import verbatim
+from s2s.emit.code import Piece, Verbatim, call
 from s2s.parsers.fortran.syntax import Apply, Component, Expr, Keyword, Name, Triplet
-from s2s.rewrites.workshare.spelling import spell
+from s2s.rewrites.workshare.spelling import listed, typed
 
 ARITHMETIC = (*NUMERIC, "logical")
 
@@ -19,48 +20,93 @@ _KIND_FROM = {"transpose": "matrix", "unpack": "vector", "merge": "tsource"}
 _KIND_FROM |= dict.fromkeys(["spread", "reshape"], "source")
 _KIND_FROM |= dict.fromkeys(["cshift", "eoshift", "pack", "sum", "maxval", "minval"], "array")
 
-Quote = Callable[[Expr], str]
+_ONE_OF = {"integer": "0", "logical": ".true."}
 
 
-def type_like(expr: Expr, scope: Scope, quote: Quote) -> str:
-    """`quote` gives the text of an expression in the new block."""
-    type_ = describe(expr, scope).type
-    if type_.base in ARITHMETIC:
-        return spell.typed(type_.base, kind_like(expr, scope, quote))
-    meaning = classify(expr, scope) if isinstance(expr, Name | Apply | Component) else None
-    if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
-        return type_like(meaning.arguments[_KIND_FROM[meaning.name]], scope, quote)
-    if type_.base == "character" and isinstance(meaning, Designator):
-        last = meaning.parts[-1]
-        if last.symbol.type and last.symbol.type.length is not None:
-            return spell.character(quote(last.node))
-    if type_.derived and type_.name and not type_.polymorphic:
-        named = scope.find(type_.name)
-        if named and named.derived == type_.derived and type_.derived.is_plain:
-            return spell.typed("type", verbatim(type_.name))
-    raise Refusal(f"it needs a temporary of the type of `{expr.text}`")
+@dataclass(frozen=True)
+class Kinds:
+    scope: Scope
+    quote: Callable[[Expr], Piece]
+    home: Scope | None = None  # where the answer is read, if that is not in `scope`
+
+    def type_like(self, expr: Expr) -> Piece:
+        type_, meaning = describe(expr, self.scope).type, self._meaning(expr)
+        if type_.base in ARITHMETIC:
+            return typed(type_.base, self.kind_like(expr))
+        if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
+            return self.type_like(meaning.arguments[_KIND_FROM[meaning.name]])
+        if type_.base == "character" and isinstance(meaning, Designator):
+            last = meaning.parts[-1]
+            if last.symbol.type and last.symbol.type.length is not None and self.sees(last.node):
+                like = self.quote(_plainest(meaning, last.node))
+                return typed("character", listed([call("len", like), call("kind", like)]))
+        if type_.derived and type_.name and not type_.polymorphic:
+            named = (self.home or self.scope).find(type_.name)
+            if named and named.derived == type_.derived and type_.derived.is_plain:
+                return typed("type", Verbatim(type_.name))
+        raise Refusal(f"it needs a temporary of the type of `{expr.text}`")
+
+    def kind_like(self, expr: Expr) -> Piece:
+        meaning, type_ = self._meaning(expr), describe(expr, self.scope).type
+        if isinstance(meaning, Designator):
+            last = meaning.parts[-1]
+            like = _plainest(meaning, last.node if meaning.suffix in ("re", "im") else expr)
+            if self.sees(like):
+                return call("kind", self.quote(like))
+            if last.symbol.selector and last.symbol.scope.host:
+                outer = replace(self, scope=last.symbol.scope.host, quote=_as_written)
+                return outer.kind_like(last.symbol.selector)
+            return self._declared(last.symbol, type_)
+        if isinstance(meaning, UserCall):
+            result = meaning.candidates[0].result if len(meaning.candidates) == 1 else None
+            return self._declared(result, type_)
+        if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
+            return self.kind_like(meaning.arguments[_KIND_FROM[meaning.name]])
+        if self.sees(expr) and not any(_confuses_gfortran(n, self.scope) for n in expr.walk()):
+            return call("kind", self.quote(expr))
+        for child in _operands(expr, meaning):
+            own = describe(child, self.scope).type
+            if type_.kind and own.kind == type_.kind and _is_floating(own) == _is_floating(type_):
+                return self.kind_like(child)
+        return self._declared(None, type_)
+
+    def sees(self, expr: Expr) -> bool:
+        """Whether its names mean the same where the declaration stands."""
+        return all(self.sees_name(node.text) for node in expr.walk() if isinstance(node, Name))
+
+    def sees_name(self, name: str) -> bool:
+        try:
+            return not self.home or (
+                self.home.find(name.lower()) == self.scope.find(name.lower())
+                and not self.scope.macros(name)
+            )
+        except Unresolved:
+            return False
+
+    def _meaning(self, expr: Expr) -> Reference | None:
+        return classify(expr, self.scope) if isinstance(expr, Name | Apply | Component) else None
+
+    def _declared(self, symbol: Symbol | None, type_: Type) -> Piece:
+        if symbol and symbol.type:
+            name = symbol.type.kind_text
+            if name is None:
+                return call("kind", _ONE_OF.get(type_.base, "0.0"))
+            here = (self.home or self.scope).find(name.lower())
+            if here and here == symbol.scope.find(name.lower()):
+                return Verbatim(name)
+        if type_.kind is None:
+            raise Refusal("the kind of its value cannot be named here")
+        return str(type_.kind)
 
 
-def kind_like(expr: Expr, scope: Scope, quote: Quote) -> str:
-    meaning = classify(expr, scope) if isinstance(expr, Name | Apply | Component) else None
-    if isinstance(meaning, Designator):
-        is_plain = len(meaning.parts) == 1 and not any(
-            dimension.form == "assumed size" for dimension in meaning.symbol.dimensions
-        )
-        data = meaning.parts[-1].node if meaning.suffix in ("re", "im") else expr
-        return spell.call("kind", quote(meaning.parts[0].reference if is_plain else data))
-    if isinstance(meaning, UserCall):
-        return _result_kind(meaning, scope)
-    if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
-        return kind_like(meaning.arguments[_KIND_FROM[meaning.name]], scope, quote)
-    if not any(_confuses_gfortran(node, scope) for node in expr.walk()):
-        return spell.call("kind", quote(expr))
-    type_ = describe(expr, scope).type
-    for child in _operands(expr, meaning):
-        own = describe(child, scope).type
-        if type_.kind and own.kind == type_.kind and _is_floating(own) == _is_floating(type_):
-            return kind_like(child, scope, quote)
-    return _numbered_kind(type_)
+def _as_written(expr: Expr) -> Piece:
+    return Verbatim(expr.text)
+
+
+def _plainest(variable: Designator, expr: Expr) -> Expr:
+    """Its name alone, where that can stand for it."""
+    is_sized = all(each.form != "assumed size" for each in variable.symbol.dimensions)
+    return variable.parts[0].reference if len(variable.parts) == 1 and is_sized else expr
 
 
 def _operands(expr: Expr, meaning: object) -> list[Expr]:
@@ -81,21 +127,3 @@ def _confuses_gfortran(node: Expr, scope: Scope) -> bool:
     return isinstance(node, Apply) and not isinstance(
         classify(node, scope), Designator | IntrinsicCall
     )
-
-
-def _result_kind(call: UserCall, scope: Scope) -> str:
-    type_ = call.value.type
-    result = call.candidates[0].result if len(call.candidates) == 1 else None
-    if result and result.type:
-        name = result.type.kind_text
-        if name is None:
-            return spell.default_kind(type_.base)
-        if (here := scope.find(name.lower())) and here == result.scope.find(name.lower()):
-            return verbatim(name)
-    return _numbered_kind(type_)
-
-
-def _numbered_kind(type_: Type) -> str:
-    if type_.kind is None:
-        raise Refusal("the kind of a function's result cannot be named here")
-    return str(type_.kind)

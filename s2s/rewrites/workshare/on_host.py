@@ -1,143 +1,193 @@
-"""Render a construct's plan as `single` and `do` constructs."""
+"""Render the plan for a region as `parallel`, `do` and `single` constructs."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from s2s.emit.layout import verbatim
+from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Joined, Piece, Verbatim, infix, lines
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
-from s2s.rewrites.workshare.blocks import hidden_intrinsics, in_block, loop_indices
-from s2s.rewrites.workshare.body import LONGEST, ArrayWork, Fence, Indexed, WorkUnit
+from s2s.rewrites.workshare import rules
+from s2s.rewrites.workshare.body import LONGEST, Fence, WorkUnit
+from s2s.rewrites.workshare.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.looping import loops_for
 from s2s.rewrites.workshare.planning import Planner
-from s2s.rewrites.workshare.schedule import arranged, barriers, broadcasts
-from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.spelling import lines, spell, statement
-from s2s.rewrites.workshare.steps import Choice, Each, Kept, Nest, Once, Step
-from s2s.rewrites.workshare.variables import NewVariables, host
-from s2s.rewrites.workshare.workload import is_large
+from s2s.rewrites.workshare.schedule import arranged, barriers, broadcasts, peeled
+from s2s.rewrites.workshare.site import Region
+from s2s.rewrites.workshare.spelling import branch, clause, host
+from s2s.rewrites.workshare.steps import Choice, Each, Kept, Nest, Once, Step, reduction_clauses
+from s2s.rewrites.workshare.variables import Names, NewVariables, Sharer, variables_in
+from s2s.rewrites.workshare.workload import NEVER, is_large
 
-# Clauses that mean the same on `parallel do simd` as on `parallel`.
-_NEUTRAL = frozenset(["default", "shared", "if", "num_threads", "proc_bind", "copyin"])
-_OF_TEAMS = ("num_teams", "thread_limit")  # on the host, one team of threads stands in for a league
+_PASSIVE = frozenset(["default", "shared", "proc_bind"])  # serial code can do without these
+_NEUTRAL = _PASSIVE | {"if", "num_threads", "copyin"}  # the same on `parallel do` as on `parallel`
+_OF_TEAMS = frozenset(["num_teams", "thread_limit"])  # on the host, one team stands for a league
 
 
 @dataclass
 class HostLowering:
-    site: Site
+    region: Region
     original: Callable[[Sequence[Statement]], str]
+    homes: Homes
     findings: list[Finding] = field(default_factory=list)
-    _pieces: Counter[int] = field(default_factory=Counter)  # planned so far, by block number
 
-    def text(self, units: Sequence[WorkUnit]) -> str | None:
-        """None if there is nothing to change."""
-        runs = [*_runs(units)]
+    def text(self, units: Sequence[WorkUnit]) -> Piece | None:
+        """None if there is nothing to change. Its variables are added to `homes`."""
+        region, home = self.region, self.homes.of(self.region)
+        cause = "declarations cannot be added to its procedure"
+        if home:
+            text = self._lowered(units, home, self._sharer(home))
+            if not text or not (hidden := hidden_intrinsics(region, text)):
+                return text and home.adopt(text, threadprivate=self._sharer(home) == "threads")
+            cause = f"the program's own `{hidden[0]}` hides the intrinsic that it needs"
+        names = Names(region.file.source)
+        try:
+            if region.is_in_parallel:  # where nvfortran rejects a block
+                raise Refusal(cause)
+            text = self._lowered(units, names, "team" if region.starts_team else "nobody")
+            return text and in_block(region, names, text)
+        except Refusal as obstacle:
+            message = f"the construct stays as it is: {obstacle}"
+            raise region.refusal(rules.UNCLEAR_STRUCTURE, region.first, message) from None
+
+    def _sharer(self, home: Home) -> Sharer:
+        region = self.region
+        if region.starts_team and not (region.is_in_parallel or region.target or home.saves_all):
+            return "team"
+        return "nobody" if region.target or home.bars_threadprivate else "threads"
+
+    def _lowered(self, units: Sequence[WorkUnit], names: Names, sharer: Sharer) -> Piece | None:
+        region, runs = self.region, [*_runs(units)]
+        self._variables, self.findings = NewVariables(names, sharer), []
         drafts = [None if isinstance(run[0], Fence) else self._plan(run) for run in runs]
         if all(isinstance(step, Kept) for draft in drafts if draft for step in draft.steps):
             return None
-        construct = self.site.construct
-        waits = not (self.site.is_combined or self._has_nowait())
-        trailing = self.site.comments_before(construct.last)
-        if len(drafts) == 1 and drafts[0]:
-            return lines(self._whole(drafts[0], units, waits), trailing)
-        texts = [
-            self._region(draft, closed=waits or run is not runs[-1]) if draft else self._fences(run)
-            for run, draft in zip(runs, drafts, strict=True)
-        ]
-        body = lines(*texts, host.barrier() if waits and not drafts[-1] else "", trailing)
-        return (
-            self._in_parallel(lines(host.separator(), body), None)
-            if self.site.is_combined
-            else body
-        )
-
-    def _has_nowait(self) -> bool:
-        directives = (self.site.construct.directive, self.site.construct.end)
-        return any(each and each.clause("nowait") for each in directives)
+        if len(drafts) == 1 and drafts[0] and region.starts_team:
+            text = lines(self._with_team(drafts[0], units), region.last_comments)
+        else:
+            texts = [
+                self._steps(arranged(draft.steps), closed=region.waits or run is not runs[-1])
+                if draft
+                else self._as_written(run)
+                for run, draft in zip(runs, drafts, strict=True)
+            ]
+            barrier = host.barrier() if region.waits and not drafts[-1] else ""
+            text = lines(*texts, barrier, region.last_comments)
+            text = self._in_parallel(text, None) if region.starts_team else text
+        return without_size(text) if region.hides("size") else text
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
-        is_gcc = self.site.project.options.compiler == "gcc"
-        number = self.site.block_number(units[0].statements[0]) if units else 1
-        pieces = self._pieces[number] = self._pieces[number] + 1
-        prefix = f"b{number}p{pieces}_" if pieces > 1 else f"b{number}_" * (number > 1)
-        variables = NewVariables(
-            self.site.file.source,
-            marks_simd=is_gcc,
-            prefix=prefix,
-            rebinds=self.site.defaults_to_private,
-        )
-        planner = Planner(self.site, Draft(variables), self.original)
+        draft = Draft(self._variables, self.region.project.options.tune, self.region.hides)
+        draft.reduces_in_place = self.region.shares_its_targets
+        planner = Planner(self.region, draft, self.original)
         for unit in units:
             planner.plan(unit)
         self.findings += planner.findings
-        return planner.draft
+        return draft
 
-    def _fences(self, units: Sequence[WorkUnit]) -> str:
-        firsts = [unit.statements[0] for unit in units]
-        return lines(
-            *(lines(self.site.comments_before(each), self.original([each])) for each in firsts)
-        )
+    def _as_written(self, units: Sequence[WorkUnit]) -> Piece:
+        before = self.region.comments_before
+        return lines(*(lines(before(u.statements[0]), self.original(u.statements)) for u in units))
 
-    def _whole(self, draft: Draft, units: Sequence[WorkUnit], waits: bool) -> str:
-        large = is_large(draft, self.site.project.options.min_parallel)
-        large = None if large and hidden_intrinsics(self.site, large) else large
-        steps = arranged(draft.steps)
-        if self.site.is_combined and (text := self._parallel_do(draft, steps, large)):
-            return text
-        region = self._region(draft, closed=waits)
-        if not (large and self._is_better_alone(draft, steps) and _can_be_copied(units)):
-            return self._in_parallel(region, large) if self.site.is_combined else region
-        alone = lines(*(self.original(unit.statements) for unit in units))
-        if self.site.is_combined:
-            region = self._in_parallel(region, None)
+    def _with_team(self, draft: Draft, units: Sequence[WorkUnit]) -> Piece:
+        """What one thread does at either end stays outside the parallel region."""
+        clauses = {each.name for each in self.region.clauses} - _OF_TEAMS
+        before, steps, after = [], arranged(draft.steps), []  # type: ignore[var-annotated]
+        if clauses <= _PASSIVE and self._variables.sharer == "team":
+            before, steps, after = peeled(steps)
+        large = is_large(draft, steps, self.region.project.options.min_parallel)
+        if large and {*hidden_intrinsics(self.region, large)} - {"size"}:
+            large = None
+        if large == NEVER and clauses <= _PASSIVE and all(isinstance(s, Nest) for s in draft.steps):
+            self.findings = [*map(_too_small, self.findings)]
+            return self._as_written(units)
+        if len(steps) == 1 and isinstance(steps[0], Nest) and self._combines(steps[0], clauses):
+            text = lines(steps[0].comments, self._loops(steps[0], True, large, is_combined=True))
+        elif steps:
+            text = self._in_parallel(self._steps(steps, closed=False, is_last=True), large)
         else:
-            alone = host.single(alone, "", waits)
-        return statement.branch("if", [(large, region), (None, alone)])
+            text = ""
+        return lines(_serial(before), text, _serial(after))
 
-    def _is_better_alone(self, draft: Draft, steps: Sequence[Step]) -> bool:
-        """With small arrays, even a team of one spends its time on barriers and set-up."""
-        clauses = self.site.construct.directive.clauses
-        if any(each.name not in ("default", "shared", "nowait") for each in clauses):
-            return False
-        meets_often = sum(barriers(steps, closed=True)) > 2 or bool(draft.variables.held)
-        sets_up = any(isinstance(step, Nest) and step.heavy for step in steps)
-        return (meets_often or sets_up) and draft.trusts_compiler and not draft.variables.rebinds
+    def _combines(self, nest: Nest, clauses: set[str]) -> bool:
+        is_listed = bool(nest.reductions) and bool(clauses & {"default", "shared"})
+        return clauses <= _NEUTRAL and not is_listed
 
-    def _region(self, draft: Draft, *, closed: bool) -> str:
-        body = _steps(draft.steps, draft.variables, closed=closed)
-        return in_block(self.site, draft.variables, body)
+    def _in_parallel(self, body: Piece, large: Piece | None) -> Piece:
+        return host.construct("parallel", self._team_clauses(body, large), body, True)
 
-    def _parallel_do(self, draft: Draft, steps: Sequence[Step], large: str | None) -> str | None:
-        (nest, *rest), clauses = steps, self.site.construct.directive.clauses
-        if rest or not isinstance(nest, Nest) or draft.variables.imports or draft.variables.rebinds:
-            return None
-        if not all(clause.name in (*_NEUTRAL, *_OF_TEAMS) for clause in clauses):
-            return None
-        text = _shared_loops(nest, draft.variables, True, "parallel", self._clauses(large))
-        if hidden_intrinsics(self.site, text):
-            return None
-        return lines(nest.comments, in_block(self.site, draft.variables, text))
-
-    def _in_parallel(self, body: str, large: str | None) -> str:
-        return host.shared("parallel", self._clauses(large), body, True)
-
-    def _clauses(self, large: str | None) -> str:
-        directive = self.site.construct.directive
-        kept = [each for each in directive.clauses if each.name not in ("if", *_OF_TEAMS)]
-        conditions = [verbatim(", ".join(clause.items)) for clause in directive.clauses_named("if")]
+    def _team_clauses(self, body: Piece, large: Piece | None, modifier: str = "") -> list[Piece]:
+        given = self.region.clauses
+        clauses: list[Piece] = [
+            Verbatim(each.text) for each in given if each.name not in ("if", *_OF_TEAMS)
+        ]
+        if self._variables.sharer == "team":
+            has_default = any(each.name == "default" for each in given)
+            clauses.append(clause("shared", variables_in(body, "shared", "array") * has_default))
+            clauses.append(clause("private", variables_in(body, "private")))
+        texts = [", ".join(each.items) for each in given if each.name == "if"]
+        tests: list[Piece] = [Joined((Verbatim(each),), is_primary=False) for each in texts]
         # Beside `.and.`, a function in the user's condition might not be called.
-        if large and not any("(" in condition for condition in conditions):
-            conditions.append(large)
-        if len(conditions) > 1:
-            conditions = [*map(spell.group, conditions)]
-        return " ".join(
-            filter(None, [*(verbatim(each.text) for each in kept), host.wake(conditions)])
+        tests += [large] if large and not any("(" in each for each in texts) else []
+        return [*clauses, clause("if", [infix("&&", *tests)] if tests else [], modifier)]
+
+    def _steps(self, steps: Sequence[Step], *, closed: bool, is_last: bool = False) -> Piece:
+        """`is_last`: the region ends here, so `nowait` would only add a line."""
+        copied = [broadcasts(steps, at) for at in range(len(steps))]
+        copied = copied if self._variables.sharer == "threads" else [[] for _ in steps]
+        waits = barriers(steps, [*map(bool, copied)], closed=closed)
+        if is_last and isinstance(steps[-1], Nest) and not self.region.project.options.tune:
+            waits[-1] = True
+        return lines(
+            *(
+                lines(each[0].comments, self._step(*each))
+                for each in zip(steps, waits, copied, strict=True)
+            )
         )
+
+    def _step(self, step: Step, waits: bool, copied: list[str]) -> Piece:
+        if isinstance(step, Nest):
+            return self._loops(step, waits)
+        if isinstance(step, Once):
+            private = clause("private", variables_in(step.text, "index"))
+            return host.single(private, step.text, copied, waits)
+        if isinstance(step, Kept):
+            return host.construct("workshare", [], step.text, waits)
+        if isinstance(step, Choice):
+            then, otherwise = (
+                self._steps(arranged(each), closed=waits) for each in (step.then, step.otherwise)
+            )
+            return lines(step.text, branch("if", (step.condition, then), (None, otherwise)))
+        assert isinstance(step, Each)
+        return lines(step.text, host.barrier() if waits else "")
+
+    def _loops(
+        self, nest: Nest, waits: bool, large: Piece | None = None, *, is_combined: bool = False
+    ) -> Piece:
+        options = self.region.project.options
+        # Only GCC both needs `simd` and always builds it.
+        loops = loops_for(
+            nest, self._variables, marks_simd=options.compiler == "gcc", tiles=options.tune
+        )
+        name = "parallel " * is_combined + "do" + " simd" * loops.simd
+        clauses = [*loops.clauses, "schedule(static)" * nest.in_order, *reduction_clauses(nest)]
+        if is_combined:
+            clauses += self._team_clauses(loops.text, large, "parallel" * loops.simd)
+        return host.loops(name, clauses, loops.text, waits)
+
+
+def _serial(steps: Sequence[Step]) -> Piece:
+    return lines(*(lines(step.comments, step.text) for step in steps))
+
+
+def _too_small(finding: Finding) -> Finding:
+    message = "it has too few elements to wake a team, so its directives go"
+    is_shared = finding.rule is rules.SHARED
+    return replace(finding, rule=rules.ONE_UNIT, message=message) if is_shared else finding
 
 
 def _runs(units: Sequence[WorkUnit]) -> Iterator[list[WorkUnit]]:
@@ -151,47 +201,3 @@ def _runs(units: Sequence[WorkUnit]) -> Iterator[list[WorkUnit]]:
             run.append(unit)
             length += len(unit.statements)
         yield run
-
-
-def _can_be_copied(units: Sequence[WorkUnit]) -> bool:
-    """gfortran 12 sometimes crashes on a FORALL that stands in `single`."""
-    return not any(isinstance(unit, ArrayWork) and isinstance(unit.item, Indexed) for unit in units)
-
-
-def _steps(plan: Sequence[Step], variables: NewVariables, *, closed: bool) -> str:
-    steps, texts = arranged(plan), []
-    for at, (step, waits) in enumerate(zip(steps, barriers(steps, closed=closed), strict=True)):
-        holder = variables.holder if broadcasts(steps, at) else ""
-        texts += [step.comments, _step(step, variables, waits, holder)]
-    return lines(*texts)
-
-
-def _step(step: Step, variables: NewVariables, waits: bool, holder: str) -> str:
-    if isinstance(step, Nest):
-        return _shared_loops(step, variables, waits)
-    if isinstance(step, Once):
-        return host.single(step.text, holder, waits, _own_indices(step.text, variables))
-    if isinstance(step, Kept):
-        return host.shared("workshare", "", step.text, waits)
-    if isinstance(step, Choice):
-        then, otherwise = (
-            _steps(each, variables, closed=waits) for each in (step.then, step.otherwise)
-        )
-        return lines(step.text, statement.branch("if", [(step.condition, then), (None, otherwise)]))
-    assert isinstance(step, Each)
-    return lines(step.text, host.barrier() if waits else "")
-
-
-def _own_indices(text: str, variables: NewVariables) -> list[str]:
-    """An index cannot be an associate name, so each construct makes it private instead."""
-    return loop_indices(text) if variables.rebinds else []
-
-
-def _shared_loops(
-    nest: Nest, variables: NewVariables, waits: bool, outer: str = "", clauses: str = ""
-) -> str:
-    loops = loops_for(nest, variables)
-    name = " ".join(filter(None, [outer, "do", "simd" if loops.simd else ""]))
-    private = loops.private if outer else _own_indices(loops.text, variables)[loops.depth :]
-    own = host.loop_clauses(loops.depth, nest.in_order, private)
-    return host.shared(name, " ".join(filter(None, [own, clauses])), loops.text, waits)

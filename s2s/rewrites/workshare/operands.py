@@ -1,13 +1,16 @@
-"""Array expressions that can give the text of any one of their elements."""
+"""Array expressions that can give the text of any element or slice."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 from s2s.analysis.accesses import Access, Interval, Subscript
-from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of, sums_in
-from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spell
+from s2s.analysis.arrays.affine import ONE, ZERO, Affine, Atom, reads_of, sums_in
+from s2s.emit.code import Call, Piece, call, tight
+from s2s.emit.code.nodes import Tight
+from s2s.rewrites.workshare.spelling import LONG, Code, key_of, reads_in, show, subscripted, triplet
 from s2s.rewrites.workshare.variables import NewVariable
 
 
@@ -17,6 +20,15 @@ class Slice:
 
     first: Affine | None = None
     last: Affine | None = None
+    is_strip: bool = False  # of a loop over strips, so it meets what its first position meets
+
+
+class Cuts(IntEnum):
+    """The positions that an array can be asked for."""
+
+    ELEMENTS = 0
+    LINES = 1  # also all of a dimension
+    ANY = 2
 
 
 Position = Affine | Slice  # counted from 0
@@ -30,6 +42,7 @@ class Axis:
     first: Affine
     last: Affine
     sizes: tuple[Affine, ...]  # several ways to say its extent; any below 0 stands for 0
+    ranges: tuple[tuple[Affine, Affine], ...] = ()  # of each operand, if there are several
 
     @classmethod
     def of(cls, size: Affine, first: Affine = ONE) -> Axis:
@@ -39,6 +52,21 @@ class Axis:
     def size(self) -> Affine:
         return self.sizes[0]
 
+    @property
+    def estimate(self) -> int | None:
+        return next((each.estimate for each in self.sizes if each.estimate is not None), None)
+
+    def simplest(self) -> Axis:
+        """With the range that leaves the least arithmetic in all operands' subscripts."""
+        ranges = self.ranges or ((self.first, self.last),)
+
+        def cost(candidate: tuple[Affine, Affine]) -> int:
+            gaps = (first - candidate[0] for first, _ in ranges)
+            return sum(3 * len(gap.terms) + bool(gap.offset) for gap in gaps)
+
+        first, last = min((*ranges, (ZERO, self.size - 1)), key=cost)
+        return replace(self, first=first, last=last)
+
 
 @dataclass(frozen=True)
 class Array:
@@ -46,8 +74,9 @@ class Array:
 
     axes: tuple[Axis, ...]
     at: Callable[[Positions], Code]
-    takes_slices: bool = True
+    cuts: Cuts = Cuts.ANY
     is_arithmetic: bool = True  # no user function, character or derived type is involved
+    strip: int = 0  # how many lines it had better be asked for at once
 
     @classmethod
     def uniform(cls, code: Code, *, is_arithmetic: bool = True) -> Array:
@@ -76,7 +105,7 @@ class Target:
 
 
 def elementwise(
-    operands: Sequence[Array], combine: Callable[..., str], extra: Sequence[Access] = ()
+    operands: Sequence[Array], combine: Callable[..., Piece], extra: Sequence[Access] = ()
 ) -> Array:
     """`combine` makes an element from those of the operands, and also reads `extra`."""
 
@@ -87,7 +116,7 @@ def elementwise(
     return Array(
         common_axes([operand.axes for operand in operands]),
         at,
-        all(operand.takes_slices for operand in operands),
+        min(operand.cuts for operand in operands),
         all(operand.is_arithmetic for operand in operands),
     )
 
@@ -97,44 +126,74 @@ def common_axes(conforming: Sequence[tuple[Axis, ...]]) -> tuple[Axis, ...]:
     merged = []
     for axes in zip(*filter(None, conforming), strict=True):
         sizes = dict.fromkeys(size for axis in axes for size in axis.sizes)
-        merged.append(Axis(axes[0].first, axes[0].last, tuple(sizes)))
+        ranges = (each for axis in axes for each in axis.ranges or [(axis.first, axis.last)])
+        merged.append(Axis(axes[0].first, axes[0].last, tuple(sizes), tuple(ranges)))
     return tuple(merged)
 
 
-def inquire(name: str, array: Code, dimension: int, estimate: int | None = None) -> Affine:
+def inquire(
+    name: str, array: Code, dimension: int, *, wide: bool, estimate: int | None = None
+) -> Affine:
     """`lbound`, `ubound` or `size`; `array.reads` says what the answer depends on."""
-    text = spell.inquiry(name, array.text, dimension + 1)
+    text = tight(call(name, array.text, dimension + 1, LONG if wide else None))
     sums = (each for access in array.reads for each in sums_in(access))
     varies = frozenset(index for each in sums for index in each.varies)
-    atom = Atom(key_of(text), text, array.reads, varies, wide=True, estimate=estimate)
-    return Affine.of(replace(atom, inquiry=(name, dimension)) if array.reads else atom)
+    atom = Atom(key_of(text), text, array.reads, varies, estimate=estimate)
+    inquiry = (name, dimension) if array.reads else None
+    return Affine.of(replace(atom, wide=wide, default=not wide, inquiry=inquiry))
+
+
+def dimension_of(size: Affine) -> int | None:
+    """If it is no more than `size` of an array."""
+    atom = size.terms[0][0] if size.terms else None
+    if atom and atom.inquiry and atom.inquiry[0] == "size" and size == Affine.of(atom):
+        return atom.inquiry[1]
+    return None
+
+
+def array_with(axes: Sequence[Axis]) -> Piece | None:
+    """A whole array that has this shape."""
+    arrays = [
+        [
+            text.inner.arguments[0]
+            for size in axis.sizes
+            if dimension_of(size) == at and len(size.reads[-1].names[-1].type.shape) == len(axes)
+            for text in [size.terms[0][0].text]
+            if isinstance(text, Tight) and isinstance(text.inner, Call)
+        ]
+        for at, axis in enumerate(axes)
+    ]
+    return next((each for each in arrays[0] if all(each in own for own in arrays)), None)
 
 
 def stored(variable: NewVariable, axes: Sequence[Axis]) -> Target:
     """A generated array whose subscripts run over the ranges of `axes`."""
 
     def at(positions: Positions) -> tuple[Code, Access]:
-        texts: list[str] = []
+        texts: list[Piece] = []
         used: list[Affine] = []
         subscripts: list[Subscript] = []
         for axis, position in zip(axes, positions, strict=True):
             ends = [position] if isinstance(position, Affine) else [position.first, position.last]
             values = [axis.first + end for end in ends if end]
-            texts.append(spell.triplet(*map(show, values)) or ":")
-            subscripts.append(values[0] if isinstance(position, Affine) else Interval())
+            texts.append(triplet(*map(show, values)) if values else ":")
+            is_pinned = isinstance(position, Affine) or position.is_strip
+            subscripts.append(values[0] if is_pinned else Interval())
             used += values
-        code = Code(variable.text + spell.subscripts(texts), reads_of(used))
+        code = Code(subscripted(variable.text, texts), reads_of(used))
         return code, variable.access(subscripts)
 
     return Target(tuple(axes), at)
 
 
-def measured(variable: NewVariable, rank: int) -> Target:
+def measured(variable: NewVariable, rank: int, *, wide: bool) -> Target:
     """A generated array that is asked for its bounds, as their inputs may have changed."""
     shape = Code(variable.text, (variable.access().shape(),))
     axes = [
-        Axis(inquire("lbound", shape, at), inquire("ubound", shape, at), (size,))
+        Axis(first, last, (size,))
         for at in range(rank)
-        for size in [inquire("size", shape, at)]
+        for first, last, size in [
+            [inquire(name, shape, at, wide=wide) for name in ("lbound", "ubound", "size")]
+        ]
     ]
     return stored(variable, axes)

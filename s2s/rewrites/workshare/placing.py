@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.emit.code import Idiom, Piece, Verbatim, found, lines, printed
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.fortran import span_of
-from s2s.emit.layout import fresh_name, untouched, verbatim
+from s2s.emit.layout import fresh_name, untouched
+from s2s.emit.layout.text import as_comment
 from s2s.emit.undeclared import first_mentioned_in
 from s2s.parsers.conditionals import exclude
 from s2s.parsers.conditions import defined
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.source import Span
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.blocks import past_macros
-from s2s.rewrites.workshare.site import Site, as_comment
-from s2s.rewrites.workshare.spelling import lines
-from s2s.rewrites.workshare.variables import host
+from s2s.rewrites.workshare.declaring import finished
+from s2s.rewrites.workshare.site import Region, Site
+from s2s.rewrites.workshare.spelling import host
 
 _OPENACC_REGIONS = ("kernels", "parallel", "serial")
 
@@ -38,33 +38,35 @@ def _has_openacc(site: Site) -> bool:
     return any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site)
 
 
-def edits_for(site: Site, text: str) -> list[Edit]:
+def edits_for(site: Site, text: Piece) -> list[Edit]:
     first, last = site.construct.first, site.construct.last
     editor, span = Editor(site.project), span_of(site.file, first, last)
-    text = past_macros(site, text)
     text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
     if _has_conditional_directives(site):
         return _beside_the_original(site, _introduced(site, text))
     if _has_openacc(site):
-        return [editor.replace_all(span, _keeping_openacc(site, text))]
-    return [editor.replace_all(span, _introduced(site, text))]
+        return [editor.replace_all(span, _finished(site, _keeping_openacc(site, text)))]
+    return [editor.replace_all(span, _finished(site, _introduced(site, text)))]
 
 
-def _introduced(site: Site, text: str) -> str:
+def _finished(region: Region, text: Piece) -> str:
+    try:
+        return finished(text, region.scope_at(region.first))
+    except Unresolved:
+        return printed(text)
+
+
+def _introduced(site: Site, text: Piece) -> Piece:
     """The text after whatever has to come before a block."""
-    if not re.search("^ *block$", text, re.MULTILINE):
+    if not any(each.macro == "block" for each in found(Idiom, text)):
         return text
-    first = site.construct.first
     with suppress(Unresolved):
-        if mentioned := first_mentioned_in((first, *site.construct.body), site.scope_at(first)):
-            return lines(host.mention([*map(verbatim, mentioned)]), text)
-    opening = re.search(r"^(?:block$|!\$omp|if )", text, re.MULTILINE)
-    if opening and opening[0] == "block" and _may_follow_a_directive(site):
-        return lines(host.separator(), text)
-    return text
+        if mentioned := first_mentioned_in((site.first, *site.body), site.scope_at(site.first)):
+            return lines(host.mention(map(Verbatim, mentioned)), text)
+    return lines(host.separator(), text) if _may_follow_a_directive(site) else text
 
 
-def original(site: Site, statements: Sequence[Statement], edits: Sequence[Edit]) -> str:
+def original(site: Region, statements: Sequence[Statement], edits: Sequence[Edit]) -> str:
     """The statements as they stand, but for constructs among them that are already rewritten."""
     first, last, source = statements[0], statements[-1], site.file.source
     start, end = source.line_start(first.start), source.line_end(last.end - 1)
@@ -91,17 +93,17 @@ def _has_conditional_directives(site: Site) -> bool:
     )
 
 
-def _beside_the_original(site: Site, text: str) -> list[Edit]:
+def _beside_the_original(site: Site, text: Piece) -> list[Edit]:
     construct, editor = site.construct, Editor(site.project)
     flag = fresh_name(site.file.source, "lowered").upper()
     own = own_statements(site)
     first, last = (span_of(site.file, each) for each in (construct.first, construct.last))
     body = span_of(site.file, own[0], own[-1])
     return [
-        editor.replace_all(first, lines(text, host.define(flag))),
-        editor.before(body, host.unless(flag), like=first),
-        editor.after(body, host.end_unless(), like=first),
-        editor.replace_all(last, host.undefine(flag), like=first),
+        editor.replace_all(first, _finished(site, lines(text, host.define(flag)))),
+        editor.before(body, printed(host.unless(flag)), like=first),
+        editor.after(body, printed(host.end_unless()), like=first),
+        editor.replace_all(last, printed(host.undefine(flag)), like=first),
     ]
 
 
@@ -131,7 +133,7 @@ def _is_in_openacc_region(site: Site) -> bool:
     return False
 
 
-def _keeping_openacc(site: Site, text: str) -> str:
+def _keeping_openacc(site: Site, text: Piece) -> Piece:
     construct, source = site.construct, site.file.source
     suffix = source.path.suffix
     if (
@@ -148,4 +150,4 @@ def _keeping_openacc(site: Site, text: str) -> str:
         )
         raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
     kept = site.style.nested(site.style.original(construct.body[0], construct.body[-1]))
-    return _introduced(site, host.for_openmp(fresh_name(source, "openmp"), kept, text))
+    return _introduced(site, host.for_openmp(kept, text))

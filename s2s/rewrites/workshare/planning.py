@@ -5,12 +5,16 @@ The cause of a Refusal from below completes "it runs on one thread, as ...".
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Piece, Written, found, lines
+from s2s.emit.layout.breaks import Breaks
+from s2s.emit.layout.text import as_comment
 from s2s.parsers.fortran.syntax import Assignment, Statement
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare import dimensions, forall, rules, where
@@ -22,21 +26,21 @@ from s2s.rewrites.workshare.body import (
     Nested,
     Unread,
     WorkUnit,
+    action_of,
 )
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.legality import require_conformance, require_known_lengths
-from s2s.rewrites.workshare.site import Site, as_comment
-from s2s.rewrites.workshare.spelling import lines
-from s2s.rewrites.workshare.steps import Kept, Once
+from s2s.rewrites.workshare.site import Region
+from s2s.rewrites.workshare.steps import Kept, Once, code_of
 from s2s.rewrites.workshare.translator import Translator
 
 
 @dataclass
 class Planner:
-    site: Site
+    site: Region
     draft: Draft
     original: Callable[[Sequence[Statement]], str]
-    renames: Mapping[Symbol, str] = field(default_factory=dict)
+    renames: Mapping[Symbol, Piece] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
     def plan(self, unit: WorkUnit) -> None:
@@ -54,8 +58,9 @@ class Planner:
         if at is not None:
             draft.steps[at] = replace(draft.steps[at], comments=comments)
 
-    def _work(self, unit: ArrayWork) -> str:
-        """Returns the comments within the unit, unless it was copied with them."""
+    def _work(self, unit: ArrayWork) -> Piece:
+        """Returns those comments within the unit that have found no place in its new code."""
+        before, self.draft.layouts = len(self.draft.steps), self._layouts(unit)
         try:
             with self.draft.attempt():
                 self._lower(unit, self.site.scope_at(unit.statements[0]))
@@ -68,7 +73,7 @@ class Planner:
             rule = error.rule or rules.ON_ONE_THREAD
             self._report(unit, rule, f"it runs on one thread, as {error.cause}")
         else:
-            return self._comments_within(unit)
+            return self._comments_within(unit, code_of(self.draft.steps[before:]))
         return ""
 
     def _lower(self, unit: ArrayWork, scope: Scope) -> None:
@@ -76,7 +81,7 @@ class Planner:
         if any(each.openmp_only for each in unit.statements):
             raise Refusal("it stands behind the `!$` sentinel")
         require_conformance(unit.item, scope)
-        if self.site.team:
+        if self.site.team or self.site.starts_team:
             require_known_lengths(unit, scope)
         translator = Translator(draft, scope, renames=self.renames)
         if isinstance(unit.item, Masked):
@@ -123,9 +128,18 @@ class Planner:
     def _add(self, rule: Rule, statement: Statement, message: str) -> None:
         self.findings.append(self.site.finding(rule, statement, message))
 
-    def _comments_within(self, unit: WorkUnit) -> str:
-        texts = []
-        for each in unit.statements:
-            between = self.site.comments_before(each) if each is not unit.statements[0] else ""
-            texts += [between, *map(as_comment, each.comments)]
-        return lines(*texts)
+    def _layouts(self, unit: WorkUnit) -> dict[str, tuple[Piece, Breaks]]:
+        texts, file = Counter(each.text for each in unit.statements), self.site.file
+        return {
+            each.text: (self._above(unit, each), Breaks.of(file, each, action.target.start))
+            for each in unit.statements
+            if texts[each.text] == 1 and (action := action_of(each))
+        }
+
+    def _above(self, unit: WorkUnit, statement: Statement) -> Piece:
+        return self.site.comments_before(statement) if statement is not unit.statements[0] else ""
+
+    def _comments_within(self, unit: WorkUnit, code: Piece) -> Piece:
+        placed = {each.breaks.statement for each in found(Written, code)}
+        left = (each for each in unit.statements if each not in placed)
+        return lines(*(lines(self._above(unit, s), *map(as_comment, s.comments)) for s in left))

@@ -8,24 +8,25 @@ from dataclasses import replace
 from s2s.analysis import model
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE
-from s2s.analysis.arrays.dependence import Meeting, crossings, meeting, origin
+from s2s.analysis.arrays.dependence import Meeting, meeting, origin
 from s2s.analysis.places import is_fortran_pointer
+from s2s.emit.code import Idioms, Piece, Variable, changed
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
-from s2s.rewrites.workshare.spelling import Fragments, intrinsic, spell
+from s2s.rewrites.workshare.spelling import intrinsic, subscripted, typed
 from s2s.rewrites.workshare.steps import Choice, Nest
 
-overlap = Fragments("workshare/overlap")
+overlap = Idioms("workshare/overlap")
 
 Pairs = Sequence[tuple[Access, Access]]
 
 
 def add_unless_crossed(draft: Draft, nest: Nest, carefully: Callable[[], None]) -> None:
     """Add the nest where its iterations are independent, and elsewhere what `carefully` adds."""
-    crossed = crossings(nest.writes, (*nest.reads, *nest.writes), nest.indices)
+    crossed = nest.crossed
     if not crossed:
         draft.add(nest)
-    elif draft.tests_pointers and addresses_decide(nest, crossed):
+    elif addresses_decide(draft, nest):
         notes = [*draft.notes, "a test at run time chooses a temporary only where pointers overlap"]
         draft.tests_pointers = False
         otherwise = draft.aside(carefully)
@@ -36,14 +37,20 @@ def add_unless_crossed(draft: Draft, nest: Nest, carefully: Callable[[], None]) 
         carefully()
 
 
-def addresses_decide(nest: Nest, crossed: Pairs) -> bool:
+def addresses_decide(draft: Draft, nest: Nest) -> bool:
+    is_allowed = draft.on_device or (draft.tunes and draft.variables.sharer != "nobody")
     is_box = not nest.heavy and all(loop.step == ONE for loop in nest.loops)
-    return is_box and all(
-        meeting(write, other, nest.indices) == Meeting.THROUGH_POINTERS
-        and _has_address(write)
-        and _has_address(other)
-        and _have_known_sizes(write, other)
-        for write, other in crossed
+    return (
+        is_allowed
+        and draft.tests_pointers
+        and is_box
+        and all(
+            meeting(write, other, nest.indices) == Meeting.THROUGH_POINTERS
+            and _has_address(write)
+            and _has_address(other)
+            and _have_known_sizes(write, other)
+            for write, other in nest.crossed
+        )
     )
 
 
@@ -71,13 +78,13 @@ def _type_of(access: Access) -> model.Type:
     return access.names[-1].type.element
 
 
-def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[str, str]:
+def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[Piece, Piece]:
     variables = draft.variables
     elements = [*dict.fromkeys(access.element for pair in crossed for access in pair)]
     pairs = {tuple(sorted(elements.index(each.element) + 1 for each in pair)) for pair in crossed}
-    address = spell.typed("integer", variables.from_c("c_intptr_t"))
+    address = typed("integer", variables.from_c("c_intptr_t"))
     at, low, high = (
-        variables.private(stem, address, spell.subscripts([len(elements)])).text
+        variables.private(stem, address, subscripted("", [len(elements)])).text
         for stem in ("address", "low", "high")
     )
     # Elements of one type are the same or apart, so their first bytes tell.
@@ -85,4 +92,9 @@ def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[str, str]:
     corners = overlap.corner(at, low, high, variables.from_c("c_loc"), elements, is_mixed)
     for loop in nest.loops:
         corners = replace(loop, step=intrinsic("max", loop.last - loop.first, 1)).around(corners)
+    # Every thread runs these loops outside any construct, so they need indices of their own.
+    own = {each.variable: variables.private("corner", each.variable.type) for each in nest.loops}
+    corners = changed(
+        corners, lambda node: own[node].text if isinstance(node, Variable) and node in own else node
+    )
     return overlap.addresses(low, high, corners), overlap.apart(low, high, sorted(pairs))

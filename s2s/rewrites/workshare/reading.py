@@ -19,6 +19,7 @@ from s2s.analysis.fortran.references import (
 from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation, describe
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Piece
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
@@ -27,15 +28,15 @@ from s2s.parsers.fortran.syntax import (
     Operation,
 )
 from s2s.rewrites.workshare.draft import Draft
-from s2s.rewrites.workshare.kinds import kind_like, type_like
-from s2s.rewrites.workshare.operands import Array
+from s2s.rewrites.workshare.kinds import Kinds
+from s2s.rewrites.workshare.operands import Array, Cuts
 from s2s.rewrites.workshare.spelling import Code, key_of
 
 # What may be taken out of an expression, to be computed before the statement:
 #   nothing     it is inside FORALL, or inside something that is evaluated as written
 #   reductions  it is a scalar statement
 #   needed      also scalars that the statement overwrites or that are slow to compute
-#   invariants  also scalar calls of elemental functions, which a mask might have guarded
+#   invariants  also scalar calls of the program's elemental functions, which a mask might guard
 Hoisting = OneOf["nothing", "reductions", "needed", "invariants"]
 
 
@@ -46,7 +47,7 @@ class ExpressionReader(ABC):
     hoisting: Hoisting = "nothing"
     written: tuple[Access, ...] = ()  # by the statement
     indices: Mapping[str, Affine] = field(default_factory=dict)  # of FORALL and implied DO
-    renames: Mapping[Symbol, str] = field(default_factory=dict)
+    renames: Mapping[Symbol, Piece] = field(default_factory=dict)
     settled: Mapping[str, int] = field(default_factory=dict)  # `dim` variables, in this branch
     in_target: bool = False
 
@@ -72,11 +73,21 @@ class ExpressionReader(ABC):
     def dimension(self, dim: Expr) -> int | None:
         return self.settled.get(key_of(dim.text)) or constant(dim, self.scope)
 
-    def type_like(self, expr: Expr) -> str:
-        return type_like(expr, self.scope, lambda node: self.inline.scalar(node).text)
+    def type_like(self, expr: Expr) -> Piece:
+        """For a declaration."""
+        home = self.draft.variables.names.scope
+        return Kinds(self.scope, lambda node: self.inline.scalar(node).text, home).type_like(expr)
 
-    def kind_like(self, expr: Expr) -> str:
-        return kind_like(expr, self.scope, lambda node: self.inline.scalar(node).text)
+    def kind_like(self, expr: Expr) -> Piece:
+        return Kinds(self.scope, lambda node: self.inline.scalar(node).text).kind_like(expr)
+
+    def sliceable(self, expr: Expr) -> Array:
+        return self.cuttable(expr, self.array(expr))
+
+    def cuttable(self, expr: Expr, array: Array) -> Array:
+        """The array, or a copy of it if it cannot be cut in every way."""
+        is_fine = array.cuts == Cuts.ANY
+        return array if is_fine else self.draft.evaluated(array, self.type_like(expr))
 
     def designator(self, expr: Expr) -> Designator:
         meaning = self.meaning(expr)
@@ -104,9 +115,6 @@ class ExpressionReader(ABC):
 
     @abstractmethod
     def array(self, expr: Expr) -> Array: ...
-
-    @abstractmethod
-    def sliceable(self, expr: Expr) -> Array: ...
 
     @abstractmethod
     def vector(self, expr: Expr) -> Array: ...

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from s2s.analysis.accesses import Access
-from s2s.analysis.arrays.dependence import Meeting, crossings, may_change, meeting, neighbours
-from s2s.rewrites.workshare.spelling import lines
-from s2s.rewrites.workshare.steps import Free, Kept, Nest, Once, Step
+from s2s.analysis.arrays.dependence import ANYTHING, crossings, may_change
+from s2s.emit.code import lines
+from s2s.rewrites.workshare.steps import Allocate, Free, Kept, Nest, Once, Step
 from s2s.rewrites.workshare.variables import is_private, is_temporary
 
 
@@ -36,7 +37,7 @@ def _joined(first: Step, second: Step, on_device: bool) -> Step | None:
     text = lines(first.text, second.comments, second.text)
     reads, writes = first.reads + second.reads, first.writes + second.writes
     if isinstance(first, Nest) and isinstance(second, Nest):
-        if not _can_fuse(first, second) or not (on_device or _share_data(first, second)):
+        if not _can_fuse(first, second):
             return None
         return replace(
             first,
@@ -47,10 +48,11 @@ def _joined(first: Step, second: Step, on_device: bool) -> Step | None:
             in_order=first.in_order or second.in_order,
             heavy=first.heavy or second.heavy,
             reductions=first.reductions + second.reductions,
-            scratch=first.scratch + second.scratch,
         )
     if isinstance(first, Free) and isinstance(second, Free) and not on_device:
         return replace(first, text=text, reads=reads, writes=writes)
+    if isinstance(first, Free) and second.early and not isinstance(second, Allocate):
+        return None
     if on_device and (type(first), type(second)) != (Once, Once):
         return None  # there, it is the host that allocates and frees
     for kind in (Once, Kept):
@@ -69,16 +71,23 @@ def _can_fuse(first: Nest, second: Nest) -> bool:
     )
 
 
-def _share_data(first: Nest, second: Nest) -> bool:
-    """Without that, fusing saves no memory traffic, and may keep a loop from becoming memset."""
-    return any(
-        meeting(one, other, first.indices) == Meeting.SAME_ITERATION
-        for one, other in neighbours(_values(first), _values(second))
-    )
+def peeled(steps: Sequence[Step]) -> tuple[list[Step], list[Step], list[Step]]:
+    """Those that can run before a team starts, the team's own, and those that can run after it."""
 
+    def is_serial(step: Step) -> bool:
+        return isinstance(step, Once) and not any(each is ANYTHING for each in step.writes)
 
-def _values(nest: Nest) -> list[Access]:
-    return [each for each in nest.reads + nest.writes if each.what != "shape"]
+    before = [*takewhile(is_serial, steps)]
+    rest, after = [*steps[len(before) :]], list[Step]()
+    while rest and is_serial(rest[-1]):
+        after.insert(0, rest.pop())
+    # Memory is freed later only if none is asked for in between.
+    for at in reversed(range(len(rest))):
+        if isinstance(rest[at], Free):
+            after.insert(0, rest.pop(at))
+        elif not isinstance(rest[at], Nest):
+            break
+    return before, rest, after
 
 
 def depends(first: Step, second: Step) -> bool:
@@ -87,7 +96,7 @@ def depends(first: Step, second: Step) -> bool:
     )
 
 
-def barriers(steps: Sequence[Step], *, closed: bool) -> list[bool]:
+def barriers(steps: Sequence[Step], copies: Sequence[bool], *, closed: bool) -> list[bool]:
     """For each step, whether the team waits after it. `closed`: it has to have met by the end."""
     waits = [False] * len(steps)
     running: list[Step] = []
@@ -96,7 +105,7 @@ def barriers(steps: Sequence[Step], *, closed: bool) -> list[bool]:
         if any(depends(earlier, step) for earlier in running):
             waits[at - 1], running = True, []
         running.append(step)
-        if broadcasts(steps, at):
+        if copies[at]:
             waits[at], running = True, []
     only_frees = any(waits) and all(isinstance(step, Free) for step in running)
     if closed and running and not only_frees:
@@ -104,14 +113,13 @@ def barriers(steps: Sequence[Step], *, closed: bool) -> list[bool]:
     return waits
 
 
-def broadcasts(steps: Sequence[Step], at: int) -> bool:
-    """Whether one thread makes something in this step that a later one uses."""
+def broadcasts(steps: Sequence[Step], at: int) -> list[str]:
+    """The variables that one thread sets in this step, and that a later one uses."""
     if not isinstance(steps[at], Once):
-        return False
-    made = {access.root for access in _shared(steps[at].writes) if is_temporary(access)}
-    return any(
-        access.root in made for step in steps[at + 1 :] for access in step.reads + step.writes
-    )
+        return []
+    made = [access.root for access in _shared(steps[at].writes) if is_temporary(access)]
+    used = {access.root for step in steps[at + 1 :] for access in step.reads + step.writes}
+    return [*dict.fromkeys(each.name for each in made if each and each in used)]
 
 
 def _shared(accesses: Iterable[Access]) -> tuple[Access, ...]:

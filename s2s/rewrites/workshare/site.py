@@ -1,10 +1,8 @@
-"""One construct, and what there is to know about the place where it stands."""
+"""Statements to lower, and what there is to know about the place where they stand."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from s2s.analysis.fortran.model.links import Links
@@ -13,8 +11,11 @@ from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.fortran.typing import describe
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.code import Piece, lines
 from s2s.emit.fortran import span_of
-from s2s.emit.layout import FortranStyle, untouched, verbatim
+from s2s.emit.layout import FortranStyle, untouched
+from s2s.emit.layout.text import as_comment
+from s2s.parsers.directives import Clause
 from s2s.parsers.fortran.constructs import (
     Construct,
     construct_at,
@@ -24,7 +25,6 @@ from s2s.parsers.fortran.constructs import (
 from s2s.parsers.fortran.syntax import End, Forall, FortranFile, Statement, Where
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare.body import action_of, syntax_of, without_block
-from s2s.rewrites.workshare.spelling import lines
 
 
 def is_workshare(statement: Statement) -> bool:
@@ -36,19 +36,25 @@ def is_workshare(statement: Statement) -> bool:
     )
 
 
-def as_comment(text: str) -> str:
-    """On a line of its own, `!$omp` or `!dir$` would stop being a comment."""
-    return verbatim(re.sub(r"^!(?=\w*\$)", "! ", text))
+class Region:
+    """A run of whole statements that start a team of their own."""
 
+    construct: Construct | None = None  # the one that asks for it, if any does
+    clauses: Sequence[Clause] = ()  # for that team
+    starts_team = True
+    waits = False  # for a team that is already running: whether it has to meet at the end
+    last_comments: Piece = ""
 
-@dataclass(frozen=True)
-class Site:
-    project: Project
-    construct: Construct
+    def __init__(self, project: Project, file: FortranFile, body: Sequence[Statement]) -> None:
+        self.project, self.file, self.body = project, file, body
 
     @property
-    def file(self) -> FortranFile:
-        return self.construct.file
+    def first(self) -> Statement:
+        return self.construct.first if self.construct else self.body[0]
+
+    @property
+    def last(self) -> Statement:
+        return self.construct.last if self.construct else self.body[-1]
 
     @property
     def links(self) -> Links:
@@ -56,45 +62,43 @@ class Site:
 
     @cached_property
     def style(self) -> FortranStyle:
-        return FortranStyle.at(self.file, self.construct.first)
+        return FortranStyle.at(self.file, self.first)
 
     @cached_property
     def around(self) -> tuple[Construct, ...]:
-        return open_constructs(self.file, self.construct.first)
+        return open_constructs(self.file, self.first)
 
     @property
-    def is_combined(self) -> bool:
-        return self.team is self.construct
+    def is_in_parallel(self) -> bool:
+        """Whether the constructs around it may have several threads run it at once."""
+        return any(each.directive.name != "target data" for each in self.around)
 
     @property
     def team(self) -> Construct | None:
-        """The parallel construct that it belongs to; None if it is orphaned."""
-        nearest = (self.construct, *self.around[::-1])
-        starts = [each for each in nearest if {"parallel", "teams"} & {*each.directive.words}]
-        return starts[0] if starts else None
-
-    @property
-    def defaults_to_private(self) -> bool:
-        default = self.team.directive.clause("default") if self.team else None
-        return bool(default and "private" in (default.argument or "").lower())
+        """The parallel construct that it belongs to; None if it is orphaned or has no directive."""
+        teams = (c for c in self._outwards if {"parallel", "teams"} & {*c.directive.words})
+        return next(teams, None)
 
     @property
     def target(self) -> Construct | None:
         """The target construct that runs it on a device."""
-        nearest = (self.construct, *self.around[::-1])
-        kernels = [
-            c
-            for c in nearest
-            if c.directive.words[0] == "target" and "data" not in c.directive.words
-        ]
-        return kernels[0] if kernels else None
+        words = {each: each.directive.words for each in self._outwards}
+        return next((c for c, w in words.items() if w[0] == "target" and "data" not in w), None)
 
-    def block_number(self, statement: Statement) -> int:
-        """In a parallel region, each workshare construct and each #if arm in one has its own."""
-        nest = (*self.around, self.construct)
-        start = next((c for c in nest if "parallel" in c.directive.words), self.construct).first
-        before = self.file.statements[start.index : statement.index]
-        return sum(is_workshare(each) or each.kind in ("cpp", "fypp") for each in before)
+    @property
+    def shares_its_targets(self) -> bool:
+        """Only a reduction variable may be assigned without being shared."""
+        return not any(each.directive.clause("reduction") for each in self._outwards)
+
+    @property
+    def _outwards(self) -> list[Construct]:
+        return [each for each in (self.construct, *self.around[::-1]) if each]
+
+    def hides(self, intrinsic: str) -> bool:
+        try:
+            return self.scope_at(self.first).hides(intrinsic)
+        except Unresolved:
+            return False
 
     def scope_at(self, statement: Statement) -> Scope:
         return self.project.analysis(FortranProgram).scope_at(self.file, statement)
@@ -105,7 +109,7 @@ class Site:
     def refusal(self, rule: Rule, statement: Statement, message: str) -> Refusal:
         return refusal(rule, span_of(self.file, statement), message)
 
-    def comments_before(self, statement: Statement) -> str:
+    def comments_before(self, statement: Statement) -> Piece:
         """The lines since the last statement, with any compiler hints, for a template."""
         source, texts = self.file.source, []
         for later in self.file.statements[statement.index : 0 : -1]:
@@ -124,8 +128,8 @@ class Site:
     @cached_property
     def _wrapping(self) -> set[int]:
         """The statements within the construct that only enclose its work, and go with it."""
-        body = self.construct.body
-        if not is_workshare(self.construct.first):
+        body = self.body
+        if not is_workshare(self.first):
             return {each.index for each in body if each.kind == "omp"}
         return {each.index for each in body} - {each.index for each in without_block(body)}
 
@@ -159,3 +163,17 @@ class Site:
             return not action.pointer and describe(action.target, self.scope_at(statement)).rank > 0
         except (Unresolved, RecursionError):
             return True
+
+
+class Site(Region):
+    """The statements of a construct."""
+
+    construct: Construct
+
+    def __init__(self, project: Project, construct: Construct) -> None:
+        super().__init__(project, construct.file, construct.body)
+        self.construct, self.clauses = construct, construct.directive.clauses
+        self.starts_team = self.team is construct
+        ends = (construct.directive, construct.end)
+        self.waits = not (self.starts_team or any(e and e.clause("nowait") for e in ends))
+        self.last_comments = self.comments_before(construct.last)

@@ -12,64 +12,61 @@ from dataclasses import replace
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import crossings, may_be_pointed_together
+from s2s.emit.code import Assign, Piece
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.operands import Array, Position, Slice, Target
 from s2s.rewrites.workshare.pointers import overlap
-from s2s.rewrites.workshare.spelling import intrinsic, quotient, show, spell, times
+from s2s.rewrites.workshare.spelling import intrinsic, quotient, show, subscripted, times, triplet
 from s2s.rewrites.workshare.steps import Each, IndexLoop, Nest
-from s2s.rewrites.workshare.variables import WIDE
 
 _STRIP_ELEMENTS = 256  # enough to pay for a strip's overhead; three of them fit the fastest cache
 _FEW = 32  # a dimension this short cannot keep a team busy
 
 
-def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: str) -> bool:
+def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) -> bool:
     """Add the steps, if all that `nest` reads of its target is a fixed distance away."""
     along = _dimension(nest)
     reach = _reach(nest, nest.loops[along])
     if draft.on_device or reach is None or not (target.is_regular and target.is_arithmetic):
         return False
-    if draft.variables.rebinds:
-        return False  # the buffer cannot be allocated through an associate name
     variables, loop = draft.variables, nest.loops[along]
     others = [each for each in nest.loops if each is not loop]
     width = _width(others, reach)
-    buffer = variables.private(
-        "buffer", f"{type_}, allocatable", spell.subscripts([":"] * (len(nest.loops) + 1))
-    )
-    done, slot, first, last = (
-        variables.private(s, WIDE) for s in ("done", "slot", "first", "last")
-    )
-    strips = IndexLoop(variables.index("strip"), loop.first, loop.last, width)
+    buffer = variables.temporary("buffer", type_, len(nest.loops) + 1, "private")
+    done, slot = (variables.private(stem, "integer") for stem in ("done", "slot"))
+    first, last = (variables.private(stem, loop.variable.type) for stem in ("first", "last"))
+    strips = IndexLoop(variables.index("strip", loop.variable.type), loop.first, loop.last, width)
 
-    def store(start: Affine, from_slot: str) -> str:
+    def store(start: Affine, from_slot: Piece) -> Piece:
         end = intrinsic("min", start + width - 1, loop.last)
         cut: list[Position] = [Slice()] * len(nest.loops)
         cut[along] = Slice(start - loop.first, end - loop.first)
-        held = [spell.triplet(0, show(end - start)) if each is loop else ":" for each in nest.loops]
-        return spell.assign(
-            target.at(cut)[0].text, buffer.text + spell.subscripts([*held, from_slot])
-        )
+        held = [triplet(0, show(end - start)) if each is loop else ":" for each in nest.loops]
+        return Assign(target.at(cut)[0].text, subscripted(buffer.text, [*held, from_slot]))
 
-    cell = [show(each.index - strips.index if each is loop else each.index) for each in nest.loops]
-    element = value.at([each.position for each in nest.loops])
-    compute = spell.assign(buffer.text + spell.subscripts([*cell, slot.text]), element.text)
+    # The other dimensions stay array syntax, where the operands allow it.
+    own = [each for each in nest.loops if each is loop or not (value.cuts and along)]
+    cell = [
+        show(each.index - strips.index if each is loop else each.index) if each in own else ":"
+        for each in nest.loops
+    ]
+    element = value.at([each.position if each in own else Slice() for each in nest.loops])
+    compute: Piece = Assign(subscripted(buffer.text, [*cell, slot.text]), element.text)
     within = replace(
         loop, first=strips.index, last=intrinsic("min", strips.index + width - 1, loop.last)
     )
-    for each in nest.loops:
-        simd = variables.marks_simd and nest.simd and each is nest.loops[0]
-        compute = (within if each is loop else each).around(compute, simd=simd)
+    for each in own:
+        compute = (within if each is loop else each).around(compute)
 
     bounds = [
-        spell.triplet(*map(show, (ZERO, width - 1) if each is loop else (each.first, each.last)))
+        triplet(*map(show, (ZERO, width - 1) if each is loop else (each.first, each.last)))
         for each in nest.loops
     ]
     state = tuple(each.access() for each in (buffer, done, slot, first, last))
     previous = show(intrinsic("modulo", done.value - 1, 2))
     start = overlap.slide_start(buffer.text, bounds, done.text, first.text, last.text)
     body = overlap.slide_strip(
-        *(strips.name, done.text, slot.text, first.text, last.text),
+        *(strips.variable, done.text, slot.text, first.text, last.text),
         *(compute, store(last.value, previous)),
     )
     finish = overlap.slide_finish(

@@ -2,59 +2,96 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of
-from s2s.rewrites.workshare.spelling import show, spell, statement
+from s2s.analysis.arrays.dependence import crossings
+from s2s.analysis.symbolic import trip_count
+from s2s.emit.code import Assign, Piece, Variable, call, lines
+from s2s.rewrites.workshare.spelling import WIDE, intrinsic, show, statement
+
+STRIP = 1024  # elements of the first dimension; enough to hide the cost of starting on them
+FEW = 16  # trips that cannot keep a team evenly busy
+
+
+@dataclass(frozen=True)
+class Strip:
+    """One trip takes `width` values, from its index up to `end`."""
+
+    end: Variable
+    width: int
 
 
 @dataclass(frozen=True)
 class IndexLoop:
-    name: str
+    variable: Variable
     first: Affine
     last: Affine
     step: Affine = ONE
-    wide: bool = True
+    strip: Strip | None = None
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
 
     @property
     def index(self) -> Affine:
-        sign = self.step.constant or 0
-        limits = (self.first, self.last)[:: 1 if sign > 0 else -1] if sign else None
-        atom = Atom(
-            self.name,
-            self.name,
-            varies=frozenset([self.name]),
-            linear=True,
-            limits=(limits[0], limits[1]) if limits else None,
-            wide=self.wide,
-        )
-        return Affine.of(atom)
+        return self._value(self.variable)
 
     @property
     def position(self) -> Affine:
-        """How many iterations have gone before, if the step is 1."""
+        """How many values have gone before, if the step is 1."""
         return self.index - self.first
+
+    @property
+    def last_position(self) -> Affine:
+        return self._value(self.strip.end if self.strip else self.variable) - self.first
+
+    @property
+    def trips(self) -> int | None:
+        span, step = (self.last - self.first).estimate, self.step.estimate
+        return None if span is None or not step else trip_count(0, span, step)
 
     @property
     def reads(self) -> tuple[Access, ...]:
         return reads_of((self.first, self.last, self.step))
 
-    def around(self, body: str, *, simd: bool = False, clauses: str = "") -> str:
-        bounds = (self.first, self.last) + ((self.step,) if self.step != ONE else ())
+    def around(self, body: Piece, *, simd: bool = False, clauses: Piece = "") -> Piece:
+        step = self.step * (self.strip.width if self.strip else 1)
+        if self.strip:
+            end = intrinsic("min", self.index + step - 1, self.last)
+            body = lines(Assign(self.strip.end, show(end)), body)
         texts = [
-            spell.narrowed(show(each), self.name) if each.is_wide and not self.wide else show(each)
-            for each in bounds
+            call("int", show(each), call("kind", self.variable))
+            if each.is_wide and self.variable.type != WIDE
+            else show(each)
+            for each in (self.first, self.last, step)[: 2 if step == ONE else 3]
         ]
-        return statement.loop(self.name, texts, body, simd, clauses)
+        return statement.loop(self.variable, texts, body, simd, clauses)
+
+    def _value(self, variable: Variable) -> Affine:
+        sign = self.step.constant or 0
+        ends = (self.first, self.last) if sign > 0 else (self.last, self.first)
+        atom = Atom(
+            variable.name,
+            variable,
+            varies=frozenset([self.name]),
+            linear=True,
+            limits=ends if sign else None,
+            wide=variable.type == WIDE,
+            default=variable.type == "integer",
+        )
+        return Affine.of(atom)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    text: str
+    text: Piece
     reads: tuple[Access, ...] = ()
     writes: tuple[Access, ...] = ()
-    comments: str = ""  # the user's, from the statement that it came from
+    comments: Piece = ""  # the user's, from the statement that it came from
     early: bool = False  # preparation, which may move up as far as dependences let it
 
 
@@ -65,19 +102,19 @@ class Once(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class Allocate(Once):
-    name: str
+    name: Piece
     bounds: tuple[tuple[Affine, Affine], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Free(Once):
-    names: tuple[str, ...]
+    names: tuple[Piece, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reallocate(Once):
-    name: str
-    misfits: tuple[str, ...]  # conditions, of which none holds if the array has its shape already
+    name: Piece
+    misfit: Piece  # the condition that the array has another shape
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,28 +134,35 @@ class Nest(Step):
     loops: tuple[IndexLoop, ...]
     simd: bool = False  # the body is plain arithmetic, with no order among iterations
     in_order: bool = False  # each thread has to take one run of iterations, the same every time
-    heavy: bool = False  # the body holds loops of its own
-    reductions: tuple[tuple[str, str], ...] = ()  # on a device: operator and variable
-    scratch: tuple[str, ...] = ()  # on a device: variables that each iteration sets for itself
+    heavy: bool = False  # the body holds loops of its own, or array syntax
+    reductions: tuple[tuple[str, Piece], ...] = ()  # operator and variable
 
     @property
     def indices(self) -> tuple[str, ...]:
         return tuple(loop.name for loop in self.loops)
+
+    @property
+    def crossed(self) -> list[tuple[Access, Access]]:
+        return crossings(self.writes, (*self.reads, *self.writes), self.indices)
+
+    @property
+    def is_independent(self) -> bool:
+        return not self.crossed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Step):
     """Every thread runs `text`, and all then take the same branch."""
 
-    condition: str
+    condition: Piece
     then: tuple[Step, ...]
     otherwise: tuple[Step, ...]
 
     @classmethod
     def of(
         cls,
-        text: str,
-        condition: str,
+        text: Piece,
+        condition: Piece,
         then: tuple[Step, ...],
         otherwise: tuple[Step, ...],
         tested: tuple[Access, ...] = (),
@@ -132,3 +176,19 @@ class Choice(Step):
             reads=tested + tuple(access for step in steps for access in step.reads),
             writes=tuple(access for step in steps for access in step.writes),
         )
+
+
+def reduction_clauses(nest: Nest) -> list[Piece]:
+    return [statement.reduction(*each) for each in nest.reductions]
+
+
+def code_of(steps: Iterable[Step]) -> Piece:
+    """All that they hold, to be asked what it names."""
+    return lines(
+        *(
+            lines(
+                step.text, code_of(step.then + step.otherwise) if isinstance(step, Choice) else ""
+            )
+            for step in steps
+        )
+    )

@@ -8,30 +8,35 @@ from dataclasses import replace
 from s2s.analysis.arrays.affine import ZERO, Affine, Atom
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout.text import unmarked
-from s2s.parsers.fortran.expressions import parse_expression
-from s2s.parsers.fortran.syntax import Apply, Component, Constructor, Expr, ImpliedDo, Keyword, Name
-from s2s.rewrites.workshare import matmul, reductions
+from s2s.emit.code import call as called
+from s2s.emit.code import grouped, infix
+from s2s.parsers.fortran.syntax import Apply, Constructor, Expr, ImpliedDo, Keyword
+from s2s.rewrites.workshare import reductions
 from s2s.rewrites.workshare.designators import count
 from s2s.rewrites.workshare.kinds import ARITHMETIC
-from s2s.rewrites.workshare.operands import Array, Axis, Position, Positions, Slice, measured
+from s2s.rewrites.workshare.operands import Array, Axis, Cuts, Position, Positions, Slice, measured
 from s2s.rewrites.workshare.reading import ExpressionReader
 from s2s.rewrites.workshare.spelling import (
     Code,
     derived,
     intrinsic,
     key_of,
+    keyword,
     reads_in,
     show,
-    spell,
     spliced,
     statement,
     times,
+    widened,
 )
 from s2s.rewrites.workshare.steps import Once
-from s2s.rewrites.workshare.variables import WIDE, Wrap
 
+Shifted = Callable[[Positions], Code]
+
+_ZEROS = {"logical": ("logical", ".false."), "complex": ("cmplx", "0", "0")}
+_ZEROS |= {"real": ("real", "0"), "integer": ("int", "0")}
 _MOST_SHIFTS = 3
+_BLOCK = 128  # lines of a product; a compiler multiplies fewer at a fraction of its speed
 
 
 def array(translator: ExpressionReader, expr: Expr, meaning: Reference | None) -> Array:
@@ -46,7 +51,9 @@ def array(translator: ExpressionReader, expr: Expr, meaning: Reference | None) -
         if name in meaning.arguments:
             translator.refuse_if_absent(meaning.arguments[name])
     if meaning.name == "matmul":
-        return matmul.product(translator, expr, meaning)
+        value = product(translator, meaning)
+        on_device = translator.draft.on_device
+        return value if on_device else translator.draft.evaluated(value, translator.type_like(expr))
     if meaning.name not in reductions.NAMES:
         return _BY_NAME[meaning.name](translator, meaning)
     if "dim" in meaning.arguments:
@@ -91,12 +98,12 @@ def _evaluated_once(translator: ExpressionReader, expr: Expr) -> Array:
     if draft.on_device:
         raise Refusal(f"`{expr.text}` cannot be computed element by element")
     rank, code = translator.rank(expr), translator.inline.scalar(expr)
-    copy = draft.variables.temporary("copy", translator.type_like(expr), rank)
+    copy = draft.variables.temporary("tmp", translator.type_like(expr), rank)
     text = statement.allocate_copy(copy.text, code.text)
     draft.add(Once(text=text, reads=code.reads, writes=(draft.owns(copy),)))
     draft.notes.append(f"one thread computes `{expr.text}` first")
     is_arithmetic = translator.base(expr) in ARITHMETIC
-    return replace(measured(copy, rank).read(), is_arithmetic=is_arithmetic)
+    return replace(measured(copy, rank, wide=rank == 1).read(), is_arithmetic=is_arithmetic)
 
 
 def _dimension(translator: ExpressionReader, call: IntrinsicCall, rank: int) -> int:
@@ -122,9 +129,7 @@ def _transpose(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     def at(positions: Positions) -> Code:
         code = matrix.at(positions[::-1])
         is_matrix = all(isinstance(position, Slice) for position in positions)
-        return (
-            replace(code, text=spell.call("transpose", code.text)) if is_matrix else _enclosed(code)
-        )
+        return replace(code, text=called("transpose", code.text)) if is_matrix else _enclosed(code)
 
     return replace(matrix, axes=matrix.axes[::-1], at=at)
 
@@ -138,13 +143,12 @@ def _spread(translator: ExpressionReader, call: IntrinsicCall) -> Array:
         return _enclosed(source.at(_with(positions, new)))
 
     axes = (*source.axes[:new], copies, *source.axes[new:])
-    return replace(source, axes=axes, at=at, takes_slices=False)
+    return replace(source, axes=axes, at=at, cuts=Cuts.ELEMENTS)
 
 
 def _enclosed(code: Code) -> Code:
     """An element takes the place of a call, so it has to bind as tightly."""
-    is_primary = isinstance(parse_expression(unmarked(code.text)), Apply | Component | Name)
-    return code if is_primary else replace(code, text=spell.group(code.text))
+    return replace(code, text=grouped(code.text))
 
 
 def _shift(
@@ -159,7 +163,7 @@ def _shift(
     def at(positions: Positions) -> Affine:
         others = _with(positions, dimension)
         code, varies = shifts.at(others), frozenset().union(*(_point(p).varies for p in others))
-        return Affine.of(Atom(key_of(code.text), spell.group(code.text), code.reads, varies))
+        return Affine.of(Atom(key_of(code.text), grouped(code.text), code.reads, varies))
 
     return at
 
@@ -178,53 +182,96 @@ def _shifts_deep(expr: Expr) -> int:
     return is_shift + max(map(_shifts_deep, expr.children), default=0)
 
 
+def _shifted(call: IntrinsicCall, source: Array, along: int, *others: Array) -> Shifted:
+    """The intrinsic itself, for a slice that has all of the dimension."""
+
+    def at(positions: Positions) -> Code:
+        codes = [each.at(positions) for each in (source, *others)]
+        dim = sum(isinstance(each, Slice) for each in positions[: along + 1])
+        text = called(call.name, *(code.text for code in codes), keyword("dim", str(dim)))
+        return Code(text, reads_in(codes))
+
+    return at
+
+
+def _cuts(translator: ExpressionReader, call: IntrinsicCall, source: Array) -> Cuts:
+    given = [call.arguments[name] for name in ("shift", "boundary") if name in call.arguments]
+    return Cuts.ELEMENTS if any(map(translator.rank, given)) else min(source.cuts, Cuts.LINES)
+
+
 def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     source, draft = _source(translator, call.arguments["array"]), translator.draft
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
-    period, distance = intrinsic("max", size, 1), None  # a constant divisor of 0 does not compile
-    if not translator.rank(call.arguments["shift"]) and not draft.on_device:
+    period = intrinsic("max", size, 1)  # a constant divisor of 0 does not compile
+    cuts, distance = _cuts(translator, call, source), None
+    is_sliced = cuts and source.rank > 1 and not draft.tunes
+    if not (is_sliced or translator.rank(call.arguments["shift"]) or draft.on_device):
         # One division here saves one for each element.
         reduced = intrinsic("modulo", shift(()), period)
-        distance = draft.hoist(Code(show(reduced), reduced.reads), WIDE).value
+        code = Code(show(reduced), reduced.reads)
+        distance = draft.hoist(code, draft.integer(reduced), "ahead").value
 
     def at(positions: Positions) -> Code:
+        if isinstance(position := positions[along], Slice):
+            return _shifted(call, source, along, _uniform(shift(())))(positions)
         if distance:
-            ahead = _point(positions[along]) + distance
-            fits = spell.infix("<", [show(ahead), show(size)])
-            text = spell.call("merge", show(ahead), show(ahead - size), fits)
-            moved = derived(text, [ahead, size])
-            for index in (atom for atom, factor in ahead.terms if atom.limits and factor == 1):
-                limit = size - ahead + Affine.of(index)
-                if not limit.varies:
-                    wrap = Wrap(text, index.text, show(ahead), show(size), show(limit))
-                    draft.variables.wraps.append(wrap)
+            ahead = position + distance
+            if not (ahead.is_default and size.is_default):
+                ahead = widened(ahead)
+            fits = infix("<", show(ahead), show(size))
+            moved = derived(called("merge", show(ahead), show(ahead - size), fits), [ahead, size])
         else:
-            moved = intrinsic("modulo", _point(positions[along]) + shift(positions), period)
+            moved = intrinsic("modulo", position + shift(positions), period)
         return _enclosed(source.at(_with(positions, along, moved)))
 
-    return replace(source, at=at, takes_slices=False)
+    return replace(source, at=at, cuts=cuts)
+
+
+def _uniform(value: Affine) -> Array:
+    return Array.uniform(Code(show(value), value.reads))
 
 
 def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     given = call.arguments["array"]
-    source = _source(translator, given)
+    source, base = _source(translator, given), translator.base(given)
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
-    boundary = Array.uniform(Code(spell.zero(translator.base(given), translator.kind_like(given))))
+    name, *zero = _ZEROS[base]
+    boundary = Array.uniform(Code(called(name, *zero, translator.kind_like(given))))
     if "boundary" in call.arguments:
         boundary = translator.array(call.arguments["boundary"])
 
     def at(positions: Positions) -> Code:
-        moved = _point(positions[along]) + shift(positions)
+        if isinstance(position := positions[along], Slice):
+            return _shifted(call, source, along, _uniform(shift(())), boundary)(positions)
+        moved = position + shift(positions)
         # merge evaluates both choices, so the position has to be a valid one either way.
         nearest = intrinsic("max", intrinsic("min", moved, size - 1), ZERO)
         codes = [source.at(_with(positions, along, nearest)), boundary.at(_with(positions, along))]
-        fits = [spell.infix(">=", [show(moved), 0]), spell.infix("<", [show(moved), show(size)])]
-        text = spell.call("merge", codes[0].text, codes[1].text, spell.infix(".and.", fits))
+        fits = infix("&&", infix(">=", show(moved), 0), infix("<", show(moved), show(size)))
+        text = called("merge", codes[0].text, codes[1].text, fits)
         return Code(text, (*reads_in(codes), *moved.reads, *size.reads))
 
-    return replace(source, at=at, takes_slices=False)
+    return replace(source, at=at, cuts=_cuts(translator, call, source))
+
+
+def product(translator: ExpressionReader, call: IntrinsicCall) -> Array:
+    """`matmul`, as the compiler's own on blocks of lines; on a device, element by element."""
+    left, right = (translator.sliceable(call.arguments[name]) for name in ("matrix_a", "matrix_b"))
+    translator.draft.workloads.append((*left.axes, *right.axes[1:]))
+    rows = left.rank - 1
+    fold, join = ("any", "&&") if call.value.type.base == "logical" else ("sum", "*")
+
+    def at(positions: Positions) -> Code:
+        codes = [left.at([*positions[:rows], Slice()]), right.at([Slice(), *positions[rows:]])]
+        texts = [code.text for code in codes]
+        if isinstance(positions[0], Slice):
+            return Code(called("matmul", *texts), reads_in(codes))
+        return Code(called(fold, infix(join, *texts)), reads_in(codes))
+
+    cuts = Cuts.ELEMENTS if translator.draft.on_device else Cuts.ANY
+    return Array((*left.axes[:rows], *right.axes[1:]), at, cuts, False, _BLOCK)
 
 
 def _model(translator: ExpressionReader, shape: Expr) -> Expr | None:
@@ -243,14 +290,16 @@ def _reshape(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     else:
         assert isinstance(shape, Constructor)
         sizes = [*map(translator.integer, shape.items)]
+    is_short = source.axes[0].size.is_default
 
     def at(positions: Positions) -> Code:
         number = ZERO
         for size, position in reversed([*zip(sizes, positions, strict=True)]):
-            number = times(number, size) + _point(position)
+            place = _point(position)
+            number = times(number, size) + (place if is_short else widened(place))
         return _enclosed(source.at([number]))
 
-    return replace(source, axes=tuple(map(Axis.of, sizes)), at=at, takes_slices=False)
+    return replace(source, axes=tuple(map(Axis.of, sizes)), at=at, cuts=Cuts.ELEMENTS)
 
 
 def _implied_do(translator: ExpressionReader, expr: Constructor) -> Array:
@@ -258,12 +307,13 @@ def _implied_do(translator: ExpressionReader, expr: Constructor) -> Array:
     assert isinstance(loop, ImpliedDo)
     first, last, *rest = map(translator.integer, loop.bounds)
     step = rest[0] if rest else Affine.of(1)
-    kind = spell.call("kind", spliced(loop.variable))
+    kind = called("kind", spliced(loop.variable))
     item, name = loop.items[0], loop.variable.name
 
     def at(positions: Positions) -> Code:
         value = first + times(_point(positions[0]), step)
-        index = derived(spell.call("int", show(value), kind), [value], wide=False)
+        text = called("int", show(value), kind)
+        index = Affine.of(Atom(key_of(text), text, value.reads, value.varies))
         return _enclosed(replace(translator.inline, indices={name: index}).scalar(item))
 
     if translator.base(item) not in ARITHMETIC or any(
@@ -271,7 +321,7 @@ def _implied_do(translator: ExpressionReader, expr: Constructor) -> Array:
         for node in item.walk()
     ):
         return _evaluated_once(translator, expr)
-    return Array((Axis.of(count(first, last, step)),), at, False, is_arithmetic=False)
+    return Array((Axis.of(count(first, last, step)),), at, Cuts.ELEMENTS, is_arithmetic=False)
 
 
 def _along_lines(translator: ExpressionReader, expr: Apply, call: IntrinsicCall) -> Array:
@@ -290,7 +340,7 @@ def _along_lines(translator: ExpressionReader, expr: Apply, call: IntrinsicCall)
         return Code(spliced(expr, splices), reads_in(codes.values()))
 
     axes = (*lead.axes[:along], *lead.axes[along + 1 :])
-    return Array(axes, at, takes_slices=False, is_arithmetic=False)
+    return Array(axes, at, Cuts.ELEMENTS, is_arithmetic=False)
 
 
 _BY_NAME: dict[str, Callable[[ExpressionReader, IntrinsicCall], Array]] = {

@@ -18,6 +18,7 @@ from s2s.analysis.fortran.references import (
 )
 from s2s.analysis.fortran.typing import describe
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Joined, Piece, call, grouped, tight
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
@@ -35,12 +36,11 @@ from s2s.rewrites.workshare.designators import section
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import Array, Target, elementwise
 from s2s.rewrites.workshare.reading import ExpressionReader
-from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spell, spliced
+from s2s.rewrites.workshare.spelling import Code, key_of, reads_in, show, spliced
 
 # These ask about a type, so they read nothing and may stand where a constant has to.
 _TYPE_INQUIRIES = {"kind", "huge", "tiny", "epsilon", "digits", "precision", "range", "radix"}
 _TYPE_INQUIRIES |= {"bit_size", "minexponent", "maxexponent", "new_line"}
-_CHEAP = {"real", "int", "dble", "cmplx", "abs", "min", "max", "merge", "conjg", "aimag", "sign"}
 
 
 class Translator(ExpressionReader):
@@ -54,7 +54,7 @@ class Translator(ExpressionReader):
         if self.rank(expr):
             return self.inline.scalar(expr)
         if isinstance(meaning, IntrinsicCall) and reductions.can_share(self, meaning):
-            return reductions.share(self, expr, meaning).code
+            return reductions.share(self, expr, meaning)
         code = self._as_written(expr, meaning)
         if self._is_hoisted(expr, meaning, code):
             return self.draft.hoist(code, self.type_like(expr)).code
@@ -66,7 +66,7 @@ class Translator(ExpressionReader):
         value = self.integer(expr)
         if len(self.draft.steps) == before:
             return self.inline.scalar(expr), value
-        return Code(show(value), value.reads), value
+        return Code(tight(show(value)), value.reads), value
 
     def integer(self, expr: Expr) -> Affine:
         if isinstance(expr, Name) and expr.name in self.indices:
@@ -77,15 +77,28 @@ class Translator(ExpressionReader):
         if not has_macro and (value := self._linear(expr)):
             return value
         code = self.scalar(expr)
-        is_primary = not has_macro and not isinstance(expr, Operation)
-        text = code.text if is_primary else spell.group(code.text)
+        text = grouped(Joined((code.text,), is_primary=False)) if has_macro else code.text
         # Subscripts are rearranged, and their partial sums need room.
         is_short = describe(expr, self.scope).type.kind in (1, 2)
-        text = spell.wide(code.text) if is_short else text
+        text = call("int", code.text) if is_short else text
         varies = [self.indices[name].varies for name in names if name in self.indices]
         key, estimate = key_of(text, keep_case=has_macro), constant(expr, self.scope)
-        moves = frozenset[str]().union(*varies)
-        return Affine.of(Atom(key, text, code.reads, moves, wide=is_short, estimate=estimate))
+        atom = Atom(key, text, code.reads, frozenset[str]().union(*varies), estimate=estimate)
+        return Affine.of(replace(atom, default=is_short or self._is_default(expr)))
+
+    def _is_default(self, expr: Expr) -> bool:
+        """Whether an integer has the default kind, whatever the flags and named kinds are."""
+        meaning = self.meaning(expr)
+        if isinstance(meaning, Designator):
+            type_ = meaning.parts[-1].symbol.type
+            is_declared = meaning.symbol.storage != "associate" and not meaning.symbol.has("macro")
+            return bool(type_ and type_.kind == 4 and not type_.kind_text and is_declared)
+        if isinstance(meaning, IntrinsicCall):
+            if meaning.name in ("size", "lbound", "ubound", "len", "int", "nint", "count"):
+                return "kind" not in meaning.arguments
+        elif meaning or isinstance(expr, Literal):
+            return expr.text.isdigit()
+        return self.base(expr) == "integer" and all(map(self._is_default, _operands(expr)))
 
     def array(self, expr: Expr) -> Array:
         if not self.rank(expr):
@@ -96,10 +109,6 @@ class Translator(ExpressionReader):
         if _is_elemental(expr, meaning):
             return self._elemental(expr, meaning)
         return transformations.array(replace(self, in_target=False), expr, meaning)
-
-    def sliceable(self, expr: Expr) -> Array:
-        array = self.array(expr)
-        return array if array.takes_slices else self.draft.evaluated(array, self.type_like(expr))
 
     def vector(self, expr: Expr) -> Array:
         """A vector subscript; a copy of it where the assignment would change it."""
@@ -206,15 +215,15 @@ class Translator(ExpressionReader):
             return False
         if may_change(self.written, code.reads):
             return True
-        is_optional = self.hoisting == "invariants" and not self.draft.on_device
         if isinstance(meaning, UserCall):
+            is_optional = self.hoisting == "invariants" and not self.draft.on_device
             return is_optional or not meaning.elemental
         if not isinstance(meaning, IntrinsicCall):
             return False
         if meaning.category == "inquiry":
             subject = next(iter(meaning.arguments.values()))
             return not isinstance(self.meaning(subject), Designator)
-        return meaning.category != "elemental" or (is_optional and meaning.name not in _CHEAP)
+        return meaning.category != "elemental"
 
     def _elemental(self, expr: Expr, meaning: Reference | None) -> Array:
         operands = _operands(expr)
@@ -267,6 +276,6 @@ def _operands(expr: Expr) -> list[Expr]:
     return arguments
 
 
-def _rebuilt(expr: Expr, operands: Sequence[Expr], texts: Sequence[str]) -> str:
+def _rebuilt(expr: Expr, operands: Sequence[Expr], texts: Sequence[Piece]) -> Piece:
     pairs = zip(operands, texts, strict=True)
     return spliced(expr, [(operand.start, operand.end, text) for operand, text in pairs])

@@ -1,25 +1,27 @@
-"""WHERE: one loop with IF inside where elements are independent, else statement by statement."""
+"""WHERE: one loop where elements are independent, else statement by statement."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import reads_of
-from s2s.analysis.arrays.dependence import crossings, may_change
+from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Piece, call, infix, lines
 from s2s.parsers.fortran.syntax import Assignment, Expr
 from s2s.rewrites.workshare import assignments
-from s2s.rewrites.workshare.body import Masked, assignments_in
-from s2s.rewrites.workshare.operands import Array, elementwise, measured
+from s2s.rewrites.workshare.body import Item, Masked, assignments_in
+from s2s.rewrites.workshare.draft import Sweep
+from s2s.rewrites.workshare.operands import Array, Cuts, Target, common_axes, elementwise, measured
 from s2s.rewrites.workshare.pointers import add_unless_crossed, addresses_decide
-from s2s.rewrites.workshare.spelling import Code, lines, spell, statement
-from s2s.rewrites.workshare.steps import IndexLoop, Nest
+from s2s.rewrites.workshare.spelling import Code
+from s2s.rewrites.workshare.steps import Nest
 from s2s.rewrites.workshare.translator import Translator
 
-STATE = "integer(2)"
+STATE = "integer"
 
 _NOT_POINTWISE = "its elements depend on each other"
 
@@ -37,15 +39,12 @@ class Move:
     then: int = 0  # the new state, where the mask holds or there is none
     otherwise: int = 0
 
-    def guard(self, state: str) -> str:
+    def guard(self, state: Piece) -> Piece:
         assert self.states
-        if len(self.states) == 1:
-            return spell.infix("==", [state, self.states[0]])
-        return spell.infix(">=", [state, self.states[0]])
+        return infix("==" if len(self.states) == 1 else ">=", state, self.states[0])
 
-    def new_state(self, mask: str = "") -> str:
-        states = map(spell.short, (self.then, self.otherwise))
-        return spell.call("merge", *states, mask) if mask else str(self.then)
+    def new_state(self, mask: Piece = "") -> Piece:
+        return call("merge", self.then, self.otherwise, mask) if mask else str(self.then)
 
 
 def moves(construct: Masked) -> Iterator[Move]:
@@ -79,9 +78,10 @@ def lower(outer: Translator, construct: Masked) -> None:
         assignments.require_intrinsic(outer, assignment)
     try:
         with outer.draft.attempt():
-            nest = _Fused(outer).nest(construct)
-            crossed = crossings(nest.writes, (*nest.reads, *nest.writes), nest.indices)
-            if crossed and not addresses_decide(nest, crossed):
+            fused = _Fused(outer, construct)
+            nest = fused.nest(Cuts.ELEMENTS if outer.draft.tunes else Cuts.ANY)
+            nest = nest if nest.is_independent else fused.nest(Cuts.ELEMENTS)
+            if not (nest.is_independent or addresses_decide(outer.draft, nest)):
                 raise Refusal(_NOT_POINTWISE)
     except Refusal:
         _in_turn(outer, construct)
@@ -94,64 +94,61 @@ def _for_assignment(outer: Translator, assignment: Assignment) -> Translator:
     return replace(outer, hoisting="needed", written=(write,))
 
 
-@dataclass
 class _Fused:
-    outer: Translator
-    loops: tuple[IndexLoop, ...] = ()
-    reads: list[Access] = field(default_factory=list)
-    writes: list[Access] = field(default_factory=list)
-    is_arithmetic: bool = True
+    """The whole construct in one loop."""
 
-    def nest(self, construct: Masked) -> Nest:
-        text = self._construct(construct)
-        bounds = [access for loop in self.loops for access in loop.reads]
+    def __init__(self, outer: Translator, construct: Masked) -> None:
+        self.draft, self.construct = outer.draft, construct
+        self.values: dict[Expr, Array] = {}  # of masks too
+        self.targets: dict[Expr, Target] = {}
+        written: list[Access] = []
+        for move in moves(construct):
+            before = len(self.draft.steps)
+            if each := move.assignment:
+                translator = _for_assignment(outer, each)
+                self.values[each.value] = translator.array(each.value)
+                self.targets[each.target] = translator.target(each.target)
+            elif move.mask:
+                self.values[move.mask] = replace(outer, hoisting="needed").array(move.mask)
+            # What was just taken out of the loop must not need a statement that stays in it.
+            if any(may_change(written, step.reads) for step in self.draft.steps[before:]):
+                raise Refusal(_NOT_POINTWISE)
+            written += translator.written if each else ()
+
+    def nest(self, cuts: Cuts) -> Nest:
+        operands: list[Array | Target] = [*self.values.values(), *self.targets.values()]
+        cuts = min(cuts, *(each.cuts for each in self.values.values()))
+        axes = common_axes([each.axes for each in operands])
+        sweep = self.draft.sweep(axes, cuts, is_costly=True)
+        reads, writes = [*sweep.reads], list[Access]()
+        text = self._text(self.construct, sweep, reads, writes)
+        is_plain = all(each.is_arithmetic for each in operands)
         return Nest(
             text=text,
-            reads=(*self.reads, *bounds),
-            writes=tuple(self.writes),
-            loops=self.loops,
-            simd=self.is_arithmetic,
+            reads=tuple(reads),
+            writes=tuple(writes),
+            loops=sweep.loops,
+            simd=is_plain and not sweep.has_slices,
+            heavy=sweep.has_slices,
         )
 
-    def _construct(self, construct: Masked) -> str:
-        arms = []
-        for mask, items in construct.arms:
-            condition = self._mask(mask) if mask else None
-            body = [
-                self._assignment(item) if isinstance(item, Assignment) else self._construct(item)
-                for item in items
-                if isinstance(item, Assignment | Masked)
-            ]
-            arms.append((condition, lines(*body)))
-        return statement.branch("if", arms)
+    def _text(self, item: Item, sweep: Sweep, reads: list[Access], writes: list[Access]) -> Piece:
+        def value(expr: Expr) -> Piece:
+            code = self.values[expr].at(sweep.positions)
+            reads.extend(code.reads)
+            return code.text
 
-    def _mask(self, mask: Expr) -> str:
-        before = len(self.outer.draft.steps)
-        array = replace(self.outer, hoisting="needed").array(mask)
-        self._require_independent(before)
-        self.loops = self.loops or self.outer.draft.loops(array.axes)
-        return self._element(array)
-
-    def _assignment(self, assignment: Assignment) -> str:
-        before, translator = len(self.outer.draft.steps), _for_assignment(self.outer, assignment)
-        value, target = translator.array(assignment.value), translator.target(assignment.target)
-        self._require_independent(before)
-        place, write = target.at([loop.position for loop in self.loops])
-        self.reads += place.reads
-        self.writes.append(write)
-        self.is_arithmetic &= target.is_arithmetic
-        return spell.assign(place.text, self._element(value))
-
-    def _element(self, array: Array) -> str:
-        code = array.at([loop.position for loop in self.loops])
-        self.reads += code.reads
-        self.is_arithmetic &= array.is_arithmetic
-        return code.text
-
-    def _require_independent(self, before: int) -> None:
-        """What was just taken out of the loop must not need a statement that stays in it."""
-        if any(may_change(self.writes, step.reads) for step in self.outer.draft.steps[before:]):
-            raise Refusal(_NOT_POINTWISE)
+        if isinstance(item, Assignment):
+            place, write = self.targets[item.target].at(sweep.positions)
+            reads += place.reads
+            writes.append(write)
+            return self.draft.assign(place.text, value(item.value), item)
+        assert isinstance(item, Masked)
+        arms = [
+            (mask and value(mask), lines(*(self._text(e, sweep, reads, writes) for e in items)))
+            for mask, items in item.arms
+        ]
+        return sweep.masked(*arms)
 
 
 def _in_turn(outer: Translator, construct: Masked) -> None:
@@ -159,20 +156,20 @@ def _in_turn(outer: Translator, construct: Masked) -> None:
     first, *rest = moves(construct)
     assert first.mask
     mask = masks.array(first.mask)
-    variable, state = draft.temporary(STATE, mask.axes)
+    variable, state = draft.room_for(STATE, mask.axes)
     draft.add(draft.nest(state, elementwise([mask], first.new_state)))
     writes = [outer.inline.whole(each.target)[1] for each in assignments_in(construct)]
     ends = [end for axis in mask.axes for end in (axis.first, axis.last, *axis.sizes)]
     if may_change(writes, reads_of(ends)):
         if draft.on_device:  # where a temporary may be larger than was asked for
             raise Refusal("it changes the bounds of its own mask")
-        state = measured(variable, mask.rank)
+        state = measured(variable, mask.rank, wide=mask.rank == 1)
     for move in rest:
         guard = elementwise([state.read()], move.guard)
         if move.assignment:
             translator, expr = _for_assignment(outer, move.assignment), move.assignment.target
             value = translator.array(move.assignment.value)
-            assignments.store(translator, expr, translator.target(expr), value, guard)
+            assignments.store(translator, move.assignment, translator.target(expr), value, guard)
         else:
             tested = [masks.array(move.mask)] if move.mask else [Array.uniform(Code(""))]
             value = elementwise(tested, move.new_state)

@@ -11,13 +11,13 @@ from s2s.analysis.openmp.clauses import COPIED_OUT
 from s2s.analysis.openmp.maps import map_items
 from s2s.analysis.openmp.sharing import Sharing, goes_by_value
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout import verbatim
+from s2s.emit.code import Assign, Piece, Verbatim, call, lines
 from s2s.parsers.directives import Clause, Directive
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.blocks import in_block
+from s2s.rewrites.workshare.declaring import in_block
 from s2s.rewrites.workshare.device.kernels import Launcher, Placement, device
 from s2s.rewrites.workshare.device.operands import (
     VariableUse,
@@ -32,9 +32,10 @@ from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.legality import only_accumulates
 from s2s.rewrites.workshare.planning import Planner
 from s2s.rewrites.workshare.schedule import arranged
-from s2s.rewrites.workshare.spelling import lines, spell
+from s2s.rewrites.workshare.spelling import clause as made
+from s2s.rewrites.workshare.spelling import typed
 from s2s.rewrites.workshare.steps import Nest, Reallocate, Step
-from s2s.rewrites.workshare.variables import NewVariables
+from s2s.rewrites.workshare.variables import Names, NewVariables, variables_in
 
 _DEVICE_DATA = ("is_device_ptr", "has_device_addr")
 _SIZES = ("num_teams", "thread_limit", "num_threads", "proc_bind")
@@ -54,24 +55,26 @@ class TargetLowering:
             for use in uses_in(self.region.site, self.region.units)
             if isinstance(use, VariableUse)
         ]
-        self._variables = NewVariables(self.region.site.file.source, on_device=True)
-        self._copies: dict[Symbol, str] = {}
+        self._variables = NewVariables(Names(self.region.site.file.source), "device")
+        self._copies: dict[Symbol, Piece] = {}
         self._sharing = {use.symbol: self._sharing_of(use) for use in self._uses}
 
-    def text(self) -> str:
+    def text(self) -> Piece:
         require_few(self.region.units, self._uses)
         self._require_known_clauses()
         self._require_accumulation()
         self._copy_assigned_scalars()
         steps = self._plan()
         first, *rest = arranged(steps, on_device=True)
-        if isinstance(first, Nest) and not (rest or self._variables.resident or self._copies):
+        if isinstance(first, Nest) and not (
+            rest or variables_in(first.text, "shared") or self._copies
+        ):
             body = lines(first.comments, self._one_kernel(first))
         else:
             body = self._several_kernels(steps)
         site = self.region.site
         trailing = site.comments_before(site.construct.last)
-        return lines(in_block(site, self._variables, body), trailing)
+        return lines(in_block(site, self._variables.names, body), trailing)
 
     def _require_known_clauses(self) -> None:
         for directive in self.region.directives:
@@ -126,7 +129,7 @@ class TargetLowering:
             is_plain = symbol.type and symbol.type.base in ARITHMETIC
             if not (is_plain and (is_value or is_array)) or symbol.has("equivalence", "optional"):
                 raise Refusal(f"`{use.name}` {reason}, so gfortran cannot map it on its own")
-            found[symbol] = StandIn(verbatim(use.name), symbol)
+            found[symbol] = StandIn(use.name, symbol)
         return [*found.values()]
 
     def _copy_assigned_scalars(self) -> None:
@@ -140,15 +143,14 @@ class TargetLowering:
                     or not symbol.type
                 ):
                     raise Refusal(f"it assigns to its private copy of `{symbol.name}`")
-                kind = spell.call("kind", verbatim(use.name))
-                type_ = spell.typed(symbol.type.base, kind)
+                kind = call("kind", Verbatim(use.name))
+                type_ = typed(symbol.type.base, kind)
                 self._copies[symbol] = self._variables.private(symbol.name, type_).text
 
     def _plan(self) -> list[Step]:
         planner = Planner(self.region.site, Draft(self._variables), self.original, self._copies)
         for unit in self.region.units:
             planner.plan(unit)
-        self._variables = planner.draft.variables
         for finding in planner.findings:
             is_copied = finding.rule in (rules.ON_ONE_THREAD, rules.ONE_UNIT)
             if finding.rule is rules.UNANALYSED or (is_copied and self._copies):
@@ -160,42 +162,42 @@ class TargetLowering:
             raise Refusal("it is empty")
         return steps
 
-    def _one_kernel(self, nest: Nest) -> str:
+    def _one_kernel(self, nest: Nest) -> Piece:
         kept = self.region.target.clauses_named("map", "defaultmap", "device", "nowait", "depend")
         placement = Placement(*self._conditions("target")[:1])
         return self._launcher((), placement).kernel(nest, _texts(kept))
 
-    def _several_kernels(self, steps: Sequence[Step]) -> str:
+    def _several_kernels(self, steps: Sequence[Step]) -> Piece:
         stand_ins = self._stand_ins()
         target, before, saved = self.region.target, [], {}
         if depends := target.clauses_named("depend"):
             before.append(device.wait_for(_texts(depends)))
-        numbers = [verbatim(clause.items[0]) for clause in target.clauses_named("device")]
+        numbers = [Verbatim(clause.items[0]) for clause in target.clauses_named("device")]
         for name, type_, values in (
             ("if", "logical", self._conditions("target")),
             ("device", "integer", numbers),
         ):
             if values:  # once, as the region may change what they depend on
                 variable = self._variables.private(name, type_)
-                before.append(device.with_openmp(spell.assign(variable.text, values[0])))
+                before.append(device.with_openmp(Assign(variable.text, values[0])))
                 saved[name] = variable.text
-        names = {use.symbol: verbatim(use.name) for use in self._uses}
-        before += [spell.assign(copy, names[symbol]) for symbol, copy in self._copies.items()]
-        after = [spell.assign(names[symbol], copy) for symbol, copy in self._copies.items()]
+        names = {use.symbol: Verbatim(use.name) for use in self._uses}
+        before += [Assign(copy, names[symbol]) for symbol, copy in self._copies.items()]
+        after = [Assign(names[symbol], copy) for symbol, copy in self._copies.items()]
 
-        explicit = [verbatim(item) for each in target.clauses_named("map") for item in each.items]
+        explicit = [Verbatim(item) for each in target.clauses_named("map") for item in each.items]
         implicit, copies = self._implicitly_mapped(), [*self._copies.values()]
         maps = [
             *_texts(target.clauses_named("map")),
-            device.clause("map", implicit, "tofrom"),
-            device.clause("map", copies, "to"),
+            made("map", implicit, "tofrom"),
+            made("map", copies, "to"),
         ]
         placement = Placement(saved.get("if"), saved.get("device"))
         launcher = self._launcher((*explicit, *implicit, *copies), placement)
         body = with_stand_ins(launcher.in_data_region(maps, steps), stand_ins, self._variables)
         return lines(*before, body, device.without_openmp(lines(*after)) if after else "")
 
-    def _implicitly_mapped(self) -> list[str]:
+    def _implicitly_mapped(self) -> list[Piece]:
         """Not arrays that an outer region maps, nor those that may be mapped in part only."""
         site = self.region.site
         items = map_items(site.links.construct(site.construct))
@@ -213,7 +215,7 @@ class TargetLowering:
         if parts:  # these may be other names for such an array
             outer |= {use.name.lower() for use in self._uses if _is_a_view(use.symbol)}
         wanted = {
-            use.symbol: verbatim(use.name)
+            use.symbol: Verbatim(use.name)
             for use in self._uses
             if self._sharing[use.symbol] in ("mapped", *COPIED_OUT)
             and not use.symbol.has("declare target")
@@ -223,7 +225,7 @@ class TargetLowering:
         }
         return [*wanted.values()]
 
-    def _launcher(self, mapped: tuple[str, ...], placement: Placement) -> Launcher:
+    def _launcher(self, mapped: tuple[Piece, ...], placement: Placement) -> Launcher:
         region = self.region
         # A scalar is firstprivate as it is, and flang 22 does not implement the clause.
         is_used = {
@@ -232,22 +234,22 @@ class TargetLowering:
             if use.symbol not in self._copies and not self._goes_by_value(use.symbol)
         }
         copied = [
-            verbatim(item)
+            Verbatim(item)
             for clause in region.target.clauses_named("firstprivate")
             for item in clause.items
             if root_name(item) in is_used - region.named_in("map")
         ]
-        data = [*_texts(region.clauses(*_DEVICE_DATA)), device.clause("firstprivate", copied)]
-        sizes = {clause.name: verbatim(clause.text) for clause in region.clauses(*_SIZES)}
-        teams = [*sizes.values(), device.clause("if", self._conditions("parallel")[:1], "parallel")]
+        data = [*_texts(region.clauses(*_DEVICE_DATA)), made("firstprivate", copied)]
+        sizes = {clause.name: Verbatim(clause.text) for clause in region.clauses(*_SIZES)}
+        teams = [*sizes.values(), made("if", self._conditions("parallel")[:1], "parallel")]
         is_too_deep = too_deep_for_lanes(region.site, uses_in(region.site, region.units))
         return Launcher(
             self._variables, self._is_on_host, is_too_deep, mapped, placement, (*data,), (*teams,)
         )
 
-    def _conditions(self, construct: str) -> list[str]:
+    def _conditions(self, construct: str) -> list[Piece]:
         return [
-            verbatim(", ".join(clause.items))
+            Verbatim(", ".join(clause.items))
             for directive in self.region.directives
             for clause in directive.clauses_named("if")
             if _applies(clause, directive, construct)
@@ -290,5 +292,5 @@ def _is_scalar(symbol: Symbol) -> bool:
     return not symbol.rank and bool(symbol.type and symbol.type.base in ARITHMETIC)
 
 
-def _texts(clauses: Sequence[Clause]) -> list[str]:
-    return [verbatim(clause.text) for clause in clauses]
+def _texts(clauses: Sequence[Clause]) -> list[Piece]:
+    return [Verbatim(clause.text) for clause in clauses]

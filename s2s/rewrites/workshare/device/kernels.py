@@ -8,28 +8,37 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, sums_in
-from s2s.emit.layout.text import unmarked
+from s2s.emit.code import Assign, Idioms, Piece, Variable, Verbatim, found, lines
 from s2s.rewrites.workshare.device.region import root_name
 from s2s.rewrites.workshare.looping import kernel_loops
 from s2s.rewrites.workshare.schedule import arranged
-from s2s.rewrites.workshare.spelling import Fragments, intrinsic, lines, show, spell, statement
-from s2s.rewrites.workshare.steps import Allocate, Choice, Free, Nest, Step
-from s2s.rewrites.workshare.variables import WIDE, NewVariables, host
+from s2s.rewrites.workshare.spelling import (
+    WIDE,
+    branch,
+    clause,
+    intrinsic,
+    show,
+    statement,
+    subscripted,
+    triplet,
+)
+from s2s.rewrites.workshare.steps import Allocate, Choice, Free, Nest, Step, reduction_clauses
+from s2s.rewrites.workshare.variables import NewVariables, variables_in
 
-device = Fragments("workshare/device")
+device = Idioms("workshare/device")
 
 
 @dataclass(frozen=True)
 class Placement:
     """The `if` and `device` clauses that every construct of a region gets."""
 
-    condition: str | None = None
-    number: str | None = None
+    condition: Piece | None = None
+    number: Piece | None = None
 
-    def on(self, construct: str) -> list[str]:
+    def on(self, construct: str) -> list[Piece]:
         return [
-            device.clause("if", [self.condition] if self.condition else [], construct),
-            device.clause("device", [self.number] if self.number else []),
+            clause("if", [self.condition] if self.condition else [], construct),
+            clause("device", [self.number] if self.number else []),
         ]
 
 
@@ -37,35 +46,31 @@ class Placement:
 class Launcher:
     variables: NewVariables
     is_on_host: Callable[[Access], bool]  # whether the host knows what the device would read
-    is_too_deep: Callable[[str], bool]  # whether that code may overflow the stack of a lane
-    mapped: tuple[str, ...] = ()  # the items of the data region
+    is_too_deep: Callable[[Piece], bool]  # whether that code may overflow the stack of a lane
+    mapped: tuple[Piece, ...] = ()  # the items of the data region
     placement: Placement = field(default_factory=Placement)
-    data: tuple[str, ...] = ()  # further clauses for every kernel
-    teams: tuple[str, ...] = ()  # and for those that have loops
+    data: tuple[Piece, ...] = ()  # further clauses for every kernel
+    teams: tuple[Piece, ...] = ()  # and for those that have loops
 
-    def text(self, plan: Sequence[Step]) -> str:
+    def text(self, plan: Sequence[Step]) -> Piece:
         steps = arranged(plan, on_device=True)
         return lines(*(lines(step.comments, self._step(step)) for step in steps))
 
-    def in_data_region(self, maps: Sequence[str], plan: Sequence[Step]) -> str:
+    def in_data_region(self, maps: Sequence[Piece], plan: Sequence[Step]) -> Piece:
         body = self.text(plan)
-        clauses = [*maps, device.clause("map", self.variables.resident, "alloc")]
+        clauses = [*maps, clause("map", variables_in(body, "shared"), "alloc")]
         return device.data([*clauses, *self.placement.on("")], body) if any(clauses) else body
 
-    def kernel(self, nest: Nest, maps: Sequence[str]) -> str:
-        folds = [device.clause("reduction", [name], sign) for sign, name in nest.reductions]
+    def kernel(self, nest: Nest, maps: Sequence[Piece]) -> Piece:
+        folds = reduction_clauses(nest)
         nest = replace(nest, heavy=nest.heavy or self.is_too_deep(nest.text))
-        loops = kernel_loops(
-            replace(nest, scratch=(*dict.fromkeys(nest.scratch),)), self.variables, folds
-        )
-        clauses = [
-            host.loop_clauses(loops.depth, False),
-            *(*maps, *self.placement.on("target"), *self.data, *self.teams, *folds),
-            device.clause("private", loops.private),
-        ]
+        loops = kernel_loops(nest, self.variables, folds)
+        collapse, private = loops.clauses
+        placement = self.placement.on("target")
+        clauses = [collapse, *maps, *placement, *self.data, *self.teams, *folds, private]
         return device.kernel(clauses, loops.text)
 
-    def _step(self, step: Step) -> str:
+    def _step(self, step: Step) -> Piece:
         if isinstance(step, Nest):
             bounds = [
                 show(end) for each in step.loops for end in (each.first, each.last, each.step)
@@ -79,38 +84,46 @@ class Launcher:
             return self._choice(step)
         return self._serial(step.text)
 
-    def _serial(self, text: str, *clauses: str) -> str:
+    def _serial(self, text: Piece, *clauses: Piece) -> Piece:
         placement = self.placement.on("")
         return device.serial([self._present(text), *clauses, *placement, *self.data], text)
 
-    def _present(self, text: str) -> str:
+    def _present(self, text: Piece) -> Piece:
         """Unless they are named again, scalars would be taken from the host, and arrays whole."""
-        names = set(re.findall(r"\w+", unmarked(text).lower()))
-        items = (*self.mapped, *self.variables.resident)
-        return device.clause("map", [i for i in items if root_name(unmarked(i)) in names], "alloc")
+        names = {word for e in found(Verbatim, text) for word in re.findall(r"\w+", e.text.lower())}
+        used = [
+            each
+            for each in self.mapped
+            if (
+                each in found(Variable, text)
+                if isinstance(each, Variable)
+                else _root(each) in names
+            )
+        ]
+        return clause("map", [*used, *variables_in(text, "shared")], "alloc")
 
-    def _allocate(self, step: Allocate) -> str:
+    def _allocate(self, step: Allocate) -> Piece:
         # Never empty: libgomp 12 takes any two empty arrays for one, and stops.
         bounds = [
             (low, high if ((high - low).constant or 0) > 0 else intrinsic("max", low, high))
             for low, high in step.bounds
         ]
-        fetched: dict[Affine, str] = {
+        fetched: dict[Affine, Piece] = {
             end: self.variables.private("bound", WIDE).text
             for pair in bounds
             for end in pair
             if not all(map(self.is_on_host, end.reads))
         }
-        fetch = lines(*(spell.assign(name, show(end)) for end, name in fetched.items()))
-        ranges = [spell.triplet(*(fetched.get(e) or show(e) for e in pair)) for pair in bounds]
+        fetch = lines(*(Assign(name, show(end)) for end, name in fetched.items()))
+        ranges = [triplet(*(fetched.get(e) or show(e) for e in pair)) for pair in bounds]
         return lines(
-            fetch and self._serial(fetch, device.clause("map", [*fetched.values()], "from")),
+            fetch and self._serial(fetch, clause("map", [*fetched.values()], "from")),
             device.allocate(
-                statement.allocate(step.name, ranges), step.name, self.placement.on("")
+                statement.allocate(subscripted(step.name, ranges)), step.name, self.placement.on("")
             ),
         )
 
-    def _choice(self, step: Choice) -> str:
+    def _choice(self, step: Choice) -> Piece:
         """The host tests the addresses, as data overlap there if they do on the device."""
         (nest,) = step.then
         assert isinstance(nest, Nest)
@@ -123,4 +136,8 @@ class Launcher:
         if not all(map(self.is_on_host, used)):
             return self.text(step.otherwise)
         arms = [(step.condition, self.text(step.then)), (None, self.text(step.otherwise))]
-        return lines(step.text, statement.branch("if", arms))
+        return lines(step.text, branch("if", *arms))
+
+
+def _root(item: Piece) -> str:
+    return root_name(found(Verbatim, item)[0].text)

@@ -16,7 +16,7 @@ from s2s.analysis.openmp.sharing import goes_by_value
 from s2s.analysis.overlap import may_overlap
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
-from s2s.emit.layout import verbatim
+from s2s.emit.code import Assign, Piece, Verbatim, call
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Triplet
 from s2s.rewrites.workshare.device.operands import VariableUse
@@ -25,33 +25,32 @@ from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.operands import inquire
 from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.spelling import Code, intrinsic, show, spell
+from s2s.rewrites.workshare.spelling import WIDE, Code, intrinsic, show, subscripted, triplet
 from s2s.rewrites.workshare.translator import Translator
-from s2s.rewrites.workshare.variables import WIDE
 from s2s.rewrites.workshare.workload import is_known_at_entry
 
 
 @dataclass(frozen=True)
 class Mapped:
-    name: str
-    item: str  # the name, or a section of it
+    name: Verbatim
+    item: Piece  # the name, or a section of it
     direction: str  # to, from or tofrom; value for a scalar that no clause has to name
     path: tuple[Symbol, ...]
     access: Access
     needs_stand_in: bool  # kernels have to know it by a new name
     has_gaps: bool  # the statements may leave a part of the item unused
-    setup: tuple[str, ...] = ()  # statements that set the bounds of the section
-    argument: str = ""  # the item as the shim takes it
+    setup: tuple[Piece, ...] = ()  # statements that set the bounds of the section
+    argument: Piece = ""  # the item as the shim takes it
 
     @property
     def symbol(self) -> Symbol:
         return self.path[-1]
 
     @property
-    def bits(self) -> str:
+    def bits(self) -> Piece:
         """An assumed-size array cannot be named whole."""
         is_sized = all(each.form != "assumed size" for each in self.symbol.dimensions)
-        return spell.call("storage_size", self.name if is_sized else self.item)
+        return call("storage_size", self.name if is_sized else self.item)
 
     @property
     def may_be_scattered(self) -> bool:
@@ -106,7 +105,7 @@ def _require_mappable(variable: Designator) -> None:
 
 def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse]) -> Mapped:
     first = uses[0]
-    name = verbatim(first.variable.parts[-1].reference.text)
+    name = Verbatim(first.variable.parts[-1].reference.text)
     ranges = [_last_range(draft, use) for use in uses]
     hull = _hull(ranges)
     is_sized = not any(each.form == "assumed size" for each in path[-1].dimensions)
@@ -134,14 +133,18 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
         return Mapped(name, name, direction, path, access, needs_stand_in, has_gaps)
     # The bounds of an empty section may lie outside the array.
     last = len(path[-1].dimensions) - 1
-    low = intrinsic("max", hull[0], inquire("lbound", Code(name), last))
-    high = intrinsic("min", hull[1], inquire("ubound", Code(name), last)) if is_sized else hull[1]
+    low = intrinsic("max", hull[0], inquire("lbound", Code(name), last, wide=True))
+    high = (
+        intrinsic("min", hull[1], inquire("ubound", Code(name), last, wide=True))
+        if is_sized
+        else hull[1]
+    )
     names = [
         draft.variables.private(f"{path[-1].name}_{end}", WIDE).text for end in ("low", "high")
     ]
-    setup = tuple(map(spell.assign, names, map(show, (low, high))))
-    section = spell.subscripts([*[":"] * last, spell.triplet(*names)])
-    return Mapped(name, name + section, direction, path, access, needs_stand_in, has_gaps, setup)
+    setup = tuple(map(Assign, names, map(show, (low, high))))
+    section = subscripted(name, [*[":"] * last, triplet(*names)])
+    return Mapped(name, section, direction, path, access, needs_stand_in, has_gaps, setup)
 
 
 def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
@@ -151,7 +154,12 @@ def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
     _, access = Translator(draft, use.scope).whole(use.expr)
     subscript = access.section[-1]
     low, high = (limit(subscript, highest=highest) for highest in (False, True))
-    if low and high and is_known_at_entry(draft, low) and is_known_at_entry(draft, high):
+    if (
+        low
+        and high
+        and is_known_at_entry(draft.steps, low)
+        and is_known_at_entry(draft.steps, high)
+    ):
         return low, high
     return None
 

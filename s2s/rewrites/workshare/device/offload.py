@@ -11,14 +11,14 @@ from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Joined, Piece, Variable, Verbatim, call, changed, grouped, lines
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
-from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.blocks import in_block
 from s2s.rewrites.workshare.body import ArrayWork, WorkUnit, assignments_in
+from s2s.rewrites.workshare.declaring import in_block
 from s2s.rewrites.workshare.device.in_target import on_device
 from s2s.rewrites.workshare.device.kernels import Launcher, device
 from s2s.rewrites.workshare.device.mapping import Mapped, mapping, overlapping
@@ -36,7 +36,7 @@ from s2s.rewrites.workshare.on_host import HostLowering
 from s2s.rewrites.workshare.planning import Planner
 from s2s.rewrites.workshare.schedule import arranged
 from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.spelling import lines, show, spell, statement
+from s2s.rewrites.workshare.spelling import branch, clause, listed, show
 from s2s.rewrites.workshare.steps import (
     Allocate,
     Choice,
@@ -45,15 +45,17 @@ from s2s.rewrites.workshare.steps import (
     Reallocate,
     Step,
 )
-from s2s.rewrites.workshare.variables import NewVariables
+from s2s.rewrites.workshare.variables import Names, NewVariables, variables_in
 from s2s.rewrites.workshare.workload import element_counts, is_known_at_entry
+
+_HOST = Variable("host")
 
 
 def offloaded(
-    host: HostLowering, units: Sequence[WorkUnit], on_host: str
-) -> tuple[str, list[Finding], set[str]]:
+    site: Site, host: HostLowering, units: Sequence[WorkUnit], on_host: Piece
+) -> tuple[Piece, list[Finding], set[str]]:
     """The text, findings and shims: with kernels beside `on_host`, or with a note on why not."""
-    site, offloading = host.site, _Offloading(host.site, host.original)
+    offloading = _Offloading(site, host.original)
     try:
         return offloading.text(units, on_host), offloading.findings, offloading.shims
     except Refusal as obstacle:
@@ -68,22 +70,23 @@ class _Offloading:
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
     shims: set[str] = field(default_factory=set)
+    _imports: list[Piece] = field(default_factory=list)
 
-    def text(self, units: Sequence[WorkUnit], on_host: str) -> str:
+    def text(self, units: Sequence[WorkUnit], on_host: Piece) -> Piece:
         work = self._require_plain(units)
         uses = uses_in(self.site, work)
         named = [each for each in uses if isinstance(each, VariableUse)]
         require_few(work, named)
         draft, weights = self._plan(work)
         optional = dict.fromkeys(use.name.lower() for use in named if use.symbol.has("optional"))
-        fits = [spell.call("present", verbatim(name)) for name in optional]
+        fits: list[Piece] = [call("present", Verbatim(name)) for name in optional]
         fits += _without_reallocation(draft)
-        for call in (each for each in uses if isinstance(each, FunctionUse)):
-            _require_on_device(self.site, call)
+        for function in (each for each in uses if isinstance(each, FunctionUse)):
+            _require_on_device(self.site, function)
         tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
-        operands = self._for_the_shim(mapping(self.site, draft, named), draft.variables)
+        operands = self._for_the_shim(mapping(self.site, draft, named))
         mapped = [each for each in operands if each.direction != "value"]
         variables = draft.variables
         # The guard has shown that no operands overlap.
@@ -91,7 +94,7 @@ class _Offloading:
         tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands)]
 
         maps = [
-            device.clause("map", [each.item for each in mapped if each.direction == way], way)
+            clause("map", [each.item for each in mapped if each.direction == way], way)
             for way in ("to", "from", "tofrom")
         ]
         launcher = Launcher(
@@ -101,30 +104,33 @@ class _Offloading:
             tuple(each.item for each in mapped),
         )
         first, *rest = arranged(steps, on_device=True)
-        if isinstance(first, Nest) and not (rest or variables.resident):
+        if isinstance(first, Nest) and not (rest or variables_in(first.text, "shared")):
             kernels = launcher.kernel(first, maps)
         else:
             kernels = launcher.in_data_region(maps, steps)
         stand_ins = [
-            StandIn(each.name, each.symbol, each.direction != "from", "from" in each.direction)
+            StandIn(each.name.text, each.symbol, each.direction != "from", "from" in each.direction)
             for each in operands
             if each.needs_stand_in
         ]
         kernels = with_stand_ins(kernels, stand_ins, variables)
         flag = variables.private(DECISION, "logical").text
-        choice = statement.branch("if", [(flag, kernels), (None, on_host)])
         setup = [line for each in mapped for line in each.setup]
         decision = device.decide(flag, fits, setup, tests)
-        in_team = variables.fresh("in_parallel")
-        variables.imports.append(device.import_in_team(in_team))
-        variables.keep_only(lines(decision, kernels))
-        return in_block(self.site, variables, lines(decision, device.alone(flag, in_team), choice))
+        in_team = variables.names.name("in_parallel")
+        imports = [*self._imports, device.import_in_team(in_team)]
+
+        # The host's version has its declarations already, so it goes in last.
+        choice = branch("if", (flag, kernels), (None, _HOST))
+        body = lines(decision, device.alone(flag, in_team), choice)
+        block = in_block(self.site, variables.names, body, imports)
+        return changed(block, lambda node: on_host if node == _HOST else node)  # type: ignore[no-any-return]
 
     def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
-        for clause in self.site.construct.directive.clauses:
-            has_call = clause.name in ("if", "num_threads") and "(" in (clause.argument or "")
-            if has_call or clause.name in ("reduction", "copyin"):
-                raise Refusal(f"`{clause.text}` would lose its effect")
+        for each in self.site.clauses:
+            has_call = each.name in ("if", "num_threads") and "(" in (each.argument or "")
+            if has_call or each.name in ("reduction", "copyin"):
+                raise Refusal(f"`{each.text}` would lose its effect")
         for unit in units:
             if not isinstance(unit, ArrayWork):
                 line = self.site.file.source.line_of(unit.statements[0].start)
@@ -133,7 +139,7 @@ class _Offloading:
 
     def _plan(self, units: Sequence[ArrayWork]) -> tuple[Draft, list[int]]:
         """The plan, and for each of its workloads the operations on one element."""
-        draft, weights = Draft(NewVariables(self.site.file.source, on_device=True)), list[int]()
+        draft, weights = Draft(NewVariables(Names(self.site.file.source), "device")), list[int]()
         planner = Planner(self.site, draft, self.original)
         for unit in units:
             planner.plan(unit)
@@ -147,37 +153,47 @@ class _Offloading:
 
     def _pays(
         self, draft: Draft, weights: Sequence[int], mapped: Sequence[Mapped], steps: Sequence[Step]
-    ) -> str:
+    ) -> Piece:
         counts = element_counts(draft)
         if not counts:
             raise Refusal("its amount of work is not known before it starts")
         terms = [
             device.operations(n, show(count)) for n, count in zip(weights, counts, strict=True)
         ]
-        moves = [device.bytes(each) for each in mapped]
+        moves = [device.bytes(each.argument, each.bits, each.direction) for each in mapped]
         launches = sum(not isinstance(s, Allocate | Free) for s in arranged(steps, on_device=True))
-        work, moved = (spell.group(spell.infix("+", each)) for each in (terms, moves))
+        work, moved = (grouped(Joined(listed(each, " + ").parts, False)) for each in (terms, moves))
         return device_pays(self.site.project, work, moved, kernels=launches)
 
-    def _for_the_shim(self, operands: Sequence[Mapped], variables: NewVariables) -> list[Mapped]:
+    def _for_the_shim(self, operands: Sequence[Mapped]) -> list[Mapped]:
         any_rank = any((each.symbol.rank or 0) > MOST_RANK for each in operands)
         self.shims = {ANY_RANK_SHIM, "s2s_overlap.f90"} if any_rank else {SHIMS["fortran"]}
-        variables.imports += device.imports(any_rank).splitlines()
-        return [replace(e, argument=e.item if any_rank else device.described(e)) for e in operands]
+        self._imports.append(device.imports(any_rank))
+        return [
+            replace(e, argument=e.item if any_rank else device.described(e.item, e.symbol.rank))
+            for e in operands
+        ]
 
-    def _safety(self, mapped: Sequence[Mapped]) -> list[str]:
+    def _safety(self, mapped: Sequence[Mapped]) -> list[Piece]:
         """Data on the device may be newer or older than the host's, which the statements meant."""
         pairs = overlapping(mapped)
         arrays = [each for each in mapped if each.symbol.rank]
         return [
-            *([device.none_empty(arrays)] if len(arrays) > 1 else []),
-            *(spell.call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
-            *(device.is_absent(each) for each in mapped if each.direction != "value"),
-            *(device.are_apart(one, other) for one, other in pairs),
+            *([device.none_empty(each.argument for each in arrays)] if len(arrays) > 1 else []),
+            *(call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
+            *(
+                device.is_absent(each.argument, each.bits)
+                for each in mapped
+                if each.direction != "value"
+            ),
+            *(
+                device.are_apart(one.argument, one.bits, other.argument, other.bits)
+                for one, other in pairs
+            ),
         ]
 
 
-def _without_reallocation(draft: Draft) -> list[str]:
+def _without_reallocation(draft: Draft) -> list[Piece]:
     """Tests that each allocatable target has its shape already; else the host does the work."""
     changes = [step for step in draft.steps if isinstance(step, Reallocate)]
     draft.steps = [step for step in draft.steps if not isinstance(step, Reallocate)]
@@ -187,12 +203,14 @@ def _without_reallocation(draft: Draft) -> list[str]:
     return [
         test
         for step in changes
-        for test in (spell.call("allocated", step.name), device.fits(step.misfits))
+        for test in (call("allocated", step.name), device.fits(step.misfit))
     ]
 
 
 def _is_on_host(draft: Draft, access: Access) -> bool:
-    return access.what == "shape" or is_known_at_entry(draft, Affine.of(Atom("", "", (access,))))
+    return access.what == "shape" or is_known_at_entry(
+        draft.steps, Affine.of(Atom("", "", (access,)))
+    )
 
 
 def _unchosen(step: Step) -> Sequence[Step]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from s2s.analysis.fortran.symbols import Symbol
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout.text import unmarked
-from s2s.rewrites.workshare.blocks import renamed
+from s2s.emit.code import Assign, Piece, Variable, Verbatim, call, found, lines
+from s2s.rewrites.workshare.declaring import renamed
 from s2s.rewrites.workshare.device.kernels import device
-from s2s.rewrites.workshare.spelling import lines, spell
+from s2s.rewrites.workshare.spelling import typed
 from s2s.rewrites.workshare.variables import NewVariables
 
 
@@ -23,22 +23,23 @@ class StandIn:
     copied_out: bool = False
 
 
-def with_stand_ins(kernels: str, stand_ins: Iterable[StandIn], variables: NewVariables) -> str:
+def with_stand_ins(kernels: Piece, stand_ins: Iterable[StandIn], variables: NewVariables) -> Piece:
     """An array gets an associate name, and a scalar a copy."""
     names, before, after = [], [], []
     for each in stand_ins:
-        symbol, old = each.symbol, unmarked(each.name)
+        symbol, old = each.symbol, Verbatim(each.name)
         assert symbol.type
-        _require_renamable(old, symbol, unmarked(kernels))
+        _require_renamable(
+            each.name, symbol, "".join(node.text for node in found(Verbatim, kernels))
+        )
         if symbol.rank:
-            name = variables.fresh(symbol.name)
-            names.append((name, each.name))
+            new = Variable(variables.names.name(symbol.name, each.name))
+            names.append((new, old))
         else:
-            type_ = spell.typed(symbol.type.base, spell.call("kind", each.name))
-            name = variables.private(symbol.name, type_).text
-            before += [spell.assign(name, each.name)] * each.copied_in
-            after += [spell.assign(each.name, name)] * each.copied_out
-        kernels = renamed(kernels, old, name)
+            new = variables.private(symbol.name, typed(symbol.type.base, call("kind", old))).text
+            before += [Assign(new, old)] * each.copied_in
+            after += [Assign(old, new)] * each.copied_out
+        kernels = renamed(kernels, each.name, new.name)
     return lines(*before, device.associated(names, kernels), *after)
 
 
