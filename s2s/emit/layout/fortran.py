@@ -186,7 +186,7 @@ class FortranStyle:
             first = (lead and f"{lead} ").ljust(len(indent)) if is_free else f"     &{indent}"
             margins = replace(margins, first=first)
         mark = " &" if end and is_free else ""
-        code = _cased(text, self.upper).strip(" ")
+        code = _cased(text, self.upper, self.macros).strip(" ")
         *lines, last = continued(code, margins, self.limit - len(mark), self.form)
         if end:
             last = last.ljust(min(int(end[0]), self.limit - 1) - 1) + mark

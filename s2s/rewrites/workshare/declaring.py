@@ -67,7 +67,7 @@ class Home(Names):
         return _with_kind(text, self) if self._needs_kind else text
 
     def edits(self) -> list[Edit]:
-        variables = sorted(self._variables, key=lambda each: each.role != "index")
+        variables = sorted(self._variables, key=lambda each: (each.role != "index", each.name))
         own = [each for each in variables if self._variables[each]]
         saved = () if self.saves_all else own
         text = lines(_declarations(variables, self, self._needs_kind, saved), host.own(own))

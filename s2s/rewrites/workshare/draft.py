@@ -157,7 +157,7 @@ class Draft:
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
         is_thin = None not in others and prod(filter(None, others)) < _THIN
         if not strip and cuts == Cuts.ANY and not self.hides("min"):
-            strip = STRIP if along == 0 else STRIP // 4 * (is_costly and is_thin)
+            strip = STRIP * (along == 0 or (is_costly and is_thin))
         position: Position = loop.position
         if strip:
             end = self.variables.index(f"{loop.name}_end", loop.variable.type)

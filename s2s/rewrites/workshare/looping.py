@@ -8,9 +8,10 @@ from math import prod
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.emit.code import Assign, Piece, call, infix, lines
 from s2s.rewrites.workshare.spelling import clause, derived, intrinsic, listed, show
-from s2s.rewrites.workshare.steps import FEW, STRIP, IndexLoop, Nest
+from s2s.rewrites.workshare.steps import FEW, IndexLoop, Nest
 from s2s.rewrites.workshare.variables import NewVariables, variables_in
 
+_LANES = 1024  # elements that one thread of a kernel gives to its lanes
 _TILE = 64  # two tiles of doubles fit a second-level cache many times over
 
 
@@ -24,7 +25,8 @@ class Loops:
     def clauses(self) -> list[Piece]:
         """Other indices would be shared in a routine whose locals are static."""
         own = [each.variable for each in self.shared]
-        private = [each for each in variables_in(self.text, "index") if each not in own]
+        # That of a `simd` loop would be copied out, which `default(none)` forbids.
+        private = [e for e in variables_in(self.text, "index") if self.simd or e not in own]
         return [clause("collapse", [len(own)] if own[1:] else []), clause("private", private)]
 
 
@@ -43,7 +45,7 @@ def kernel_loops(nest: Nest, variables: NewVariables, simd_clauses: list[Piece])
     inner, *outer = shared = nest.loops
     text = nest.text
     if (nest.simd or nest.reductions) and not nest.heavy and inner.step == ONE:
-        strips, within = _cut(inner, STRIP, variables, "strip")
+        strips, within = _cut(inner, _LANES, variables, "strip")
         # flang 22 cannot build a simd loop with a 64-bit index, unless told to use OpenMP 5.
         lane = variables.index("lane", "integer")
         count = derived(call("int", show(within.last - within.first)), [])

@@ -62,7 +62,7 @@ class Axis:
 
         def cost(candidate: tuple[Affine, Affine]) -> int:
             gaps = (first - candidate[0] for first, _ in ranges)
-            return sum(3 * len(gap.terms) + bool(gap.offset) for gap in gaps)
+            return sum(3 * len(gap.terms) ** 2 + bool(gap.offset) for gap in gaps)
 
         first, last = min((*ranges, (ZERO, self.size - 1)), key=cost)
         return replace(self, first=first, last=last)

@@ -307,6 +307,7 @@ def _search(reduction: _Reduction, result: NewVariable, back: Code) -> Once:
     (loop,), trip = sweep.loops, draft.variables.shared("trip", sweep.loops[0].variable.type)
     first = (trip.value - 1) * (loop.strip.width if loop.strip else 1)
     last = subscripted(result.text, [rank]) if reduction.call.value.rank else result.text
+    target: Piece
     if loop.strip:
         end = intrinsic("min", first + loop.strip.width, loop.last - loop.first + 1) - 1
         part = reduction.part([*[Slice()] * (rank - 1), Slice(first, end)])

@@ -12,7 +12,7 @@ from s2s.analysis.symbolic import trip_count
 from s2s.emit.code import Assign, Piece, Variable, call, lines
 from s2s.rewrites.workshare.spelling import WIDE, intrinsic, show, statement
 
-STRIP = 1024  # elements of the first dimension; enough to hide the cost of starting on them
+STRIP = 256  # values of a dimension; enough to hide the cost of starting on them
 FEW = 16  # trips that cannot keep a team evenly busy
 
 

@@ -145,7 +145,10 @@ class _Fused:
             return self.draft.assign(place.text, value(item.value), item)
         assert isinstance(item, Masked)
         arms = [
-            (mask and value(mask), lines(*(self._text(e, sweep, reads, writes) for e in items)))
+            (
+                value(mask) if mask else None,
+                lines(*(self._text(e, sweep, reads, writes) for e in items)),
+            )
             for mask, items in item.arms
         ]
         return sweep.masked(*arms)

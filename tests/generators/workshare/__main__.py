@@ -13,7 +13,14 @@ from tests.generators.workshare.support import MODULE
 
 _BATCH = 50
 # Batches take these in turn. With the default threshold, small arrays take another path.
-_OPTIONS = ({"min_parallel": 0}, {"min_parallel": 0, "compiler": "gcc"}, {}, {"min_parallel": 0})
+_OPTIONS = (
+    {"min_parallel": 0},
+    {"min_parallel": 0, "tune": True},
+    {},
+    {"min_parallel": 0, "compiler": "gcc", "tune": True},
+    {"min_parallel": 0, "compiler": "gcc"},
+    {"tune": True},
+)
 
 
 def options_for(seed):
