@@ -16,6 +16,7 @@ from s2s.emit.code import Piece, Variable, call, infix
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
 from s2s.rewrites.workshare import reductions, rules, transformations
 from s2s.rewrites.workshare.draft import Draft, long_dimensions
+from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.looping import transposed
 from s2s.rewrites.workshare.operands import (
     Array,
@@ -186,6 +187,8 @@ def _reallocate(
     draft, (write,) = translator.draft, translator.written
     name, _ = translator.whole(assignment.target)
     axes = _new_axes(translator, assignment.value, value)
+    if not (draft.on_device or _is_read(write, value)) and _reshaped(translator, assignment, name):
+        return value
     if not draft.on_device and _is_read(write, value):
         variable, copy = draft.temporary(translator.type_like(assignment.target), axes)
         draft.add(draft.nest(replace(copy, is_arithmetic=target.is_arithmetic), value))
@@ -207,6 +210,35 @@ def _reallocate(
         )
     )
     return value
+
+
+def _reshaped(translator: Translator, assignment: Assignment, name: Code) -> bool:
+    """Add two short lines in which the compiler reallocates, by copying an operand.
+
+    The copy is wasted, so this is only for a target that is likely to have its shape already.
+    """
+    draft, (write,) = translator.draft, translator.written
+    root = translator.designator(assignment.target).symbol
+    is_fresh = root.storage in ("local", "result") and root.scope.unit.kind != "program"
+    if is_fresh or root.has("intent(out)") or draft.hides("any") or draft.hides("shape"):
+        return False
+    changed = [write, *(access for step in draft.steps for access in step.writes)]
+    for operand in translator.conforming(assignment.value):
+        code = translator.inline.scalar(operand)
+        is_alike = translator.base(operand) == translator.base(assignment.target) in ARITHMETIC
+        if (
+            is_alike
+            and translator.have_one_kind(operand, assignment.target)
+            and not may_change(changed, code.reads)
+        ):
+            # Only a whole array on its own hands on its lower bounds.
+            last = translator.designator(operand).parts[-1]
+            is_whole = operand is not assignment.value and last.rank and not last.subscripts
+            copied = subscripted(code.text, [":"] * last.rank) if is_whole else code.text
+            text = statement.reshape(name.text, code.text, copied)
+            draft.add(Once(text=text, reads=name.reads + code.reads, writes=(write,), early=True))
+            return True
+    return False
 
 
 def _ends(axes: Sequence[Axis]) -> list[Affine]:

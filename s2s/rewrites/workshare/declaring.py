@@ -61,7 +61,7 @@ class Home(Names):
 
     def adopt(self, text: Piece, *, threadprivate: bool) -> Piece:
         """Take on the variables of some code, and give the code as it is to stand here."""
-        for each in variables_in(text, "index", "import", *_KEPT):
+        for each in _needed(text):
             self._variables[each] = threadprivate and each.role in _KEPT
         self._needs_kind |= LONG in found(Variable, text)
         return _with_kind(text, self) if self._needs_kind else text
@@ -128,7 +128,7 @@ class Homes(dict[object, Home]):
 
 def in_block(region: Region, names: Names, body: Piece, imports: Sequence[Piece] = ()) -> Piece:
     """There the intrinsics that it calls can be declared as such, whatever hides them outside."""
-    variables = variables_in(body, "index", "import", *_KEPT)
+    variables = _needed(body)
     hidden = hidden_intrinsics(region, body)
     for name in hidden:
         if any(mentions(each.text, name) for each in (region.first, *region.body)):
@@ -141,6 +141,13 @@ def in_block(region: Region, names: Names, body: Piece, imports: Sequence[Piece]
     return host.block(uses, hidden, declarations, _with_kind(body, names))
 
 
+def _needed(text: Piece) -> list[Variable]:
+    """Those to declare, each after any that its type names."""
+    roles = ("index", "import", *_KEPT)
+    both = ((*variables_in(each.type, *roles), each) for each in variables_in(text, *roles))
+    return [*dict.fromkeys(each for pair in both for each in pair)]
+
+
 def _imports(variables: Iterable[Variable]) -> list[Piece]:
     return [host.import_c(each, each.type) for each in variables if each.role == "import"]
 
@@ -149,18 +156,9 @@ def _declarations(
     variables: Sequence[Variable], names: Names, needs_kind: bool, saved: Sequence[Variable]
 ) -> Piece:
     groups: dict[tuple[Piece, bool], list[tuple[Variable, Piece]]] = {}
-    for each in variables:
-        # A type may ask a FORALL index for its kind.
-        for variable in (*variables_in(each.type, "index"), each):
-            group = groups.setdefault((variable.type, variable in saved), [])
-            group += [(variable, variable.shape)] * ((variable, variable.shape) not in group)
-    text = lines(
-        *(
-            host.declare(*key, group)
-            for key, group in groups.items()
-            if group[0][0].role != "import"
-        )
-    )
+    for each in (each for each in variables if each.role != "import"):
+        groups.setdefault((each.type, each in saved), []).append((each, each.shape))
+    text = lines(*(host.declare(*key, group) for key, group in groups.items()))
     kind = call("selected_int_kind", 18)
     if needs_kind:
         return _with_kind(lines(host.declare_kind(LONG, kind), text), names)
@@ -175,8 +173,8 @@ def _with_kind(text: Piece, names: Names) -> Piece:
 def hidden_intrinsics(region: Region, text: Piece) -> list[str]:
     """Those that some code or its declarations call, and that the program has taken the name of."""
     printer = Printer()
-    variables, names = [*dict.fromkeys(found(Variable, text))], Names(region.file.source)
-    printer.text(lines(text, _declarations(variables, names, LONG in variables, ())))
+    variables, names = _needed(text), Names(region.file.source)
+    printer.text(lines(text, _declarations(variables, names, LONG in found(Variable, text), ())))
     return sorted(filter(region.hides, printer.called))
 
 

@@ -7,10 +7,20 @@ from dataclasses import dataclass, replace
 
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference, UserCall
 from s2s.analysis.fortran.symbols import NUMERIC, Scope, Symbol, Type, Unresolved
-from s2s.analysis.fortran.typing import classify, describe
+from s2s.analysis.fortran.typing import classify, defined_operation, describe
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece, Verbatim, call
-from s2s.parsers.fortran.syntax import Apply, Component, Expr, Keyword, Name, Triplet
+from s2s.parsers.fortran.syntax import (
+    Apply,
+    Component,
+    Expr,
+    Keyword,
+    Literal,
+    Name,
+    Operation,
+    Parenthesised,
+    Triplet,
+)
 from s2s.rewrites.workshare.spelling import listed, typed
 
 ARITHMETIC = (*NUMERIC, "logical")
@@ -20,6 +30,7 @@ _KIND_FROM = {"transpose": "matrix", "unpack": "vector", "merge": "tsource"}
 _KIND_FROM |= dict.fromkeys(["spread", "reshape"], "source")
 _KIND_FROM |= dict.fromkeys(["cshift", "eoshift", "pack", "sum", "maxval", "minval"], "array")
 
+_KEEP_KIND = ("abs", "sqrt", "min", "max", "dot_product")
 _ONE_OF = {"integer": "0", "logical": ".true."}
 
 
@@ -48,6 +59,8 @@ class Kinds:
 
     def kind_like(self, expr: Expr) -> Piece:
         meaning, type_ = self._meaning(expr), describe(expr, self.scope).type
+        if name := self.kind_name(expr):
+            return Verbatim(name)
         if isinstance(meaning, Designator):
             last = meaning.parts[-1]
             like = _plainest(meaning, last.node if meaning.suffix in ("re", "im") else expr)
@@ -70,6 +83,42 @@ class Kinds:
                 return self.kind_like(child)
         return self._declared(None, type_)
 
+    def kind_name(self, expr: Expr) -> str | None:
+        """The named constant that the user gave as the kind of all that decides it."""
+        meaning, type_ = self._meaning(expr), describe(expr, self.scope).type
+        if isinstance(meaning, Designator):
+            symbol = meaning.parts[-1].symbol
+            is_data = meaning.suffix not in ("kind", "len") and symbol.storage != "associate"
+            return (
+                self._constant(symbol.scope, symbol.type and symbol.type.kind_text)
+                if is_data
+                else None
+            )
+        if isinstance(expr, Literal):
+            return self._constant(self.scope, expr.text.partition("_")[2])
+        if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
+            return self.kind_name(meaning.arguments[_KIND_FROM[meaning.name]])
+        is_plain = isinstance(expr, Parenthesised) or (
+            isinstance(expr, Operation) and not defined_operation(expr, self.scope)
+        )
+        keeps_kind = is_plain or (isinstance(meaning, IntrinsicCall) and meaning.name in _KEEP_KIND)
+        if not (keeps_kind and _is_floating(type_)):
+            return None
+        deciding = (
+            e for e in _operands(expr, meaning) if _is_floating(describe(e, self.scope).type)
+        )
+        names = [*map(self.kind_name, deciding)]
+        return names[0] if len({(each or "").lower() for each in names}) == 1 else None
+
+    def _constant(self, scope: Scope, name: str | None) -> str | None:
+        """The name, if it means in the declaration what it does in `scope`."""
+        try:
+            here = name and name.isidentifier() and (self.home or self.scope).find(name.lower())
+            is_same = here and name and here == scope.find(name.lower()) and not here.has("macro")
+        except Unresolved:
+            return None
+        return name if is_same else None
+
     def sees(self, expr: Expr) -> bool:
         """Whether its names mean the same where the declaration stands."""
         return all(self.sees_name(node.text) for node in expr.walk() if isinstance(node, Name))
@@ -91,8 +140,7 @@ class Kinds:
             name = symbol.type.kind_text
             if name is None:
                 return call("kind", _ONE_OF.get(type_.base, "0.0"))
-            here = (self.home or self.scope).find(name.lower())
-            if here and here == symbol.scope.find(name.lower()):
+            if self._constant(symbol.scope, name):
                 return Verbatim(name)
         if type_.kind is None:
             raise Refusal("the kind of its value cannot be named here")

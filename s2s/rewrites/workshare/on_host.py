@@ -108,7 +108,7 @@ class HostLowering:
         if len(steps) == 1 and isinstance(steps[0], Nest) and self._combines(steps[0], clauses):
             text = lines(steps[0].comments, self._loops(steps[0], True, large, is_combined=True))
         elif steps:
-            text = self._in_parallel(self._steps(steps, closed=False, is_last=True), large)
+            text = self._in_parallel(self._steps(steps, closed=False), large)
         else:
             text = ""
         return lines(_serial(before), text, _serial(after))
@@ -135,13 +135,16 @@ class HostLowering:
         tests += [large] if large and not any("(" in each for each in texts) else []
         return [*clauses, clause("if", [infix("&&", *tests)] if tests else [], modifier)]
 
-    def _steps(self, steps: Sequence[Step], *, closed: bool, is_last: bool = False) -> Piece:
-        """`is_last`: the region ends here, so `nowait` would only add a line."""
+    def _steps(self, steps: Sequence[Step], *, closed: bool) -> Piece:
         copied = [broadcasts(steps, at) for at in range(len(steps))]
         copied = copied if self._variables.sharer == "threads" else [[] for _ in steps]
-        waits = barriers(steps, [*map(bool, copied)], closed=closed)
-        if is_last and isinstance(steps[-1], Nest) and not self.region.project.options.tune:
-            waits[-1] = True
+        is_terse = not self.region.project.options.tune  # `nowait` costs a line, and gains little
+        meets = [
+            bool(c) or (is_terse and isinstance(s, Nest))
+            for s, c in zip(steps, copied, strict=True)
+        ]
+        meets[-1] &= closed or self.region.starts_team or bool(copied[-1])
+        waits = barriers(steps, meets, closed=closed)
         return lines(
             *(
                 lines(each[0].comments, self._step(*each))

@@ -30,7 +30,7 @@ from s2s.parsers.fortran.syntax import (
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import Kinds
 from s2s.rewrites.workshare.operands import Array, Cuts
-from s2s.rewrites.workshare.spelling import Code, key_of
+from s2s.rewrites.workshare.spelling import Code, key_of, spliced
 
 # What may be taken out of an expression, to be computed before the statement:
 #   nothing     it is inside FORALL, or inside something that is evaluated as written
@@ -80,6 +80,11 @@ class ExpressionReader(ABC):
 
     def kind_like(self, expr: Expr) -> Piece:
         return Kinds(self.scope, lambda node: self.inline.scalar(node).text).kind_like(expr)
+
+    def have_one_kind(self, one: Expr, other: Expr) -> bool:
+        names = {Kinds(self.scope, spliced).kind_name(each) for each in (one, other)}
+        kinds = {describe(each, self.scope).type.kind for each in (one, other)}
+        return any(len(each) == 1 and None not in each for each in (names, kinds))
 
     def sliceable(self, expr: Expr) -> Array:
         return self.cuttable(expr, self.array(expr))

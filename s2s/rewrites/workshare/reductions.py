@@ -213,8 +213,8 @@ def share_in_place(translator: ExpressionReader, assignment: Assignment, write: 
         and call.name not in LOCATIONS
         and isinstance(target, Name)
         and not (variable.symbol.has(*_NOT_PLAIN) or variable.symbol.storage == "associate")
-        and mine.kind
-        and (mine.base, mine.kind) == (theirs.base, theirs.kind)
+        and mine.base == theirs.base
+        and translator.have_one_kind(target, assignment.value)
         and not may_change([write], translator.inline.scalar(assignment.value).reads)
     ):
         return False

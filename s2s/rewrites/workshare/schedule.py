@@ -96,8 +96,11 @@ def depends(first: Step, second: Step) -> bool:
     )
 
 
-def barriers(steps: Sequence[Step], copies: Sequence[bool], *, closed: bool) -> list[bool]:
-    """For each step, whether the team waits after it. `closed`: it has to have met by the end."""
+def barriers(steps: Sequence[Step], meets: Sequence[bool], *, closed: bool) -> list[bool]:
+    """For each step, whether the team waits after it, as it does where `meets` says so.
+
+    `closed`: it has to have met by the end.
+    """
     waits = [False] * len(steps)
     running: list[Step] = []
     for at, step in enumerate(steps):
@@ -105,7 +108,7 @@ def barriers(steps: Sequence[Step], copies: Sequence[bool], *, closed: bool) -> 
         if any(depends(earlier, step) for earlier in running):
             waits[at - 1], running = True, []
         running.append(step)
-        if copies[at]:
+        if meets[at]:
             waits[at], running = True, []
     only_frees = any(waits) and all(isinstance(step, Free) for step in running)
     if closed and running and not only_frees:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from s2s.analysis.accesses import Access
@@ -249,6 +249,15 @@ class Translator(ExpressionReader):
         if len([each for each in operands if self.rank(each)]) > 1:
             for operand in arrays:
                 self.refuse_if_absent(operand, attributes)
+
+    def conforming(self, expr: Expr) -> Iterator[Expr]:
+        """The plain variables and sections in an expression that have its shape."""
+        meaning = self.meaning(expr)
+        if isinstance(meaning, Designator):
+            yield from [expr] if meaning.value.rank and not meaning.suffix else []
+        elif _is_elemental(expr, meaning):
+            for operand in _operands(expr):
+                yield from self.conforming(operand)
 
     def has_elements(self, expr: Expr) -> bool:
         """Whether there is work in an array that threads can share."""
