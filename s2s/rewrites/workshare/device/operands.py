@@ -12,7 +12,7 @@ from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.fortran.typing import classify, defined_operation
 from s2s.analysis.lane_stack import LaneStack, library_stack
 from s2s.analysis.refusal import Refusal
-from s2s.emit.layout.text import unmarked
+from s2s.emit.code import Piece, Verbatim, found
 from s2s.parsers.fortran.syntax import (
     Apply,
     Assignment,
@@ -78,7 +78,7 @@ def uses_in(site: Site, units: Sequence[ArrayWork]) -> list[Operand]:
     ]
 
 
-def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[str], bool]:
+def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[Piece], bool]:
     """The test of whether code made from these operands may overflow the stack of a lane."""
     stack, scope = site.project.analysis(LaneStack), site.scope_at(site.construct.first)
     types = (each.variable.parts[-1].symbol.type for each in uses if isinstance(each, VariableUse))
@@ -90,8 +90,8 @@ def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[str], b
             # An operator has no name to look for.
             deep.add(_words(call.expr.text)[0] if isinstance(call.expr, Apply) else "=")
 
-    def test(text: str) -> bool:
-        words = _words(text)
+    def test(text: Piece) -> bool:
+        words = _words(" ".join(["=", *(each.text for each in found(Verbatim, text))]))
         need = max(library_stack(each, is_complex or "cmplx" in words) for each in words)
         return stack.limit is not None and (need > stack.limit or not deep.isdisjoint(words))
 
@@ -99,7 +99,7 @@ def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[str], b
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+|=", unmarked(text).lower().replace("**", " pow "))
+    return re.findall(r"\w+|=", text.lower().replace("**", " pow "))
 
 
 def _in_item(item: Item, scope: Scope, indices: frozenset[str], masked: bool) -> Iterator[Operand]:
