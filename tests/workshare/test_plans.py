@@ -7,6 +7,8 @@ import pytest
 from tests.support import cases
 from tests.support.rewriting import rewrite
 
+TUNED = {"tune": True}
+
 
 def lowered(body=None, options=None, **keys):
     case = cases.Case("", 0, {"body": body or "", **keys})
@@ -16,18 +18,21 @@ def lowered(body=None, options=None, **keys):
 
 def orphaned(body, end=""):
     return lowered(
-        region=f"!$omp workshare\n{body}\n!$omp end workshare {end}", options={"min_parallel": 0}
+        region=f"!$omp workshare\n{body}\n!$omp end workshare {end}",
+        options={"min_parallel": 0, "tune": True},
     )
 
 
 def barriers(text):
-    return len(re.findall(r"!\$omp (barrier|end (do|single|workshare)(?!.*nowait))", text))
+    return len(re.findall(r"!\$omp (barrier|do|single|workshare)", text)) - text.count("nowait")
 
 
 @pytest.mark.parametrize(
     "body",
     [
         "a = a*a + b",
+        "g(2:m,:) = g(1:m-1,:)",
+        "g(:,2:m) = g(:,1:m-1)",
         "g(k1,:) = g(k1-1,:)",
         "g(:,k1) = g(:,k2)",
         "w(1:n) = w(n+1:2*n)",
@@ -46,16 +51,17 @@ def test_needs_no_temporary(body):
     result = lowered(body)
     assert result.of_kind("applied")
     assert "allocate" not in result.text()
+    assert "block" not in result.text()
 
 
 def test_a_stencil_keeps_edges_and_not_a_copy():
-    text = lowered("g(:,2:m-1) = g(:,1:m-2) + g(:,3:m)").text()
-    assert "s2s_buffer" in text
-    assert "copyprivate" not in text
+    text = lowered("g(:,2:m-1) = g(:,1:m-2) + g(:,3:m)", TUNED).text()
+    assert "buffer" in text
+    assert "tmp" not in text
 
 
 def test_disjoint_pointers_are_told_apart_at_run_time():
-    direct, _, careful = lowered("p1 = p2").text().partition("else")
+    direct, _, careful = lowered("p1 = p2", TUNED).text().partition("else")
     assert "c_loc" in direct
     assert "allocate(" not in direct
     assert "allocate(" in careful
@@ -66,7 +72,7 @@ def test_disjoint_pointers_are_told_apart_at_run_time():
     [
         ("a = b + c\nz = a*2\nb = z - a", 1),
         ("unset = b + c\nal = unset*2\nunset = al + 1", 1),
-        ("a = b + c\ns = sum(a)", 1),
+        ("g = h + q\ns = sum(g)", 1),
         ("s = minval(a)\nt = maxval(a)", 1),
         ("a = b + c\nb(2:n) = a(1:n-1)", 2),
     ],
@@ -94,49 +100,73 @@ def test_groups_scalar_statements_in_one_single():
     assert orphaned("s = 1\nk1 = 2\n!$omp atomic\nt = t + 1").text().count("!$omp single") == 1
 
 
-def test_a_short_last_dimension_is_cut_into_strips():
-    assert "collapse(2)" in lowered("v3(1:k1,1:3) = 0").text()
+def test_a_short_last_dimension_is_not_the_shared_one():
+    assert "v3(k:k_end,1:3) = 0" in lowered("v3(1:k1,1:3) = 0").text()
 
 
-def test_a_transpose_is_tiled():
-    assert "s2s_tile2" in lowered("g = transpose(q)").text()
+def test_only_a_tuned_transpose_is_tiled():
+    assert "g(:,k) = q(k,:)" in lowered("g = transpose(q)").text()
+    assert "collapse(2)" in lowered("g = transpose(q)", TUNED).text()
 
 
 def test_simd_is_for_gcc_alone():
-    assert "simd" not in lowered("g = h").text()
-    assert "!$omp simd" in lowered("g = h", {"compiler": "gcc"}).text()
-
-
-def test_small_arrays_take_the_original_statements_except_forall():
-    assert "a = a(n:1:-1)" in lowered("a = a(n:1:-1)").text()
-    assert "forall" not in lowered("forall (i = 1:n) a(i) = a(n+1-i)").text()
+    assert "simd" not in lowered("a = b").text()
+    assert "do simd" in lowered("a = b", {"compiler": "gcc"}).text()
 
 
 def test_small_arrays_wake_no_team():
-    assert "if(parallel: k1 >= 50)" in lowered("a(1:k1) = 0", {"min_parallel": 50}).text()
-    assert "3*int(k1, 8) >= 4096" in lowered("v3(1:k1,1:3) = 0").text()
+    assert "if(k1 >= 50)" in lowered("a(1:k1) = 0", {"min_parallel": 50}).text()
+    assert "if(3*k1 >= 4096)" in lowered("v3(1:k1,1:3) = 0").text()
     assert "if(" not in lowered("a(1:k1) = 0", {"min_parallel": 0}).text()
-    assert "if(" not in lowered("k1 = 9\na(1:k1) = 0").text()  # its size is not known beforehand
+    assert "!$omp" not in lowered("a(k1+1:k1+3) = 0").text()
 
 
-def test_small_arrays_are_not_left_to_a_compiler_that_misses_their_overlap():
-    declare = "type(grid), target :: own"
-    assert "u%r = own%f(:,1)" not in lowered("u%r = own%f(:,1)", declare=declare).text()
-    assert "u%r = v%r" in lowered("u%r = v%r").text()
+def test_a_construct_has_one_threshold():
+    text = lowered("a(1:k1) = 0\nb(1:k2) = 0\nc(1:k1) = 0").text()
+    assert re.findall(r"if\(.*", text) == ["if(k1+k2 >= 4096)"]
 
 
 def test_the_diff_of_a_simple_statement_is_short():
-    text = lowered("a(1:n) = b(1:n) + s*c(1:n)").text()
-    assert text[text.index("block") : text.index("contains")].splitlines() == [
-        "block",
-        "  integer(8) :: s2s_i1",
-        "  !$omp parallel do if(parallel: n >= 4096)",
-        "  do s2s_i1 = 1, n",
-        "    a(s2s_i1) = b(s2s_i1) + s*c(s2s_i1)",
-        "  end do",
-        "  !$omp end parallel do",
-        "end block",
+    text = lowered("g(1:k1,:) = s*q(1:k1,:)", {"min_parallel": 0}).text()
+    assert text[text.index("integer :: i, j") : text.index("contains")].split("\n")[1:-1] == [
+        "integer :: k",
+        "",
+        "i = 5; j = 6",
+        "!$omp parallel do",
+        "do k = 1, size(g,2)",
+        "  g(1:k1,k) = s*q(1:k1,k)",
+        "end do",
     ]
+
+
+@pytest.mark.parametrize(
+    ("body", "declaration"),
+    [
+        ("a(1:k1) = 0", "integer :: ii"),
+        ("al(:) = 0", "integer(ik) :: ii"),
+        ("a(1:big) = 0", "integer(selected_int_kind(18)) :: ii"),
+    ],
+)
+def test_the_index_is_long_only_where_it_may_have_to_be(body, declaration):
+    assert f"\n{declaration}\n" in lowered(body, declare="integer(8) :: big").text()
+
+
+def test_a_new_name_is_free_in_contained_procedures_too():
+    text = lowered("g = 0", contains="subroutine inner\nreal :: k, kk\nend subroutine").text()
+    assert "g(:,k3) = 0" in text  # the module has k2
+
+
+@pytest.mark.parametrize(
+    ("body", "clause"),
+    [
+        ("s = maxval(g)", "reduction(max: s)"),
+        ("k1 = count(g > 0)", "reduction(+: k1)"),
+        ("flag = any(g > 0)", "reduction(.or.: flag)"),
+        ("s = sum(g)", "s = sum(part)"),  # the same bits on any number of threads
+    ],
+)
+def test_only_exact_reductions_use_the_clause(body, clause):
+    assert clause in lowered(body).text()
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,33 @@ def test_a_directive_that_the_preprocessor_completes_stays(name, clauses):
     assert (result.codes, result.changed) == (["WS203"], [])
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "a.f90",
+            "a = b &  ! old\n    ! new\n    + 1 ! last",
+            "  a(:,k) = b(:,k) & ! old\n      ! new\n      + 1 ! last",
+        ),
+        (
+            "a.f90",
+            "a = b              &\n     & + 1",
+            "  a(:,k) = b(:,k)  &\n     &   + 1",
+        ),
+        (
+            "a.f",
+            "      a = b\nC new\n     1  + 1",
+            "        a(:,k) = b(:,k)\n        ! new\n     &    + 1",
+        ),
+    ],
+)
+def test_line_breaks_and_comments_keep_their_places(name, before, after):
+    margin = " " * 6 * name.endswith(".f")
+    construct = f"!$omp parallel workshare\n{before}\n!$omp end parallel workshare"
+    text = f"{margin}real a(99,99), b(99,99)\n{construct}\n{margin}end\n"
+    assert f"\n{after}\n" in rewrite(text, name).text()
+
+
 def test_copied_lines_are_indented_with_the_new_ones():
     text = HIDDEN_INTRINSICS.replace("  a = min + size", "  a = 1\n  ! why\n  a = f(a)")
     assert "\n  ! why\n  !$omp single\n  a = f(a) ! keep me\n" in rewrite(text).text()

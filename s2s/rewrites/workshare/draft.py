@@ -38,7 +38,7 @@ from s2s.rewrites.workshare.steps import (
 )
 from s2s.rewrites.workshare.variables import NewVariable, NewVariables, integer_for
 
-_THIN = 64  # elements of a slice, too few to pay for a call or a temporary
+_THIN = 32  # elements of a slice, too few to pay for a call or a temporary
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
 
 

@@ -21,7 +21,7 @@ ONE_UNIT = Rule(
     PASS,
     "An array statement is one unit of work",
     "The standard gives `atomic`, `critical` and nested `parallel` constructs to one "
-    "thread, and a list of a few values has no work to share. It now stands in `!$omp single`.",
+    "thread, and a few values have no work to share. One thread runs it.",
     "!$omp workshare\n!$omp critical\nc = c + a\n!$omp end critical\n!$omp end workshare",
 )
 OFFLOADED = Rule(
@@ -50,8 +50,8 @@ ON_ONE_THREAD = Rule(
     PASS,
     "An array statement runs on one thread",
     "Its value cannot be computed element by element, or doing so could be observed: "
-    "it calls an impure or array-valued function, `pack`, or a defined assignment. It now stands "
-    "in `!$omp single`. Make the function `elemental`, or write the loop out.",
+    "it calls an impure or array-valued function, `pack`, or a defined assignment. One thread "
+    "runs it. Make the function `elemental`, or write the loop out.",
     "!$omp workshare\nkept = pack(a, a > 0)\n!$omp end workshare",
 )
 UNCLEAR_STRUCTURE = Rule(

@@ -37,7 +37,8 @@ def _joined(first: Step, second: Step, on_device: bool) -> Step | None:
     text = lines(first.text, second.comments, second.text)
     reads, writes = first.reads + second.reads, first.writes + second.writes
     if isinstance(first, Nest) and isinstance(second, Nest):
-        if not _can_fuse(first, second):
+        # For NVIDIA, GCC 12 cannot link some kernels that have two reductions.
+        if not _can_fuse(first, second) or (on_device and first.reductions and second.reductions):
             return None
         return replace(
             first,
@@ -51,13 +52,15 @@ def _joined(first: Step, second: Step, on_device: bool) -> Step | None:
         )
     if isinstance(first, Free) and isinstance(second, Free) and not on_device:
         return replace(first, text=text, reads=reads, writes=writes)
-    if isinstance(first, Free) and second.early and not isinstance(second, Allocate):
-        return None
+    is_passing = second.early and not (first.early or isinstance(second, Allocate) or on_device)
+    if is_passing and not depends(first, second):
+        return None  # further up, it is out of the way of loops that may fuse
     if on_device and (type(first), type(second)) != (Once, Once):
         return None  # there, it is the host that allocates and frees
     for kind in (Once, Kept):
         if isinstance(first, kind) and isinstance(second, kind):
-            return kind(text=text, reads=reads, writes=writes, comments=first.comments)
+            early = first.early and second.early
+            return kind(text=text, reads=reads, writes=writes, comments=first.comments, early=early)
     return None
 
 
