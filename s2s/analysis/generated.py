@@ -21,12 +21,14 @@ _MARK = re.compile(r"s2s: off\b.*\(generated\)\s*$", re.IGNORECASE)
 def is_generated(node: Variable | Function | Expr | Construct | str, stem: str = "") -> bool:
     """Whether s2s made the name, a name in the expression, or the whole construct.
 
-    With `stem`, only the names that start with it after the prefix count.
+    With `stem`, only the names that start with it after the prefix count, or the comments that
+    hold it.
     """
     if isinstance(node, Construct):
         source = node.pragma.source
         line = source.line_start(node.pragma.start)
-        return bool(_MARK.search(source.text, source.line_start(max(line - 1, 0)), line))
+        mark = _MARK.search(source.text, source.line_start(max(line - 1, 0)), line)
+        return bool(mark and stem in mark[0].lower())
     if isinstance(node, Expr):
         names = (each for each in node.walk() if isinstance(each, Name | FunctionName))
         named = (each.variable.name if isinstance(each, Name) else each.name for each in names)

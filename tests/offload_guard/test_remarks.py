@@ -220,7 +220,7 @@ REFUSALS = {
     "conditional use of a global that is mapped in part": (
         "OG202",
         "`a`",
-        whole_program("#pragma omp target enter data map(to: a[4:2])"),
+        whole_program("#pragma omp target enter data map(to: a[4:2]) if(n > 1)"),
     ),
     "conditional use of a global that a pointer maps": (
         "OG202",
@@ -231,7 +231,7 @@ REFUSALS = {
     "conditional use of a pointer beside an offset section": (
         "OG202",
         "`q`",
-        whole_program("#pragma omp target enter data map(to: q[4:2])", "q"),
+        whole_program("#pragma omp target enter data map(to: q[4:2]) if(n > 1)", "q"),
     ),
     "clause for a _Pragma": ("OG208", "write it out", c(f'_Pragma("omp target")\n{FOR} y[i] = 0;')),
     "local that a callee maps in part": (
@@ -359,7 +359,7 @@ def test_generated_names_avoid_the_users():
     [("a", "a", "&a"), ("a[0:9]", "a", "&a"), ("b[2:3]", "a", "&a"), ("b[:3]", "q", "&q[0]")],
 )
 def test_the_start_tells_where_the_whole_program_maps_no_part(section, array, address):
-    files = whole_program(f"#pragma omp target enter data map(to: {section})", array)
+    files = whole_program(f"#pragma omp target enter data map(to: {section}) if(n > 1)", array)
     assert (
         f"= s2s_on_device({address}) || s2s_pays(" in rewrite(files, passes="offload-guard").text()
     )

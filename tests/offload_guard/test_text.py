@@ -175,7 +175,7 @@ program main
 end program
 """
     result = rewrite(text, passes="all", offload=True)
-    assert [code for code in result.codes if code.startswith("OG1")] == ["OG101"] * 2
+    assert [code for code in result.codes if code.startswith("OG1")] == ["OG101"]
     assert not [remark for remark in result.of_kind("missed") if remark.code.startswith("OG")]
     program = build(GFORTRAN, result.write(tmp_path / "tree"), ["main.f90"])
     assert execute(program, 3, **gomp_device()).stdout.strip() == "135329."

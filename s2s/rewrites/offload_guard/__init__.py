@@ -21,6 +21,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.generated import is_generated
@@ -35,9 +36,10 @@ from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.legality import callees
-from s2s.rewrites.offload_guard.plan import Guard, make_plan
+from s2s.rewrites.offload_guard.plan import Guard, make_loop_plan, make_plan
 from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.render import edits_for
+from s2s.rewrites.offload_guard.resident import Holders
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 
@@ -53,12 +55,18 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 def _guard_file(source: SourceFile, project: Project) -> Outcome:
     outcome = Outcome(findings=list(_not_compiled(source, project)))
     guarded: dict[Function, list[Kernel]] = {}
-    for kernel in project.analysis(CallGraph).kernels(source):
+    kernels = project.analysis(CallGraph).kernels(source)
+    loops = dict(_guarded_loops(kernels, project))
+    for kernel in kernels:
         region = TargetRegion(project, kernel.function, kernel.construct)
         if not _is_candidate(region):
             continue
         try:
             _require_wanted(region)
+            holder = project.analysis(Holders).of(kernel.construct, kernel.function)
+            if holder and holder not in loops:
+                where = region.where(holder.pragma)
+                raise region.refusal(rules.NOT_NEEDED, f"{where} keeps its data on the device")
             plan = make_plan(region)
             if region.is_fortran:
                 missing_declarations(project, [kernel])  # raises if its names are unclear
@@ -69,12 +77,37 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
             outcome.findings.append(_describe(plan))
             outcome.shims.add(plan.shim)
             guarded.setdefault(kernel.function, []).append(kernel)
+    for plan in loops.values():
+        outcome.edits += edits_for(plan)
+        outcome.shims.add(plan.shim)
+        message = "the loop's data stays on the host unless the device pays for the loop as a whole"
+        outcome.findings.append(rules.WHOLE_LOOP.on(plan.region.construct.pragma, message))
     if outcome.edits and source.language == "fortran":
-        for kernels in guarded.values():
-            outcome.edits[:0] = missing_declarations(project, kernels)
+        for own in guarded.values():
+            outcome.edits[:0] = missing_declarations(project, own)
     elif outcome.edits:
         outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
     return outcome
+
+
+def _guarded_loops(
+    kernels: Sequence[Kernel], project: Project
+) -> Iterator[tuple[Construct, Guard]]:
+    """The regions of keep-resident in which every kernel can have a guard."""
+    for function in dict.fromkeys(each.function for each in kernels):
+        for data in function.target_constructs():
+            if data.name == "target data" and is_generated(data, "resident"):
+                region = TargetRegion(project, function, data)
+                with suppress(Refusal):
+                    for kernel in (each for each in region.constructs if each.is_kernel):
+                        _require_wanted(inner := TargetRegion(project, function, kernel))
+                        edits_for(make_plan(inner))
+                    if region.is_fortran and missing_declarations(
+                        project, [Kernel(function, data)]
+                    ):
+                        continue
+                    edits_for(plan := make_loop_plan(region))
+                    yield data, plan
 
 
 def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:

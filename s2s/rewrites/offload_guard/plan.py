@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2s.analysis.cost import WorkCount, count_work
-from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value, extreme
+from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value
 from s2s.analysis.expressions import enclosed, links
-from s2s.analysis.model import Clause, Expr, Index, Range, Type
+from s2s.analysis.model import Clause, Construct, Expr, Index, Loop, Range, Type
 from s2s.analysis.openmp.maps import MapItem
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
@@ -22,6 +22,7 @@ from s2s.rewrites.offload_guard.host_copy import HostCopy, obstacle_to_copying, 
 from s2s.rewrites.offload_guard.presence import presence_tests
 from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.sure_element import PresenceTest
+from s2s.rewrites.offload_guard.width import width_of
 
 _USUAL_ELEMENT = 8  # bytes, where a type's size is not known
 
@@ -84,13 +85,47 @@ def make_plan(region: TargetRegion) -> Guard:
         presence=presence,
         device=next(iter(region.construct.items("device")), None),
         work=work,
-        width=_width(region, work),
-        moved=_moved(region, data),
+        width=width_of(region, work),
+        moved=_moved(region, data.unmapped),
         copy=None if obstacle else plan_copy(region),
         obstacle=obstacle,
         condition=_condition_to_extend(region, obstacle) if obstacle else None,
         conditionals=_conditionals_to_repeat(region),
     )
+
+
+def make_loop_plan(region: TargetRegion) -> Guard:
+    """For a `target data` that keep-resident put around a loop. Without it the kernels copy for
+    themselves, as they were written to, and their own guards decide. Raises Refusal."""
+    if any("enter" in each.words or "exit" in each.words for each in region.constructs):
+        raise Refusal("it counts references")
+    if any(next(each.target_constructs(), None) for each in legality.callees(region)):
+        raise Refusal("its kernels may have no guards")
+    work = count_work(region.construct, region.function, region.project)
+    moved = _moved(region)
+    if region.project.options.min_compute is None:  # the test pays for one launch
+        launches = Formula.total(_runs(e, region, work) for e in region.constructs if e.is_kernel)
+        work, moved = replace(work, operations=work.operations / launches), moved / launches
+    plan = Guard(
+        region=region,
+        presence=(),
+        device=None,
+        work=work,
+        width=width_of(region, work),
+        moved=moved,
+        copy=None,
+        obstacle=None,
+        condition=next(iter(region.construct.named("if")), None),
+        conditionals=_conditionals_to_repeat(region),
+    )
+    if not plan.counts_first:
+        raise Refusal("counting may trap")
+    return plan
+
+
+def _runs(kernel: Construct, region: TargetRegion, work: WorkCount) -> Formula:
+    loops = (each for each in region.function.ancestors(kernel) if isinstance(each, Loop))
+    return next((work.loops[each] for each in loops if each in work.loops), ONE)
 
 
 def _condition_to_extend(region: TargetRegion, obstacle: str) -> Clause | None:
@@ -106,20 +141,11 @@ def _condition_to_extend(region: TargetRegion, obstacle: str) -> Clause | None:
     return None
 
 
-def _width(region: TargetRegion, work: WorkCount) -> Formula:
-    loops = region.shared_loops
-    around = {outer for loop in loops for outer in region.function.ancestors(loop)}
-    width = ONE
-    for position, loop in enumerate(each for each in loops if each not in around):
-        width = extreme("max", width, work.loops[loop]) if position else work.loops[loop]
-    return width
-
-
-def _moved(region: TargetRegion, data: OutsideData) -> Formula:
+def _moved(region: TargetRegion, unmapped: tuple[Place, ...] = ()) -> Formula:
     if {*SHARED_MEMORY} & {*requirements(region.function, region.project)}:
         return ZERO
     named = (_item_bytes(region, e) * (e.copied_in + e.copied_out) for e in region.items)
-    return Formula.total((*named, *(_whole_bytes(region, each) * 2 for each in data.unmapped)))
+    return Formula.total((*named, *(_whole_bytes(region, each) * 2 for each in unmapped)))
 
 
 def _item_bytes(region: TargetRegion, item: MapItem) -> Formula:

@@ -38,7 +38,8 @@ class _Names:
 
 def edits_for(plan: Guard) -> list[Edit]:
     editor, span, names = Editor(plan.region.project), plan.region.construct.span, _names(plan)
-    levels = 2 if plan.copy else 1
+    # The kernels in a data region have edits of their own, so its lines stay where they are.
+    levels = 2 if plan.copy else int(plan.region.construct.is_kernel)
     shift = editor.shift(span, levels)
     opening = _opening(plan, names, editor.may_follow_directive(span))
     copy = _copy_of_loop(plan, plan.copy.loop.span, shift) if plan.copy else ""
@@ -57,10 +58,11 @@ def _names(plan: Guard) -> _Names:
     source = plan.region.construct.span.source
     trips: dict[Trips, str] = {}
     weighs = plan.region.project.options.min_compute is None
-    for each in plan.work.trips(*([plan.width] if weighs else [])):
-        trips[each] = fresh_name(source, "trips_" + stem_of(each.index), trips.values())
-    decision, work = fresh_name(source, DECISION), fresh_name(source, "work")
-    moved = fresh_name(source, "bytes") if weighs else None
+    lead = "" if plan.region.construct.is_kernel else "loop_"
+    for each in plan.work.trips(*([plan.width, plan.moved] if weighs else [])):
+        trips[each] = fresh_name(source, f"{lead}trips_{stem_of(each.index)}", trips.values())
+    decision, work = (fresh_name(source, lead + each) for each in (DECISION, "work"))
+    moved = fresh_name(source, f"{lead}bytes") if weighs else None
     return _Names(decision, work, moved, trips, plan.shim == ANY_RANK_SHIM)
 
 
@@ -76,7 +78,7 @@ def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str
             names.moved or "",
             language=plan.region.function.language,
             width=width,
-            falls_back=not plan.copy,
+            falls_back=bool(plan.obstacle),
         )
         return printed(test)
 
@@ -97,8 +99,10 @@ def _with_condition(plan: Guard, names: _Names, editor: Editor) -> Edit:
     construct = plan.region.construct
     if own := plan.condition:
         test = verbatim(own.text.partition(":" if own.modifiers else "(")[2][:-1].strip())
-        return editor.replace_clause(construct, own, _template(plan).condition(names, test))
-    return editor.add_clause(construct, _template(plan).condition(names))
+        return editor.replace_clause(
+            construct, own, _template(plan).condition(construct, names, test)
+        )
+    return editor.add_clause(construct, _template(plan).condition(construct, names))
 
 
 def _copy_of_loop(plan: Guard, loop: Span, shift: str) -> str:

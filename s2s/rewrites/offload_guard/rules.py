@@ -27,6 +27,18 @@ IF_CLAUSE = Rule(
     "!$omp target teams distribute parallel do map(tofrom: y)\n"
     "do 10 i = 1, n\n  y(i) = 2*y(i)\n10 continue",
 )
+WHOLE_LOOP = Rule(
+    "OG103",
+    "applied",
+    PASS,
+    "A loop of kernels is judged as a whole",
+    "keep-resident has put a data region around the loop. The region tests whether all iterations "
+    "together pay for its copies and their launches. If not, the data stays on the host, where "
+    "the guards of the kernels find it.",
+    "// s2s: off keep-resident (generated)\n#pragma omp target data map(tofrom: y[0:n])\n"
+    f"for (int t = 0; t < 100; t++) {{\n  {_LOOP} map(tofrom: y[0:n])\n"
+    "  for (int i = 0; i < n; i++) y[i] *= 2;\n}",
+)
 UNKNOWN_WORK = Rule(
     "OG201",
     "missed",
@@ -126,7 +138,7 @@ NOT_NEEDED = Rule(
     "note",
     PASS,
     "The region needs no guard",
-    "It has one from an earlier run or from --offload, or it is one of several kernels that the "
-    "workshare pass keeps on the device together.",
+    "It has one from an earlier run or from --offload, or a data region or `enter data` keeps "
+    "its data on the device wherever it is called from, so that a guard could never fire.",
     "if (s2s_use_device) then\n  !$omp target teams distribute parallel do",
 )
