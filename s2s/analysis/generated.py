@@ -15,7 +15,7 @@ from s2s.parsers.source import SourceFile
 PREFIX = "s2s_"
 
 _NAME = re.compile(rf"{PREFIX}\w*", re.ASCII)
-_MARK = re.compile(r"s2s: off\b.*\(generated\)\s*$", re.IGNORECASE)
+_MARK = re.compile(r"s2s: off\b.*\(generated\)(?: \*/)?\s*$", re.IGNORECASE)
 
 
 def is_generated(node: Variable | Function | Expr | Construct | str, stem: str = "") -> bool:

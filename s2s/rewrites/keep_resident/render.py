@@ -92,6 +92,9 @@ class _Renderer:
             opening, self._test = _spell.save(saved, self._test) + opening, saved
         flags = [self._fresh(FLAG)] if region.is_structured and region.exits else []
         if region.is_structured:
+            passes = {*(self._stretch.project.options.passes or ())}
+            if self._stretch.loop and passes & {"offload-guard", "all"}:
+                opening += _spell.generated(self._is_fortran)
             opening += self._directive("data", region.kept, {})
             closing = _spell.end_data() if self._is_fortran else ""
         else:
