@@ -31,7 +31,8 @@ _UNDERSTOOD = {
     *("collapse", "map", "defaultmap", "device", "is_device_ptr", "has_device_addr", "nowait"),
     *("depend", "proc_bind", "simdlen", "aligned"),
 }
-_OPERATORS = "+ - * & | ^ && || max min .and. .or. .eqv. .neqv. iand ior ieor"
+# Not `.eqv.` and `.neqv.`, which gfortran 12 miscompiles under `simd`.
+_OPERATORS = "+ - * & | ^ && || max min .and. .or. iand ior ieor"
 _LEAVES = {"target", "teams", "distribute", "parallel", "do", "for", "simd"}
 _MOST_PRIVATE = 1024  # bytes in a lane; a GPU sets them aside for each lane that it can run
 

@@ -32,7 +32,7 @@ class Loops:
 
 def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: bool) -> Loops:
     shared, own = (tiles and _tiled(nest, variables)) or _divided(nest)
-    simd, text = nest.simd and marks_simd, nest.text
+    simd, text = nest.simd and marks_simd and _folds_in_lanes(nest), nest.text
     for loop in own:
         text = loop.around(text, simd=simd and loop is own[0])
     for loop in shared:
@@ -40,11 +40,17 @@ def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: b
     return Loops(text, tuple(shared), simd and not own)
 
 
+def _folds_in_lanes(nest: Nest) -> bool:
+    """gfortran 12 miscompiles a `.neqv.` reduction under `simd`."""
+    return all(operator != ".neqv." for operator, _ in nest.reductions)
+
+
 def kernel_loops(nest: Nest, variables: NewVariables, simd_clauses: list[Piece]) -> Loops:
     """Threads take strips, and the lanes of a warp take elements: GCC uses lanes only in simd."""
     inner, *outer = shared = nest.loops
     text = nest.text
-    if (nest.simd or nest.reductions) and not nest.heavy and inner.step == ONE:
+    is_plain = (nest.simd or nest.reductions) and not nest.heavy and _folds_in_lanes(nest)
+    if is_plain and inner.step == ONE:
         strips, within = _cut(inner, _LANES, variables, "strip")
         # flang 22 cannot build a simd loop with a 64-bit index, unless told to use OpenMP 5.
         lane = variables.index("lane", "integer")
