@@ -20,6 +20,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor, size_of
 from s2s.remarks import Rule
 from s2s.rewrites.keep_resident import rules
+from s2s.rewrites.keep_resident.holders import Holders
 from s2s.rewrites.keep_resident.stretch import Stretch, is_assumed_size
 from s2s.rewrites.keep_resident.survey import HostAccess, Mapping, Survey
 
@@ -33,6 +34,7 @@ _REFUSED_STORAGE = {
 class Buffer:
     survey: Survey
     mappings: list[Mapping]
+    holders: Holders
     mates: set[Buffer] = field(default_factory=set)  # those that it changes places with
 
     @property
@@ -55,17 +57,35 @@ class Buffer:
     @property
     def is_component(self) -> bool:
         """Whether it lies inside a structure, so that its map is that of a part."""
-        return isinstance(self.name, Member) and not self.needs_stand_in
+        return not isinstance(self.name, Name) and not self.needs_stand_in
 
     @property
     def needs_stand_in(self) -> bool:
         """A map of `g->u[0:n]` or `g%u` would take a part of `g` along, which no kernel could
         extend; that of a swapped Fortran array would pin its descriptor. Under another name
         only the data is mapped."""
-        name = self.name
-        if (variable := named(name)) and is_descriptor(variable):
-            return isinstance(name, Member) or bool(self.mates)
-        return name.type.kind == "pointer" and not isinstance(name, Name)
+        name, variable = self.name, named(self.name)
+        if name.type.kind != "pointer" and not (variable and is_descriptor(variable)):
+            return False
+        if not isinstance(name, Name):
+            return True
+        is_local = name.type.kind == "pointer" and name.variable.storage in (
+            "automatic",
+            "parameter",
+        )
+        return bool(self.mates) and not is_local
+
+    @cached_property
+    def may_find_its_pointer(self) -> bool:
+        """Whether a kernel maps it through a structure that may be on the device already. A map
+        attaches a pointer only if the pointer or its data is new there."""
+        if not any(map(_names_a_member, self.mappings)):
+            return False
+        stretch, pointer = self.survey.stretch, slots(self.name)
+        regions = (e for e in self.survey.mappings if not e.construct.is_kernel)
+        inner = [p for each in regions if each not in self.mappings for p in each.places]
+        standing = self.holders.standing(pointer, stretch.statements[0], stretch.function)
+        return standing != "absent" or stretch.overlap(pointer, inner)
 
     @cached_property
     def own(self) -> list[Mapping]:
@@ -152,12 +172,12 @@ class Group:
         return [each for buffer in self.buffers for each in buffer.mappings]
 
 
-def groups(survey: Survey) -> list[Group]:
+def groups(survey: Survey, holders: Holders) -> list[Group]:
     by_key: dict[object, list[Mapping]] = defaultdict(list)
     for each in survey.mappings:
         if each.is_array:
             by_key[each.key].append(each)
-    buffers = [Buffer(survey, each) for each in by_key.values()]
+    buffers = [Buffer(survey, each, holders) for each in by_key.values()]
     for _, names in survey.swaps:
         swapped = [e for e in buffers if e.mappings[0].name and e.places in map(_memory, names)]
         for buffer in swapped:
@@ -241,6 +261,9 @@ def _require_plain_storage(buffer: Buffer) -> None:
         raise Refusal("it is a component of an array", rule=rules.MEANING)
     if stretch.is_fortran and buffer.is_component and not is_plain_data(variables[0].type):
         raise Refusal("gfortran 12 cannot map a part of its type", rule=rules.MEANING)
+    if buffer.needs_stand_in and buffer.may_find_its_pointer:
+        cause = "a kernel maps it through a structure that may be on the device already"
+        raise Refusal(cause, rule=rules.MEANING)
     aliasing = stretch.project.analysis(Aliasing)
     if name.root and "host" in aliasing.other_names(name.root, stretch.function):
         family = stretch.function.host or stretch.function
@@ -314,7 +337,7 @@ def _bounds(part: Expr) -> tuple[object, ...]:
 
 
 def _names_a_member(mapping: Mapping) -> bool:
-    return isinstance(section_base(mapping.use.item.expression), Member)
+    return not isinstance(section_base(mapping.use.item.expression), Name)
 
 
 def _share_a_launch(buffers: Sequence[Buffer]) -> bool:

@@ -87,7 +87,7 @@ def decide(survey: Survey, holders: Holders) -> Decision:
     stretch, decision = survey.stretch, Decision()
     there: set[object] = set()
     candidates: list[Kept] = []
-    for group in groups(survey):
+    for group in groups(survey, holders):
         standings = [_standing(each, holders) for each in group.buffers]
         if {*standings} == {"held"}:
             there.update(each.key for each in group.mappings)

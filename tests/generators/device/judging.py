@@ -224,7 +224,8 @@ class Judge:
                 sum(it.copied for it in side[number][: len(plain)]) for side in (before, after)
             )
             verdict = verdicts[number] = Verdict("agreed", copied=tuple(copied))
-            if pairs[number][0].focus == "keep-resident" and verdict.copied[1] > verdict.copied[0]:
+            is_alone = pairs[number][0].options["passes"] == ("keep-resident",)
+            if is_alone and verdict.copied[1] > verdict.copied[0]:
                 verdicts[number] = Verdict("WRONG", f"{compiler}: copies more: {verdict.copied}")
         return verdicts
 

@@ -72,6 +72,23 @@ void members(struct grid *g, int steps) {
     g->v = old;
   }
 }
+void through_a_structure(struct grid *g) {
+  int n = g->n;
+  for (int t = 0; t < 3; t++) { // KR203
+#pragma omp target teams distribute parallel for map(tofrom: g->u[0:n])
+    for (int i = 0; i < n; i++) g->u[i] += i;
+  }
+}
+double *front, *back;
+void swaps_globals(void) {
+  front = calloc(N, sizeof *front), back = calloc(N, sizeof *back);
+  for (int t = 0; t < 5; t++) { // KR101
+#pragma omp target teams distribute parallel for map(to: front[0:N]) map(tofrom: back[0:N])
+    for (int i = 0; i < N; i++) back[i] += front[i] + t;
+    swap(&front, &back);
+  }
+  show("front", front, N), show("back", back, N);
+}
 void converges(void) {
   double most;
   do { // KR101
@@ -152,6 +169,9 @@ int main(void) {
   jumps(), by_turns();
   swaps_in_a_callee(9);
   show("a", a, N), members(&g, 7), members(NULL, 0);
+#pragma omp target data map(to: g)
+  through_a_structure(&g);
+  swaps_globals();
   show("u", g.u, N), show("v", g.v, N);
   converges(), edges();
   same_memory(a, a, N), same_memory(a, b, N);
