@@ -33,7 +33,7 @@ class Overlap:
         if not one.is_indirect and not other.is_indirect:  # storage association
             return True
         is_flat = not any(map(_may_hold_its_own_type, (*path[:1], *other_path[:1])))
-        return not ((is_flat and _diverge(path, other_path)) or _types_differ(first, second))
+        return not ((is_flat and _diverge(path, other_path)) or types_differ(first, second))
 
     def _came_in(self, *objects: Place) -> bool:
         """Whether a caller may have given one piece of memory under all these names."""
@@ -172,7 +172,7 @@ def _lies_apart(step: MemberStep) -> bool:
     return step.record is not None and any(each.name == step for each in step.record.members or ())
 
 
-def _types_differ(first: Place, second: Place) -> bool:
+def types_differ(first: Place, second: Place) -> bool:
     """Numbers behind a pointer are not a named scalar or pointer of another type."""
     for data, named in ((first, second), (second, first)):
         (data_type, is_pointer), (type_, is_slot) = types_along(data)[-1], types_along(named)[-1]

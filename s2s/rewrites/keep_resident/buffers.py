@@ -12,7 +12,7 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import intrinsic, links, named, operation
-from s2s.analysis.model import Assign, Expr, Member, Name, Statement, Variable
+from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
 from s2s.analysis.openmp.sections import element_type, limits, ranges, section_base, sum_of
 from s2s.analysis.places import NUMBERS, Place, places, pointees, slots

@@ -31,6 +31,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
+from s2s.analysis.overlap import types_differ
 from s2s.analysis.places import ANYWHERE, NUMBERS, Place, is_fortran_pointer
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -77,6 +78,7 @@ class Stretch:
         among = (self.statements[0], self.statements[-1])
         return any(
             aliasing.may_overlap(one, other, self.function, among, only_read=is_read)
+            and not (one.root and other.root and one != other and _is_a_pointer(one, other))
             and not (self.is_fortran and differ_in_type(one, other))
             and (one == other or not any(map(aliasing.is_lone_scalar, (one, other))))
             for one in ones
@@ -145,6 +147,12 @@ def differ_in_type(*memory: Place) -> bool:
     dummies = [e.root for e in memory if e.root and not e.steps and e.root.storage == "parameter"]
     kinds = {each.type.element.kind for each in dummies}
     return len(kinds) == 2 and kinds < {*NUMBERS} and kinds != {"real", "complex"}
+
+
+def _is_a_pointer(*memory: Place) -> bool:
+    """Whether one is a pointer variable of C and the other holds numbers, wherever that lies."""
+    has_pointer = any(e.root and not e.steps and e.root.type.kind == "pointer" for e in memory)
+    return has_pointer and types_differ(*memory)
 
 
 def preceding(statement: Statement, function: Function) -> Statement | None:
