@@ -91,6 +91,8 @@ static void transfer(const struct s2s_job *job) {
   const char *start = job->start;
   size_t bytes = job->bytes;
   int device = job->device;
+  struct holder { const char *pointer; } *base = (struct holder *)(uintptr_t)job->base;
+  ptrdiff_t first = base ? start - base->pointer : 0;
   (void)start; /* GCC does not count a standalone directive as a use */
   if (job->motion == S2S_UPDATE) {
 #pragma omp target update to(start[0:bytes]) device(device)
@@ -99,9 +101,7 @@ static void transfer(const struct s2s_job *job) {
 #if defined(__clang__) && __clang_major__ >= 22
   /* This runtime attaches a pointer only while one of its ends is being mapped, so it has to
    * happen now. The others attach when the program's own directive runs. */
-  struct holder { const char *pointer; } *base = (struct holder *)(uintptr_t)job->base;
   if (base) {
-    ptrdiff_t first = start - base->pointer;
     if (job->motion == S2S_MAP) {
 #pragma omp target enter data map(to: base->pointer[first:bytes]) device(device)
     } else {
@@ -110,10 +110,11 @@ static void transfer(const struct s2s_job *job) {
     return;
   }
 #endif
+  if (base) start = base->pointer; /* a kernel may look for the item from there */
   if (job->motion == S2S_MAP) {
-#pragma omp target enter data map(to: start[0:bytes]) device(device)
+#pragma omp target enter data map(to: start[first:bytes]) device(device)
   } else {
-#pragma omp target enter data map(always, to: start[0:bytes]) device(device)
+#pragma omp target enter data map(always, to: start[first:bytes]) device(device)
   }
 }
 

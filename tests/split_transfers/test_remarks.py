@@ -78,6 +78,7 @@ def case(text, code, words, compiler=None):
             *("ST205", "may change what"),
         ),
         case(c("#pragma omp target update to(m[0:n][1:2])", FILL), "ST205", "one piece", "gcc"),
+        case(c(f"{ENTER} map(to: m[1:n])", FILL), "ST205", "start inside", "gcc"),
         case(c(f"{ENTER} map(to: grid.x, grid.y)", FILL), "ST205", "other members", "gcc"),
         case(c(f"{ENTER} map(to: a)", FILL, top="int s2s_wait;"), "ST205", "s2s_wait", "gcc"),
         case(c(f"{ENTER} map(to: ALL)", FILL, top="#define ALL a[:n]"), "ST205", "hides", "gcc"),

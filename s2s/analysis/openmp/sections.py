@@ -118,6 +118,18 @@ def base_pointer(expr: Expr) -> Expr | None:
     return None
 
 
+def starts_past_base(expr: Expr) -> bool:
+    """In C, whether an item may begin above the address that its base pointer or array has."""
+    base = base_pointer(expr)
+    while isinstance(expr, Index | Member) and expr is not base:
+        parts = expr.subscripts if isinstance(expr, Index) else ()
+        starts = (each.lower if isinstance(each, Range) else each for each in parts)
+        if isinstance(expr, Member) or any(each and constant_of(each) != 0 for each in starts):
+            return True
+        expr = expr.base
+    return False
+
+
 def is_one_piece_in_c(expr: Expr, is_mapped: bool) -> bool:
     """A mapped section has to be contiguous; that of an update need not be."""
     base = section_base(expr)

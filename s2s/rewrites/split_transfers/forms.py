@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from s2s.analysis.generated import generated_names
-from s2s.analysis.model import Index, Member, Type
+from s2s.analysis.model import Expr, Index, Member, Type
 from s2s.analysis.openmp.sections import (
+    base_pointer,
     element_type,
     is_one_piece_in_c,
     is_passed_in_place,
     section_base,
+    starts_past_base,
 )
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import size_of
@@ -206,11 +208,21 @@ def _shim_limit(item: TransferItem, transfer: Transfer) -> str | None:
         return f"{item.name} may not be one piece of memory; portable output can split it"
     if not transfer.is_fortran and not written_section(item.text, expr):
         return f"a macro or `?:` hides the bounds of {item.name}; portable output can split it"
+    if is_mapped and not transfer.is_fortran and _loses_its_base(expr):
+        return f"{item.name} may start inside its variable; portable output can split it"
     if transfer.is_fortran and len(expr.type.shape) > _HIGHEST_RANK:
         return f"{item.name} has over {_HIGHEST_RANK} dimensions; portable output can split it"
     if not is_mapped and transfer.is_fortran and not _is_flat(expr.type.element):
         return f"the type of {item.name} is more than plain data"
     return None
+
+
+def _loses_its_base(item: Expr) -> bool:
+    """Under clang a kernel finds an item through a pointer below it only by the base that it
+    was mapped with. The shim learns that from the address of a pointer."""
+    pointer = base_pointer(item)
+    has_address = pointer and not (pointer.named and "register" in pointer.named.attributes)
+    return starts_past_base(item) and not has_address
 
 
 def _member_limit(item: TransferItem, transfer: Transfer, blockers: Blockers) -> str | None:

@@ -11,10 +11,8 @@ from s2s.analysis.model import Expr, Function, Member, Name, Variable
 from s2s.analysis.openmp.sections import (
     base_pointer,
     is_contiguous_in_fortran,
-    ranges,
-    section_base,
+    starts_past_base,
 )
-from s2s.analysis.sizes import constant_of
 from s2s.emit.layout import verbatim
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import Section, written_section
@@ -90,7 +88,8 @@ class Copy:
         pointer = base_pointer(self.items[0].expression)
         if not pointer or self.motion == "update":
             return None
-        return pointer if self._may_be_mapped(pointer) or self._lies_past(pointer) else None
+        is_below = starts_past_base(self.items[0].expression)
+        return pointer if is_below or self._may_be_mapped(pointer) else None
 
     @property
     def contiguous(self) -> bool:
@@ -99,13 +98,6 @@ class Copy:
     def _is_last(self, item: TransferItem) -> bool:
         """Whether the copy back falls to the release, because the region no longer unmaps."""
         return self.outlives_region and item.copied_out and not item.always
-
-    def _lies_past(self, pointer: Expr) -> bool:
-        item = self.items[0].expression
-        if isinstance(pointer, Name) and "register" in pointer.variable.attributes:
-            return False
-        starts = (each.lower for each in ranges(item) if each.lower)
-        return section_base(item) is not pointer or any(constant_of(each) != 0 for each in starts)
 
     def _may_be_mapped(self, pointer: Expr) -> bool:
         if not isinstance(pointer, Name):

@@ -148,14 +148,16 @@ static void work_inside_region(void) {
 
 static void sections(int first, int use_device) {
   real *flat = malloc(ROWS * (WIDTH) * sizeof *flat);
+#pragma omp target enter data if(use_device) \
+    map(alloc: matrix[first:ROWS - first][0:WIDTH], table[first + 1:])
   for (int i = 0; i < ROWS; i++)
     for (int j = 0; j < WIDTH; j++) flat[AT(i, j)] = matrix[i][j] = i - j;
   ramp(table, N, 9);
   ramp(other, N, 1);
   _Pragma("omp target enter data map(to: flat[0:ROWS * (WIDTH)])") // split
-#pragma omp target enter data if(target enter data: use_device) device(omp_get_default_device()) \
-    map(to: matrix[first:ROWS - first][0:WIDTH], /* all but the first rows */ \
-            table[first + 1:]) // split
+#pragma omp target update if(target update: use_device) device(omp_get_default_device()) \
+    to(matrix[first:ROWS - first][0:WIDTH], /* all but the first rows */ \
+       table[first + 1:N - first - 1]) // split
   matrix[ROWS - 1][WIDTH - 1] = table[N - 1] = flat[0] = -1;
   report("flat", flat, ROWS * (WIDTH));
   report("matrix", matrix[first], (ROWS - first) * (WIDTH));
