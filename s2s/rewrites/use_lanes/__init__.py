@@ -44,7 +44,12 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 
 def _widen(kernel: Kernel, project: Project) -> Iterator[Outcome]:
-    for nest in nests_in(kernel, project):
+    nests = [*nests_in(kernel, project)]
+    counters = (each.counter for each in kernel.construct.walk() if isinstance(each, Loop))
+    if not nests and any(each and not is_generated(each.index) for each in counters):
+        message = "no directive in it shares a loop"
+        yield Outcome(findings=[rules.NOT_NEEDED.on(kernel.construct.pragma, message)])
+    for nest in nests:
         if nest.loop.counter and is_generated(nest.loop.counter.index):
             continue
         pragmas = [each.pragma for each in (kernel.construct, nest.construct) if each]

@@ -213,7 +213,7 @@ class Nest:
         function, changes = self.kernel.function, self.project.analysis(Changes)
         team = team_around(self.loop, function)
         assert team
-        inside, flow = {*self.loop.walk()}, self.project.analysis(Flow)
+        inside, flow = {self.construct, *self.loop.walk()}, self.project.analysis(Flow)
         named = {node.named for node in self.loop.all_nodes()} - {
             *self._listed("private", "reduction")
         }
