@@ -179,7 +179,7 @@ def groups(survey: Survey, holders: Holders) -> list[Group]:
             by_key[each.key].append(each)
     buffers = [Buffer(survey, each, holders) for each in by_key.values()]
     for _, names in survey.swaps:
-        swapped = [e for e in buffers if e.mappings[0].name and e.places in map(_memory, names)]
+        swapped = [e for e in buffers if e.mappings[0].name and e.places in map(memory_of, names)]
         for buffer in swapped:
             buffer.mates.update(swapped)
     found = {each: Group([each]) for each in buffers}
@@ -207,7 +207,7 @@ def require_keepable(group: Group) -> None:
         raise Refusal("its kernels may run on different devices", rule=rules.MEANING)
 
 
-def _memory(name: Expr) -> frozenset[Place]:
+def memory_of(name: Expr) -> frozenset[Place]:
     return pointees(name) if name.type.kind == "pointer" else places(name)
 
 
@@ -268,7 +268,8 @@ def _require_plain_storage(buffer: Buffer) -> None:
     if name.root and "host" in aliasing.other_names(name.root, stretch.function):
         family = stretch.function.host or stretch.function
         for other in buffer.survey.mappings:
-            if other.use.item.implicit and family in (other.function, other.function.host):
+            is_inside = other.use.item.implicit and other.function.host is family
+            if other.function is family or is_inside:
                 cause = "may map, under gfortran, all that internal procedures share"
                 raise _refusal(buffer, rules.MEANING, other.construct, cause)
 
@@ -311,7 +312,7 @@ def _require_same_memory(buffer: Buffer) -> None:
         if is_moved or (is_allocatable and _may_reallocate(each, buffer)):
             raise _refusal(buffer, rules.CHANGES, each.origin, "may move or free it")
     for at, names in survey.swaps:
-        is_member = buffer.places in map(_memory, names)
+        is_member = buffer.places in map(memory_of, names)
         if not is_member:
             memory = frozenset(p for each in names for p in slots(each))
             if stretch.overlap(memory, path | slots(name)):
@@ -323,7 +324,7 @@ def _require_same_memory(buffer: Buffer) -> None:
 
 def _are_alike(buffer: Buffer, names: Sequence[Expr]) -> bool:
     mates = list(buffer.mates)
-    if {*map(_memory, names)} - {each.places for each in mates} or not _share_a_launch(mates):
+    if {*map(memory_of, names)} - {each.places for each in mates} or not _share_a_launch(mates):
         return False
     if buffer.survey.stretch.is_fortran:
         return len({frozenset(e.count and e.count.text for e in m.own) for m in mates}) == 1

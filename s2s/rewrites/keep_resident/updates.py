@@ -12,7 +12,7 @@ from functools import cache
 from itertools import groupby
 
 from s2s.analysis.aliasing import Aliasing
-from s2s.analysis.expressions import is_address, is_fragile, links, subscripts_of
+from s2s.analysis.expressions import is_address, is_fragile, links, named, subscripts_of
 from s2s.analysis.model import (
     Assign,
     Block,
@@ -35,7 +35,7 @@ from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.value_effects import ValueEffects
 from s2s.rewrites.keep_resident import rules
-from s2s.rewrites.keep_resident.buffers import Buffer, Group
+from s2s.rewrites.keep_resident.buffers import Buffer, Group, memory_of
 from s2s.rewrites.keep_resident.stretch import Frame
 
 
@@ -155,7 +155,11 @@ class Updates:
         if any(any(self._touched(each)) for each in statement.children) or self._reached(others):
             return None
         parts = [each for each in nodes if self._is_part(each, buffer, effects.writes)]
-        names = [each for each in nodes if each.text == buffer.name.text]
+        names = [  # however they are spelled
+            each
+            for each in nodes
+            if each.text == buffer.name.text or (named(each) and memory_of(each) & buffer.places)
+        ]
         if not parts or len(parts) != len(names) or not all(map(self._is_plain, nodes)):
             return None
         whole = statement.expression if isinstance(statement, Evaluate) else None
