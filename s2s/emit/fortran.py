@@ -142,8 +142,8 @@ def end_of_specification(unit: ScopingUnit) -> Statement | None:
     if last is None:
         return None
     if last.file is not unit.file:  # it ends in an included file
-        following = unit.first_executable or unit.contains or unit.end
-        assert following
+        own = (each for each in (*unit.body, unit.end) if each and each.file is unit.file)
+        following = next(each for each in own if each.order > last.order)
         index = following.statement.index - 1
         while "include" not in statements[index].text.lower():
             index -= 1

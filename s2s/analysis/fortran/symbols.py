@@ -164,6 +164,10 @@ class Scope(ABC):
         """What this very unit declares; in a derived type, a component or a binding."""
 
     @abstractmethod
+    def is_conditional(self, name: str) -> bool:
+        """Whether some settings of the macros declare the name, and others do not."""
+
+    @abstractmethod
     def names(self) -> tuple[str, ...]:
         """Those of `symbols`."""
 

@@ -68,6 +68,13 @@ class UnitScope(Scope):
     def member(self, name: str) -> Symbol | None:
         return self._agreed(name, Resolver.member)
 
+    def is_conditional(self, name: str) -> bool:
+        def is_declared(resolver: Resolver) -> bool:
+            question = resolver.member if self.unit.kind == "type" else resolver.find
+            return bool(question(self.table, name))
+
+        return self.remember(("conditional", name), lambda: len({*self._explore(is_declared)}) > 1)
+
     def names(self) -> tuple[str, ...]:
         lists = self._explore(lambda resolver: resolver.names(self.table))
         return tuple(dict.fromkeys(name for each in lists for name in each))

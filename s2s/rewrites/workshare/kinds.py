@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference, UserCall
 from s2s.analysis.fortran.symbols import NUMERIC, Scope, Symbol, Type, Unresolved
 from s2s.analysis.fortran.typing import classify, defined_operation, describe
@@ -53,7 +54,8 @@ class Kinds:
                 return typed("character", listed([call("len", like), call("kind", like)]))
         if type_.derived and type_.name and not type_.polymorphic:
             named = (self.home or self.scope).find(type_.name)
-            if named and named.derived == type_.derived and type_.derived.is_plain:
+            is_named = named and named.derived == type_.derived and self._lasts(type_.name)
+            if is_named and type_.derived.is_plain:
                 return typed("type", Verbatim(type_.name))
         raise Refusal(f"it needs a temporary of the type of `{expr.text}`")
 
@@ -68,7 +70,8 @@ class Kinds:
                 return call("kind", self.quote(like))
             if last.symbol.selector and last.symbol.scope.host:
                 outer = replace(self, scope=last.symbol.scope.host, quote=_as_written)
-                return outer.kind_like(last.symbol.selector)
+                if not describe(last.symbol.selector, outer.scope).type.polymorphic:
+                    return outer.kind_like(last.symbol.selector)
             return self._declared(last.symbol, type_)
         if isinstance(meaning, UserCall):
             result = meaning.candidates[0].result if len(meaning.candidates) == 1 else None
@@ -115,19 +118,33 @@ class Kinds:
         try:
             here = name and name.isidentifier() and (self.home or self.scope).find(name.lower())
             is_same = here and name and here == scope.find(name.lower()) and not here.has("macro")
+            return name if name and is_same and self._lasts(name) else None
         except Unresolved:
             return None
-        return name if is_same else None
+
+    def _lasts(self, name: str) -> bool:
+        """The declaration stands outside the `#if` that the statement may be under."""
+        return not (self.home and self.home.is_conditional(name.lower()))
 
     def sees(self, expr: Expr) -> bool:
         """Whether its names mean the same where the declaration stands."""
-        return all(self.sees_name(node.text) for node in expr.walk() if isinstance(node, Name))
+        names = (node.text for node in expr.walk() if isinstance(node, Name))
+        return all(map(self.sees_name, names)) and not (
+            self.home and any(map(self._has_conditional_component, expr.walk()))
+        )
+
+    def _has_conditional_component(self, expr: Expr) -> bool:
+        meaning = self._meaning(expr) if isinstance(expr, Component) else None
+        parts = meaning.parts[1:] if isinstance(meaning, Designator) else ()
+        scope_of = self.scope.project.analysis(FortranProgram).scope_of
+        return any(scope_of(e.symbol.scope.unit).is_conditional(e.symbol.name) for e in parts)
 
     def sees_name(self, name: str) -> bool:
         try:
             return not self.home or (
                 self.home.find(name.lower()) == self.scope.find(name.lower())
                 and not self.scope.macros(name)
+                and self._lasts(name)
             )
         except Unresolved:
             return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from s2s.analysis import model
 from s2s.analysis.accesses import Access
@@ -13,7 +12,7 @@ from s2s.analysis.places import is_fortran_pointer
 from s2s.emit.code import Idioms, Piece, Variable, changed
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
-from s2s.rewrites.workshare.spelling import intrinsic, subscripted, typed
+from s2s.rewrites.workshare.spelling import intrinsic, show, subscripted, typed
 from s2s.rewrites.workshare.steps import Choice, Nest
 
 overlap = Idioms("workshare/overlap")
@@ -91,7 +90,8 @@ def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[Piece, Piece]:
     is_mixed = len({_type_of(each).kind for pair in crossed for each in pair}) > 1
     corners = overlap.corner(at, low, high, variables.from_c("c_loc"), elements, is_mixed)
     for loop in nest.loops:
-        corners = replace(loop, step=intrinsic("max", loop.last - loop.first, 1)).around(corners)
+        step = intrinsic("max", loop.last - loop.first, 1)
+        corners = overlap.ends(loop.variable, *map(show, (loop.first, loop.last, step)), corners)
     # Every thread runs these loops outside any construct, so they need indices of their own.
     own = {each.variable: variables.private("corner", each.variable.type) for each in nest.loops}
     corners = changed(

@@ -56,7 +56,9 @@ _OPERATORS = {
 }
 NAMES = (*_OPERATORS, *LOCATIONS, "dot_product")
 _EXTREMES = ("maxval", "minval")
-_NOT_PLAIN = ("pointer", "allocatable", "optional", "equivalence", "cray pointee", "volatile")
+_NOT_PLAIN = (
+    "pointer", "allocatable", "optional", "equivalence", "cray pointee", "volatile", "namelist",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from s2s.parsers.fortran.constructs import (
     open_constructs,
 )
 from s2s.parsers.fortran.syntax import End, Forall, FortranFile, Statement, Where
+from s2s.parsers.fortran.units import PROCEDURES, SUBPROGRAMS
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare.body import action_of, syntax_of, without_block
 
@@ -96,9 +97,19 @@ class Region:
 
     def hides(self, intrinsic: str) -> bool:
         try:
-            return self.scope_at(self.first).hides(intrinsic)
+            # An undeclared variable of an internal procedure would become the host's intrinsic.
+            return self.scope_at(self.first).hides(intrinsic) or any(
+                each.hides(intrinsic) and not each.find(intrinsic) for each in self._internal
+            )
         except Unresolved:
             return False
+
+    @cached_property
+    def _internal(self) -> list[Scope]:
+        units = self.scope_at(self.first).unit.outwards()
+        children = next((e.children for e in units if e.kind in SUBPROGRAMS), [])
+        program = self.project.analysis(FortranProgram)
+        return [program.scope_of(each) for each in children if each.kind in PROCEDURES]
 
     def scope_at(self, statement: Statement) -> Scope:
         return self.project.analysis(FortranProgram).scope_at(self.file, statement)

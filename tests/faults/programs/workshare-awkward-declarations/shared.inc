@@ -1,0 +1,2 @@
+real a(12)
+twice(x) = 2*x
