@@ -92,11 +92,8 @@ class Kinds:
         if isinstance(meaning, Designator):
             symbol = meaning.parts[-1].symbol
             is_data = meaning.suffix not in ("kind", "len") and symbol.storage != "associate"
-            return (
-                self._constant(symbol.scope, symbol.type and symbol.type.kind_text)
-                if is_data
-                else None
-            )
+            name = symbol.type.kind_text if symbol.type and is_data else None
+            return self._constant(symbol.scope, name)
         if isinstance(expr, Literal):
             return self._constant(self.scope, expr.text.partition("_")[2])
         if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
