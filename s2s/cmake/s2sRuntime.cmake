@@ -81,7 +81,8 @@ function(_s2s_add_shim target shim)
     set_property(${on_shim} PROPERTY Fortran_FORMAT FREE)
   else()
     set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
-    set(options -std=gnu11 "-idirafter$<JOIN:${folders},$<SEMICOLON>-idirafter>")
+    # A header that -include brings would come before the shim's own _GNU_SOURCE.
+    set(options -std=gnu11 -D_GNU_SOURCE "-idirafter$<JOIN:${folders},$<SEMICOLON>-idirafter>")
     if(gfortran AND shim MATCHES "s2s_transfer\\.c$")
       # Despite -w, -Werror makes an error of a flag that is only for Fortran. The link-time
       # optimiser objects to the integers in which Fortran holds this code's pointers.

@@ -311,6 +311,8 @@ def _limits(words: Sequence[str]) -> Iterator[Limit]:
         yield Limit("Fortran", _year(flag[1]), flag[0])
     if (flag := _last(_STATIC_LOCALS, words)) and flag[0] != "-fautomatic":
         yield Limit("static locals", 0, flag[0])
+    if flag := _last(r"-finteger-4-integer-8", words):
+        yield Limit("integer kinds", 0, flag[0])
     if flag := _last(r"-fopenmp-version=(\d+)", words):
         yield Limit("OpenMP", int(flag[1]), flag[0])
     if length := _free_length(words):

@@ -202,9 +202,12 @@ class _Mirror:
             _copy_mode(source, target)
             return
         with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
+            is_compiled = source.suffix in _COMPILED or old.peek(4).startswith(b"\x7fELF")
             shutil.copyfileobj(old, new, _BLOCK)
             new.flush()
             shutil.copystat(source, temporary)
+            if is_compiled:  # from the originals, so Make must not take it for up to date
+                os.utime(temporary, (1, 1))
             self._make_room(target)
         self.record.add(target)
 

@@ -224,3 +224,13 @@ def test_a_run_under_nohup_outlives_a_hang_up():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
     assert signalled_at_first_rename(signal.SIGHUP, "src -o out", preexec_fn=nohup).wait() == 0
+
+
+@pytest.mark.parametrize(("name", "data"), [("fill.o", b"object"), ("model", b"\x7fELF program")])
+def test_what_was_built_from_the_originals_is_out_of_date(tmp_path, name, data):
+    source, out = write_tree(tmp_path / "src", {"fill.f90": FILL}), tmp_path / "out"
+    assert main(["rewrite", str(source), "-o", str(out)]) == 0
+    (source / name).write_bytes(data)
+    assert main(["rewrite", str(source), "-o", str(out)]) == 0
+    assert (out / name).read_bytes() == data
+    assert (out / name).stat().st_mtime < (out / "fill.f90").stat().st_mtime

@@ -21,6 +21,7 @@ _WORD = re.compile(r"[^ \t]+")
 _LABEL = re.compile(r"(\d{1,5})[ \t]+")
 _HINT = r"(?:dir|dec|gcc|pgi|nec)\$|ocl\b|cdir\b|ibm\*|\$(?:ompx|omx|cuf)\b"
 _FREE_SENTINEL = re.compile(rf"!(?:\$(omp|acc)(?![^\s&])|(\$)(?![^\s&])|{_HINT})", re.IGNORECASE)
+_DEBUG_LINE = re.compile(r"[dD][ \d]{4} +[^ !]|[dD]\d*\t[^\d]")
 _FIXED_SENTINEL = re.compile(
     rf"[!c*](?:\$(omp|acc)|(\$)(?=   |[ \d]{{3}}[ 0]|[ \d]*\t)|{_HINT})", re.IGNORECASE
 )
@@ -340,7 +341,9 @@ class _FixedScanner(_Scanner):
         text = line.lstrip(BLANKS)
         indent = len(line) - len(text)
         in_column_6 = indent == 5 and "\t" not in line[:5]
-        if line[0] in "!cC*dD":
+        if _DEBUG_LINE.match(line):  # a flag makes it code or a comment, so its effect is unknown
+            self.emit("fypp", line, offset, offset + len(line))
+        elif line[0] in "!cC*dD":
             self.read_comment(line, offset)
         elif text[0] == "!" and not in_column_6:
             self.comment(text)
