@@ -32,8 +32,7 @@ _SHIM_NAMES = (
 )
 
 # not_gfortran: its `exit data` leaves part of a dummy or automatic array mapped, and stops at
-#   a section of a component; its regions read freed memory after a release inside. It overlaps
-#   nothing anyway.
+#   a component; its regions read freed memory after a release inside. It overlaps nothing anyway.
 # members_apart: GCC, and clang before 22, map the pointer `s.x` along with `s.x[0:n]`, and cannot
 #   add `s.y` to it later.
 Switch = Literal["not_gfortran", "members_apart"]
@@ -186,7 +185,7 @@ def _is_flat(type_: Type) -> bool:
 
 def _leaks_in_gfortran(item: TransferItem) -> bool:
     root = item.expression.root
-    if isinstance(item.expression, Index) and isinstance(item.expression.base, Member):
+    if isinstance(section_base(item.expression), Member):
         return True
     if not root or root.storage == "parameter" or root.attributes & {"associate", "result"}:
         return True

@@ -1,6 +1,6 @@
 ! passes: split-transfers
 ! expect: applied
-! gfortran 12 cannot run `exit data` on a section of a pointer component.
+! gfortran 12 cannot run `exit data` on a section of a pointer component, nor with `from` on all of it.
 module m
   implicit none
   type box
@@ -22,7 +22,15 @@ contains
     b(1) = b(1) + h%a(3)
     !$omp end target
     !$omp end target data
-    print '(f8.1)', b(1)
+    do i = 2, n
+      b(i) = sqrt(b(i))
+    end do
+    !$omp target data map(tofrom: h%a)
+    !$omp target map(tofrom: h%a)
+    h%a(3) = 7
+    !$omp end target
+    !$omp end target data
+    print '(2f8.1)', b(1), h%a(3)
   end subroutine
 end module
 program main
