@@ -1,9 +1,11 @@
 """s2s's output against each compiler's own workshare, plain loops and a plain copy.
 
     python -m benchmarks.workshare [--threads N] [--chart docs/workshare-speed.svg]
+    python -m benchmarks.workshare --one-thread [--kernel NAME] [--compiler NAME] [-O LEVEL]
 
 The builds take turns in one process, and each kernel's best time counts. The copy is scaled to
-the bytes that a kernel has to move.
+the bytes that a kernel has to move. `--one-thread` gives CPU time over the original's instead, for
+arrays that fit the cache and for larger ones.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import math
 import os
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -22,8 +25,8 @@ from benchmarks.workshare.chart import bars
 
 HERE = Path(__file__).parent
 COMPILERS = {
-    "gfortran": ("gfortran-12", "-O3", "-fopenmp", "-foffload=disable"),
-    "flang": ("flang-22", "-O3", "-fopenmp"),
+    "gfortran": ("gfortran-12", "-fopenmp", "-foffload=disable"),
+    "flang": ("flang-22", "-fopenmp"),
 }
 # The statement, and how many arrays of n*n elements pass through memory (a store also loads).
 KERNELS = {
@@ -40,14 +43,28 @@ KERNELS = {
     "transposed": ("transpose", 3),
     "matrix_product": ("matmul, at most 600x600", None),
 }
+# These have no plain loops, and stay out of the mean.
+SHAPES = {
+    "components": "t%u = s*t%u + ..., rank 3",
+    "assumed_shapes": "a = b + s*c, assumed shape",
+    "short_first": "v(3,n)",
+    "short_first_assumed": "v(3,n), assumed shape",
+    "short_last_assumed": "v(n,3), assumed shape",
+    "fill": "a = 0",
+    "vector_copy": "x(1:n) = y(1:n)",
+    "pointers": "p = p + s*q, pointers",
+}
+NAMES = ["copy", *KERNELS, *SHAPES]  # as kernels.F90 numbers them
 COPY_ARRAYS = 3
 
 
 def build(compiler, folder):
     call(*S2S, "rewrite", HERE / "kernels.F90", "-o", folder / "out")
+    call(*S2S, "rewrite", HERE / "kernels.F90", "-o", folder / "long", "--tune")
     sources = {
         "own": [HERE / "kernels.F90"],
         "s2s": [folder / "out" / "kernels.F90"],
+        "tuned": [folder / "long" / "kernels.F90"],
         "loops": ["-DLOOPS", HERE / "kernels.F90"],
     }
     call(*compiler, "-c", HERE / "fields.f90", cwd=folder)
@@ -57,35 +74,59 @@ def build(compiler, folder):
     return folder / "main"
 
 
-def measure(program, arguments, threads):
+def measure(program, arguments, threads, kernels, on_cpu=False):
     """For each build, each kernel's best time. Exits if s2s and the loops disagree."""
     best, checksums = {}, {}
-    env = os.environ | {"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": "true"}
-    for line in call(program, *arguments, env=env).splitlines():
-        kernel, name, seconds, checksum = line.split()
-        best.setdefault(name, {})[kernel] = float(seconds)
-        checksums[name, kernel] = float(checksum)
-    for kernel in KERNELS:
-        if not math.isclose(checksums["s2s", kernel], checksums["loops", kernel], rel_tol=1e-10):
+    env = os.environ | {"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": str(threads > 1)}
+    numbers = [NAMES.index(each) + 1 for each in kernels]
+    for line in call(program, *arguments, *numbers, env=env).splitlines():
+        number, name, *seconds, checksum = line.split()
+        best.setdefault(name, {})[NAMES[int(number) - 1]] = float(seconds[on_cpu])
+        checksums[name, NAMES[int(number) - 1]] = float(checksum)
+    for name, kernel in product(("s2s", "tuned"), kernels):
+        if not math.isclose(checksums[name, kernel], checksums["loops", kernel], rel_tol=1e-10):
             sys.exit(f"{kernel}: s2s's output and the loops give different results")
     return best
 
 
+def on_one_thread(args):
+    kernels, columns = args.kernel or NAMES[1:], {}
+    for name, level in product(args.compiler or COMPILERS, args.levels or "23"):
+        with tempfile.TemporaryDirectory() as scratch:
+            program = build((*COMPILERS[name], f"-O{level}"), Path(scratch))
+            for size, calls in ((128, 20), (1200, 1)):
+                best = measure(program, (size, args.rounds, calls), 1, kernels, on_cpu=True)
+                columns[f"{name} -O{level}, {size}"] = best
+    print("CPU time over the original's on one thread, without and with --tune\n")
+    print(f"| kernel | {' | '.join(columns)} |\n" + "| --- " * (len(columns) + 1) + "|")
+    for kernel in kernels:
+        cells = (
+            " ".join(f"{best[name][kernel] / best['own'][kernel]:.2f}" for name in ("s2s", "tuned"))
+            for best in columns.values()
+        )
+        print(f"| {kernel} | {' | '.join(cells)} |")
+
+
 def report(title, best, unit, with_copy):
     print(f"\n{title}\n")
-    print("| kernel | own | s2s | loops | own / s2s | s2s / loops |" + " s2s / copy |" * with_copy)
-    print("| --- " * (6 + with_copy) + "|")
+    heads = "| kernel | own | short | tuned | loops | own / tuned | tuned / loops |"
+    print(heads + " tuned / copy |" * with_copy)
+    print("| --- " * (7 + with_copy) + "|")
     per_array = min(times["copy"] for times in best.values()) / COPY_ARRAYS
     gains = {}
     for kernel, (label, arrays) in KERNELS.items():
-        own, ours, loops = (best[name][kernel] for name in ("own", "s2s", "loops"))
-        cells = [f"{each / unit:.3g}" for each in (own, ours, loops)]
+        own, short, ours, loops = (best[name][kernel] for name in ("own", "s2s", "tuned", "loops"))
+        cells = [f"{each / unit:.3g}" for each in (own, short, ours, loops)]
         cells += [f"{own / ours:.2f}", f"{ours / loops:.2f}"]
         if with_copy:
             cells.append(f"{ours / (arrays * per_array):.2f}" if arrays else "")
         print(f"| {label} | {' | '.join(cells)} |")
         if arrays:
             gains[label] = own / ours
+    for kernel, label in SHAPES.items():
+        own, short, ours = (best[name][kernel] / unit for name in ("own", "s2s", "tuned"))
+        print(f"| {label} | {own:.3g} | {short:.3g} | {ours:.3g} | | {own / ours:.2f} | |", end="")
+        print(" |" * with_copy)
     print(f"\nGeometric mean gain, matmul aside: {geometric_mean(gains.values()):.2f}x.", end="")
     print(f" A plain copy takes {per_array * COPY_ARRAYS / unit:.3g}." if with_copy else "")
     return gains
@@ -97,13 +138,19 @@ def main():
     parser.add_argument("--compiler", choices=COMPILERS, action="append")
     parser.add_argument("--rounds", type=int, default=25)
     parser.add_argument("--chart", type=Path, help="write the gains as an SVG bar chart")
+    parser.add_argument("--one-thread", action="store_true", help="CPU time over the original's")
+    parser.add_argument("--kernel", choices=NAMES[1:], action="append", help="with --one-thread")
+    parser.add_argument("-O", dest="levels", choices="23", action="append", help="likewise")
     args = parser.parse_args()
+    if args.one_thread:
+        on_one_thread(args)
+        return
     gains = {}
     for name in args.compiler or COMPILERS:
         with tempfile.TemporaryDirectory() as scratch:
-            program = build(COMPILERS[name], Path(scratch))
-            large = measure(program, (4000, args.rounds, 1), args.threads)
-            small = measure(program, (10, args.rounds, 2000), args.threads)
+            program = build((*COMPILERS[name], "-O3"), Path(scratch))
+            large = measure(program, (4000, args.rounds, 1), args.threads, NAMES)
+            small = measure(program, (10, args.rounds, 2000), args.threads, NAMES)
         gains[name] = report(f"{name}, 4000x4000, milliseconds", large, 1e-3, True)
         report(f"{name}, 100 elements, microseconds", small, 1e-6, False)
     if args.chart:

@@ -1,4 +1,4 @@
-! Each kernel twice: as array syntax in a workshare construct, and (-DLOOPS) as plain loops.
+! Each kernel as array syntax in a workshare construct, and most also (-DLOOPS) as plain loops.
 ! The macro KERNELS names the module, so that several builds fit in one program.
 module KERNELS
   use fields
@@ -24,6 +24,14 @@ contains
     case (11); call two_cshifts(n, a, b)
     case (12); call transposed(n, a, b)
     case (13); call matrix_product(min(n, 600), a, b, c)
+    case (14); call components(new, old)
+    case (15); call assumed_shapes(a, b, c)
+    case (16); call short_first(long, v, w)
+    case (17); call short_first_assumed(long, v, w)
+    case (18); call assumed_shapes(v, w, w)
+    case (19); call fill(a)
+    case (20); call vector_copy(3*long, x, y)
+    case (21); call pointers()
     end select
   end subroutine
 
@@ -254,6 +262,55 @@ contains
     a = matmul(b, c)
     !$omp end parallel workshare
 #endif
+  end subroutine
+
+  subroutine components(new, old)
+    type(bundle) :: new, old
+    !$omp parallel workshare
+    new%u(:,:,:) = s*new%u + old%u - old%f + new%f
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine assumed_shapes(a, b, c)
+    real(dp) :: a(:,:), b(:,:), c(:,:)
+    !$omp parallel workshare
+    a = b + s*c
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine short_first(m, v, w)
+    integer :: m
+    real(dp) :: v(3,m), w(3,m)
+    !$omp parallel workshare
+    v = v + s*w
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine short_first_assumed(m, v, w)
+    integer :: m
+    real(dp) :: v(3,m), w(3,m)
+    call assumed_shapes(v, w, w)
+  end subroutine
+
+  subroutine fill(a)
+    real(dp), allocatable :: a(:,:)
+    !$omp parallel workshare
+    a(:,:) = 0
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine vector_copy(m, x, y)
+    integer :: m
+    real(dp) :: x(m), y(m)
+    !$omp parallel workshare
+    x(1:m) = y(1:m)
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine pointers()
+    !$omp parallel workshare
+    p = p + s*q
+    !$omp end parallel workshare
   end subroutine
 
   ! The yardstick for memory bandwidth, the same in every build.

@@ -215,6 +215,21 @@ def test_warns_of_what_gfortran_12_gets_wrong(body, is_wrong):
     assert ("WS301" in lowered(body).codes) == is_wrong
 
 
+@pytest.mark.parametrize(
+    ("body", "compiler", "named"),
+    [
+        ("a = b + 1", None, ""),
+        ("s = sum(a)", None, "gfortran and flang"),
+        ("forall (i = 1:n) a(i) = i", "llvm", "flang"),
+        ("al = b + 1", None, "gfortran"),
+        ("al = b + 1", "llvm", ""),
+    ],
+)
+def test_says_which_compilers_run_the_original_on_one_thread(body, compiler, named):
+    (remark,) = lowered(body, {"compiler": compiler}).remarks
+    assert remark.message.partition("on one thread under ")[2] == named
+
+
 def test_a_string_that_gfortran_cannot_share_is_named():
     (remark,) = lowered(
         "names = word // names", declare="character(:), allocatable :: word"

@@ -119,13 +119,17 @@ def found(kind: type[N], *trees: Any) -> list[N]:
     return nodes
 
 
-def changed(tree: Any, change: Callable[[Node], Piece]) -> Any:
+def changed(tree: Piece, change: Callable[[Node], Piece]) -> Piece:
     """The tree with each node put through `change`, from the leaves up."""
-    if isinstance(tree, tuple):
-        return tuple(changed(each, change) for each in tree)
-    if not isinstance(tree, Node):
+
+    def within(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(within, value))
+        return changed(value, change) if isinstance(value, Node) else value
+
+    if isinstance(tree, str):
         return tree
-    holes = {key: changed(each, change) for key, each in _holes(tree).items()}
+    holes = {key: within(each) for key, each in _holes(tree).items()}
     return change(replace(tree, **holes) if holes else tree)
 
 

@@ -162,12 +162,12 @@ def _declarations(
     kind = call("selected_int_kind", 18)
     if needs_kind:
         return _with_kind(lines(host.declare_kind(LONG, kind), text), names)
-    return changed(text, lambda node: kind if node == LONG else node)  # type: ignore[no-any-return]
+    return changed(text, lambda node: kind if node == LONG else node)
 
 
 def _with_kind(text: Piece, names: Names) -> Piece:
     named = replace(LONG, name=names.name("ik"), role="")
-    return changed(text, lambda node: named if node == LONG else node)  # type: ignore[no-any-return]
+    return changed(text, lambda node: named if node == LONG else node)
 
 
 def hidden_intrinsics(region: Region, text: Piece) -> list[str]:
@@ -187,7 +187,7 @@ def without_size(text: Piece) -> Piece:
         ends = [(call("ubound", *node.arguments), 1), (call("lbound", *node.arguments), -1)]
         return subscripted("", [total(ends, 1)])
 
-    return changed(text, by_bounds)  # type: ignore[no-any-return]
+    return changed(text, by_bounds)
 
 
 def finished(text: Piece, scope: Scope | None) -> str:
@@ -209,10 +209,11 @@ def renamed(text: Piece, name: str, new: str) -> Piece:
     """With a variable, or a component such as `u%f`, called `new` in the user's expressions."""
 
     def rename(node: Piece) -> Piece:
-        is_named = isinstance(node, Verbatim) and mentions(node.text, name)
-        return Verbatim(_renamed(node.text, name, new)) if is_named else node  # type: ignore[union-attr]
+        if isinstance(node, Verbatim) and mentions(node.text, name):
+            return Verbatim(_renamed(node.text, name, new))
+        return node
 
-    return changed(text, rename)  # type: ignore[no-any-return]
+    return changed(text, rename)
 
 
 def mentions(text: str, name: str) -> bool:

@@ -96,9 +96,11 @@ class HostLowering:
     def _with_team(self, draft: Draft, units: Sequence[WorkUnit]) -> Piece:
         """What one thread does at either end stays outside the parallel region."""
         clauses = {each.name for each in self.region.clauses} - _OF_TEAMS
-        before, steps, after = [], arranged(draft.steps), []  # type: ignore[var-annotated]
-        if clauses <= _PASSIVE and self._variables.sharer == "team":
-            before, steps, after = peeled(steps)
+        steps, peels = (
+            arranged(draft.steps),
+            clauses <= _PASSIVE and self._variables.sharer == "team",
+        )
+        before, steps, after = peeled(steps) if peels else ([], steps, [])
         large = is_large(draft, steps, self.region.project.options.min_parallel)
         if large and {*hidden_intrinsics(self.region, large)} - {"size"}:
             large = None

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from s2s.analysis.arrays.dependence import ANYTHING
+from s2s.analysis.fortran.references import IntrinsicCall
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece, Written, found, lines
@@ -18,10 +19,12 @@ from s2s.emit.layout.text import as_comment
 from s2s.parsers.fortran.syntax import Assignment, Statement
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.workshare import dimensions, forall, rules, where
+from s2s.rewrites.workshare.assignments import written_by
 from s2s.rewrites.workshare.body import (
     ArrayWork,
     Control,
     Indexed,
+    Item,
     Masked,
     Nested,
     Unread,
@@ -33,6 +36,8 @@ from s2s.rewrites.workshare.legality import require_conformance, require_known_l
 from s2s.rewrites.workshare.site import Region
 from s2s.rewrites.workshare.steps import Kept, Once, code_of
 from s2s.rewrites.workshare.translator import Translator
+
+_FORTRAN = {"gcc": "gfortran", "llvm": "flang"}
 
 
 @dataclass
@@ -91,12 +96,28 @@ class Planner:
         else:
             dimensions.lower(translator, unit.item)
         draft.free()
+        if compilers := self._serial_under(translator, unit.item):
+            draft.notes.append(f"as written, it runs on one thread under {compilers}")
         how = "; ".join(["the team shares it", *dict.fromkeys(draft.notes)])
         is_shared = any(not isinstance(step, Once) for step in draft.steps[before:])
         if isinstance(unit.item, Assignment) and is_shared:
             self._add(rules.SHARED, unit.statements[0], how)
         else:
             self._report(unit, rules.SHARED, how)
+
+    def _serial_under(self, translator: Translator, item: Item) -> str:
+        """Those of the user's compilers that are known not to share such a statement."""
+        compilers = ["gcc", "llvm"] if isinstance(item, Indexed) else []
+        if isinstance(item, Assignment):
+            call = translator.meaning(item.value)
+            is_library = isinstance(call, IntrinsicCall) and call.name in ("cshift", "matmul")
+            if is_library or not translator.rank(item.target):
+                compilers = ["gcc", "llvm"]
+            elif written_by(translator, item).what == "allocation":
+                compilers = ["gcc"]
+        chosen = self.site.project.options.compiler
+        names = (_FORTRAN[each] for each in compilers if chosen in (None, each))
+        return "" if self.draft.on_device else " and ".join(names)
 
     def _serial(self, unit: WorkUnit) -> None:
         self._as_written(unit, Once)

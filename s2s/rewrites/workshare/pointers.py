@@ -9,11 +9,12 @@ from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE
 from s2s.analysis.arrays.dependence import Meeting, meeting, origin
 from s2s.analysis.places import is_fortran_pointer
-from s2s.emit.code import Idioms, Piece, Variable, changed
+from s2s.emit.code import Idioms, Piece
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
 from s2s.rewrites.workshare.spelling import intrinsic, show, subscripted, typed
 from s2s.rewrites.workshare.steps import Choice, Nest
+from s2s.rewrites.workshare.variables import with_private_indices
 
 overlap = Idioms("workshare/overlap")
 
@@ -92,9 +93,5 @@ def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[Piece, Piece]:
     for loop in nest.loops:
         step = intrinsic("max", loop.last - loop.first, 1)
         corners = overlap.ends(loop.variable, *map(show, (loop.first, loop.last, step)), corners)
-    # Every thread runs these loops outside any construct, so they need indices of their own.
-    own = {each.variable: variables.private("corner", each.variable.type) for each in nest.loops}
-    corners = changed(
-        corners, lambda node: own[node].text if isinstance(node, Variable) and node in own else node
-    )
+    corners = with_private_indices(corners, variables)
     return overlap.addresses(low, high, corners), overlap.apart(low, high, sorted(pairs))

@@ -14,10 +14,11 @@ from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import crossings, may_be_pointed_together
 from s2s.emit.code import Assign, Piece
 from s2s.rewrites.workshare.draft import Draft
-from s2s.rewrites.workshare.operands import Array, Position, Slice, Target
+from s2s.rewrites.workshare.operands import Array, Slice, Target
 from s2s.rewrites.workshare.pointers import overlap
 from s2s.rewrites.workshare.spelling import intrinsic, quotient, show, subscripted, times, triplet
 from s2s.rewrites.workshare.steps import Each, IndexLoop, Nest
+from s2s.rewrites.workshare.variables import with_private_indices
 
 _STRIP_ELEMENTS = 256  # enough to pay for a strip's overhead; three of them fit the fastest cache
 _FEW = 32  # a dimension this short cannot keep a team busy
@@ -38,25 +39,22 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
     strips = IndexLoop(variables.index("strip", loop.variable.type), loop.first, loop.last, width)
 
     def store(start: Affine, from_slot: Piece) -> Piece:
-        end = intrinsic("min", start + width - 1, loop.last)
-        cut: list[Position] = [Slice()] * len(nest.loops)
-        cut[along] = Slice(start - loop.first, end - loop.first)
-        held = [triplet(0, show(end - start)) if each is loop else ":" for each in nest.loops]
-        return Assign(target.at(cut)[0].text, subscripted(buffer.text, [*held, from_slot]))
+        """By elements, as flang leaves a copy between such sections to its library."""
+        held = [show(each.index - start if each is loop else each.index) for each in nest.loops]
+        place, _ = target.at([each.position for each in nest.loops])
+        return in_strip(start, Assign(place.text, subscripted(buffer.text, [*held, from_slot])))
 
-    # The other dimensions stay array syntax, where the operands allow it.
-    own = [each for each in nest.loops if each is loop or not (value.cuts and along)]
-    cell = [
-        show(each.index - strips.index if each is loop else each.index) if each in own else ":"
-        for each in nest.loops
-    ]
-    element = value.at([each.position if each in own else Slice() for each in nest.loops])
-    compute: Piece = Assign(subscripted(buffer.text, [*cell, slot.text]), element.text)
-    within = replace(
-        loop, first=strips.index, last=intrinsic("min", strips.index + width - 1, loop.last)
+    def in_strip(start: Affine, text: Piece) -> Piece:
+        within = replace(loop, first=start, last=intrinsic("min", start + width - 1, loop.last))
+        for each in nest.loops:
+            text = (within if each is loop else each).around(text)
+        return text
+
+    cell = [show(each.index - strips.index if each is loop else each.index) for each in nest.loops]
+    element = value.at([each.position for each in nest.loops])
+    compute = in_strip(
+        strips.index, Assign(subscripted(buffer.text, [*cell, slot.text]), element.text)
     )
-    for each in own:
-        compute = (within if each is loop else each).around(compute)
 
     bounds = [
         triplet(*map(show, (ZERO, width - 1) if each is loop else (each.first, each.last)))
@@ -72,6 +70,7 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
     finish = overlap.slide_finish(
         buffer.text, done.text, store(first.value, "2"), store(last.value, previous)
     )
+    finish = with_private_indices(finish, variables)
     place, write = target.at([Slice()] * len(nest.loops))
     ranges = tuple(access for each in nest.loops for access in each.reads)
     draft.add(Each(text=start, reads=ranges, writes=state))

@@ -14,7 +14,7 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Joined, Piece, Variable, found
+from s2s.emit.code import Joined, Piece, Variable, changed, found
 from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.workshare.spelling import WIDE, Code, subscripted
@@ -130,3 +130,9 @@ class NewVariables:
         self._made[purpose] += 1
         name = self.names.name(stem, (purpose, self._made[purpose]))
         return NewVariable(Variable(name, type_, shape, role))
+
+
+def with_private_indices(text: Piece, variables: NewVariables) -> Piece:
+    """For loops that every thread runs outside any construct, where an index may be static."""
+    own = {e: variables.private(e.name, e.type).text for e in variables_in(text, "index")}
+    return changed(text, lambda node: own.get(node, node) if isinstance(node, Variable) else node)

@@ -79,8 +79,12 @@ def lower(outer: Translator, construct: Masked) -> None:
     try:
         with outer.draft.attempt():
             fused = _Fused(outer, construct)
-            nest = fused.nest(Cuts.ELEMENTS if outer.draft.tunes else Cuts.ANY)
-            nest = nest if nest.is_independent else fused.nest(Cuts.ELEMENTS)
+            nests = [fused.nest(Cuts.ANY), fused.nest(Cuts.ELEMENTS)]
+            # For several statements, flang saves each slice's mask, at twice the cost of IF;
+            # but gfortran is as much slower on the elements of a component.
+            is_plain = all(len(each.names) < 2 for each in nests[0].reads + nests[0].writes)
+            ordered = nests[::-1] if is_plain and len(nests[0].writes) > 1 else nests
+            nest = next((each for each in ordered if each.is_independent), nests[1])
             if not (nest.is_independent or addresses_decide(outer.draft, nest)):
                 raise Refusal(_NOT_POINTWISE)
     except Refusal:

@@ -124,7 +124,7 @@ class _Offloading:
         choice = branch("if", (flag, kernels), (None, _HOST))
         body = lines(decision, device.alone(flag, in_team), choice)
         block = in_block(self.site, variables.names, body, imports)
-        return changed(block, lambda node: on_host if node == _HOST else node)  # type: ignore[no-any-return]
+        return changed(block, lambda node: on_host if node == _HOST else node)
 
     def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
         for each in self.site.clauses:
