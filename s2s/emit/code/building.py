@@ -33,7 +33,7 @@ def binding(piece: Piece) -> int:
         case Sum():
             return _BINDING["+"]
         case Joined():
-            return PRIMARY if piece.is_primary else 0
+            return PRIMARY if piece.is_primary else _BINDING["+"] * piece.is_arithmetic
         case Tight():
             return binding(piece.inner)
     return PRIMARY

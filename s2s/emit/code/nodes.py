@@ -34,6 +34,7 @@ class Joined(Node):
 
     parts: tuple[Piece, ...]
     is_primary: bool = True  # it needs no parentheses as an operand
+    is_arithmetic: bool = False  # it needs none in a comparison
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ def spliced(expr: Expr, splices: Iterable[Splice] = ()) -> Piece:
         parts += [Verbatim(expr.whole[done:start], expr.whole, done)] * (start > done)
         parts += new.parts if isinstance(new, Joined) else [new] * bool(new)
         done = end
-    return Joined(tuple(parts), not isinstance(expr, Operation))
+    operator = expr.operator if isinstance(expr, Operation) else None
+    return Joined(tuple(parts), not operator, operator in ("+", "-", "*", "/", "**"))
 
 
 def listed(items: Iterable[Piece | int], separator: str = ", ") -> Joined:

@@ -14,10 +14,10 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Joined, Piece, Variable, changed, found
+from s2s.emit.code import Idiom, Joined, Piece, Variable, changed, found
 from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.workshare.spelling import WIDE, Code, subscripted
+from s2s.rewrites.workshare.spelling import WIDE, Code, statement, subscripted
 
 # How the threads come to see one variable:
 #   team     the statements start the team, which shares what is declared outside
@@ -135,4 +135,11 @@ class NewVariables:
 def with_private_indices(text: Piece, variables: NewVariables) -> Piece:
     """For loops that every thread runs outside any construct, where an index may be static."""
     own = {e: variables.private(e.name, e.type).text for e in variables_in(text, "index")}
-    return changed(text, lambda node: own.get(node, node) if isinstance(node, Variable) else node)
+
+    def change(node: Piece) -> Piece:
+        # flang takes no threadprivate variable for the index of a DO loop.
+        if isinstance(node, Idiom) and node.macro == "loop" and variables.sharer == "threads":
+            return statement.counting(*node.values[:3])
+        return own.get(node, node) if isinstance(node, Variable) else node
+
+    return changed(text, change)
