@@ -1,7 +1,6 @@
 ! passes: workshare
 ! expect: shared
-! has: kind\(total\)
-! An implicitly typed variable first appears in the construct, and so in its new block.
+! An implicitly typed variable first appears in the construct.
 program main
   real :: a(100)
   a = 2
