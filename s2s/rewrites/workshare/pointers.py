@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from s2s.analysis import model
 from s2s.analysis.accesses import Access
@@ -12,7 +13,7 @@ from s2s.analysis.places import is_fortran_pointer
 from s2s.emit.code import Idioms, Piece
 from s2s.rewrites.workshare.draft import Draft
 from s2s.rewrites.workshare.kinds import ARITHMETIC
-from s2s.rewrites.workshare.spelling import intrinsic, show, subscripted, typed
+from s2s.rewrites.workshare.spelling import intrinsic, subscripted, typed
 from s2s.rewrites.workshare.steps import Choice, Nest
 from s2s.rewrites.workshare.variables import with_private_indices
 
@@ -92,6 +93,6 @@ def _test(draft: Draft, nest: Nest, crossed: Pairs) -> tuple[Piece, Piece]:
     corners = overlap.corner(at, low, high, variables.from_c("c_loc"), elements, is_mixed)
     for loop in nest.loops:
         step = intrinsic("max", loop.last - loop.first, 1)
-        corners = overlap.ends(loop.variable, *map(show, (loop.first, loop.last, step)), corners)
+        corners = replace(loop, step=step).around(corners)
     corners = with_private_indices(corners, variables)
     return overlap.addresses(low, high, corners), overlap.apart(low, high, sorted(pairs))
