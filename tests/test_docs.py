@@ -172,9 +172,8 @@ def side_by_side(block):
 
 def test_before_becomes_after():
     before, after = side_by_side(blocks("README.md", "fortran")[0])
-    assert rewrite(IN_SUBROUTINE.format(before.strip())).text() == IN_SUBROUTINE.format(
-        after.strip()
-    )
+    around = IN_SUBROUTINE.replace("(n)", "(n,n,n)")
+    assert rewrite(around.format(before.strip())).text() == around.format(after.strip())
 
 
 def test_the_off_comments():
