@@ -151,6 +151,11 @@ DRAWN = {
         "src/solver.f90": IN_SUBROUTINE.format("include 'zero.inc'"),
         "src/zero.inc": WORKSHARE,
     },
+    "IO203": {
+        "model/solver.f90": f"{SOLVER}subroutine other\ninclude 'size.inc'\nend\n",
+        "model/size.inc": "parameter (n = 1)\n",
+        "run/size.inc": "parameter (n = 2)\n",
+    },
     "IO301": {"src/solver.f90": SOLVER, "out/solver.f90": "! edited\n"},
     "IO501": {},
     "IO505": {"src/solver.f90": SOLVER, "read-only": ""},

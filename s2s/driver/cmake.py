@@ -32,7 +32,6 @@ from s2s.driver.tree import Tree, is_source, real
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.parsers.source import language_of
-from s2s.rewrites.registry import selected
 
 
 @dataclass(frozen=True)
@@ -145,13 +144,11 @@ class TargetInputs(Inputs):
     def _leave_pinned_headers(self) -> None:
         message = (
             "left as it is, since the build cannot be led to a copy of this file: it is "
-            "precompiled, is not the same file for all includers, or a macro names some include"
+            "precompiled, is not the same file for all includers, looks for a file beside it, "
+            "is included from outside the project, or a macro names some include"
         )
-        words = [word for step in selected(self.options.passes) for word in step.trigger]
         for path in self.headers.pinned - self.target.sources.keys():
-            if source := self.sources.pop(path, None):
-                places = (each.offset for each in self.directives(source) if each.opens(words))
-                self.findings += [rules.INCLUDED.at(path, each, message) for each in places]
+            self.leave(path, rules.INCLUDED, message)
 
 
 def _as_for_the_original(command: Command, original: Path) -> Command:

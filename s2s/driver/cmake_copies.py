@@ -20,6 +20,7 @@ from s2s.parsers.search_path import SearchPath
 from s2s.parsers.source import SourceFile
 
 _COMPUTED_INCLUDE = re.compile(r"(?m)^[ \t]*#[ \t]*include(?:_next|[ \t]+\w)")
+_QUOTED_TEST = re.compile(r'__has_include\s*\(\s*"')
 _NAME_IN_LINE = re.compile(r"""(?i)include[ \t]*(["'<][^"'>\n]+["'>])""")
 _SHIM_USE = re.compile(r"(?im)^(?:[ \t]*([!c*]\$))?[ \t]*use[ \t]+(s2s_\w+)")
 _SHIM_MODULE = re.compile(r"(?im)^([ \t]*(?:use|module|end module)[ \t]+)(s2s_\w+)")
@@ -46,6 +47,8 @@ class Headers:
         self._by_cpp: dict[Path, bool] = {}
         self._lines: dict[Path, list[Inclusion]] = {}
         self._has_computed = False
+        self._foreign: set[tuple[Path, SearchPath]] = set()
+        self._by_foreign: set[Path] = set()
         self.misled: set[Path] = set()  # files whose includes have to be spelled out in full
         for root, each in flags.items():
             for search in each.search_paths:
@@ -78,7 +81,8 @@ class Headers:
         while pending:
             lines = self._lines_in(pending.pop())
             for line, path in ((e, path) for e in lines for path in _found(e, root, search)):
-                if path and not any(map(path.is_relative_to, self._folders)):
+                if path and not self._is_own(path):
+                    pending += self._included_back(path, root, search)
                     path = None
                 self._leads[line.includer.path].setdefault(line.start, set()).add(path)
                 if path:
@@ -88,6 +92,23 @@ class Headers:
                     if path not in seen:
                         seen.add(path)
                         pending.append(path)
+
+    def _is_own(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._folders))
+
+    def _included_back(self, foreign: Path, root: Path, search: SearchPath) -> Iterator[Path]:
+        """The project's files that another's header includes, by lines that cannot be changed."""
+        pending = [foreign]
+        for path in pending:
+            if (path, search) in self._foreign:
+                continue
+            self._foreign.add((path, search))
+            if self._is_own(path):
+                self._by_foreign.add(path)
+                yield path
+            elif source := self._read(path):
+                for line in inclusions_in(source):
+                    pending += filter(None, _found(line, root, search))
 
     def _lines_in(self, path: Path) -> list[Inclusion]:
         if path not in self._lines:
@@ -102,7 +123,10 @@ class Headers:
             names[real(path)].add(path)
         choices = [*names.values(), *(c for lines in self._leads.values() for c in lines.values())]
         unsure = (path for choice in choices if len(choice) > 1 for path in choice if path)
-        return self.reach([*unsure, *forced]) & set(self.paths)
+        # A copy would not find what lies beside the original.
+        sources = filter(None, map(self._read, self.paths))
+        asking = (each.path for each in sources if _QUOTED_TEST.search(each.text))
+        return self.reach([*unsure, *asking, *self._by_foreign, *forced]) & set(self.paths)
 
 
 def _found(line: Inclusion, root: Path, search: SearchPath) -> list[Path | None]:

@@ -14,11 +14,12 @@ from typing import Any
 from s2s.analysis.project import SIZE_LIMIT, CompileFlags, Project
 from s2s.analysis.source_index import inclusions_in
 from s2s.driver import rules, triggers
+from s2s.driver.links import variants
 from s2s.driver.tree import RUNTIME_FOLDER, Tree, changed_since, is_source, real, sources_in
 from s2s.errors import UsageError, unknown
 from s2s.options import FLAGS, Options
 from s2s.parsers.source import SourceError, SourceFile
-from s2s.remarks import Finding
+from s2s.remarks import Finding, Rule
 from s2s.rewrites.registry import selected
 
 PathName = str | os.PathLike[str]
@@ -79,7 +80,10 @@ class Inputs:
         self._directives: dict[SourceFile, list[triggers.Sighting]] = {}
         self._build_flags = self._read_build()
         self._context_tree = Tree(options.context, skip=output)
+        self._variants: list[Path] = []
         self._read_sources()
+        if self.tree.links:
+            self._leave_variants()
 
     @property
     def options(self) -> Options:
@@ -127,7 +131,7 @@ class Inputs:
     @cached_property
     def project(self) -> Project:
         """The sources as they are on disk."""
-        context = self._context()
+        context = [*self._context(), *self._variants]
         flags: dict[Path, CompileFlags] = {}
         if self._build_flags:
             for path in (*self.sources, *context):
@@ -203,6 +207,22 @@ class Inputs:
             elif path in named:
                 message = "is left as it is: its suffix is not one of C or Fortran"
                 self.findings.append(rules.NOT_A_SOURCE.at(path, 0, message))
+
+    def _leave_variants(self) -> None:
+        """One new text cannot be right for both. Callers have to reckon with either."""
+        for link, path, name in list(variants(self.tree.links, self.project)):
+            if not self._is_excluded(link):
+                self._variants.append(link)
+                message = f"left as it is, since `{name}` is another file for {self.shown(link)}"
+                self.leave(path, rules.LINKED, message)
+        vars(self).pop("project")
+
+    def leave(self, path: Path, rule: Rule, message: str) -> None:
+        """Keep a file from all passes, with a remark on each of its candidates."""
+        words = [word for step in selected(self.options.passes) for word in step.trigger]
+        if source := self.sources.pop(path, None):
+            places = (each.offset for each in self.directives(source) if each.opens(words))
+            self.findings += [rule.at(path, each, message) for each in places]
 
     def _changed_files(self) -> Collection[Path] | None:
         if self.options.since is None:

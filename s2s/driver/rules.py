@@ -43,6 +43,15 @@ BEYOND_FLAGS = _rule(
     "with them, or would be wrong, as with -fno-automatic. Raise or drop the flag for this file.",
     "gfortran -std=f95 -fopenmp -c solver.f90   # in compile_commands.json",
 )
+LINKED = _rule(
+    "IO203",
+    "missed",
+    "A symbolic link makes a source into other code",
+    "A compiler looks for included files beside the link, and there it finds other ones than "
+    "beside the source. One new text need not be right for both. Run s2s on the link's folder "
+    "alone, or leave out a link that you do not build with --exclude.",
+    "ln -s ../model/solver.f90 run && s2s check .   # model/ and run/ each have a size.inc",
+)
 CPLUSPLUS = _rule(
     "IO401",
     "note",

@@ -110,8 +110,11 @@ include_directories(include)
 add_library(precompiled start.c)
 target_precompile_headers(precompiled PRIVATE include/send.h)
 add_library(computed computed.c)
+add_library(asking asking.c)
+add_library(framed framed.c)
+target_include_directories(framed PRIVATE ../vendor)
 add_library(app kernel.c)
-foreach(target IN ITEMS precompiled computed app)
+foreach(target IN ITEMS precompiled computed asking framed app)
   s2s_rewrite(${target})
 endforeach()
 """
@@ -143,13 +146,19 @@ def test_no_source_gets_both_versions_of_a_header(tmp_path):
         "include/send.h": f"#pragma once\n{TRANSFER}",
         "start.c": '#include "send.h"\n',
         "computed.c": '#define NAME "send.h"\n#include NAME\n#include "send.h"\n',
+        "asking.c": '#include "own/ask.h"\n#ifndef FOUND\n#error\n#endif\n',
+        "own/ask.h": f'#if __has_include("site.h")\n#define FOUND\n#endif\n{TRANSFER}',
+        "own/site.h": "",
+        "framed.c": '#include "send.h"\n#include <frame.h>\n',
+        "../vendor/frame.h": '#include "send.h"\n',
         "include/outer.h": '#include "deep.h"\n',
         "include/deep.h": DEEP,
         "kernel.c": KERNEL,
     }
     project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build")
     log = project.build()
-    assert project.remarks().count("[IO201]") == 2
+    assert project.remarks().count("[IO201]") == 4
+    assert project.remarks().count("the build cannot be led to a copy") == 4
     assert "s2s: app: 1 applied" in log, project.remarks()
     assert len(header_copies(project)) == 2
 

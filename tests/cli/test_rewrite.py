@@ -60,6 +60,35 @@ def test_in_place_keeps_modes_and_links_and_a_second_run_changes_nothing(tmp_pat
     assert run_s2s("diff", "src", "--exit-code", cwd=tmp_path).stdout == ""
 
 
+STEP = """\
+#include "edge.h"
+void edge(double *u) { EDGE; }
+"""
+LOOP = """\
+void edge(double *u);
+void run(double *u) {
+  for (int step = 0; step < 10; step++) {
+#pragma omp target teams distribute parallel for map(tofrom: u[0:3000])
+    for (int i = 0; i < 3000; i++) u[i] += 1;
+    edge(u);
+  }
+}
+"""
+
+
+@pytest.mark.parametrize("files", [{"step.c": STEP + LOOP}, {"step.c": STEP, "loop.c": LOOP}])
+def test_a_link_that_finds_other_headers_is_other_code(files, tmp_path):
+    write_tree(tmp_path / "model", {**files, "edge.h": "#define EDGE\n"})
+    (tmp_path / "run").mkdir()
+    for name in ("step.c", "edge.h"):
+        (tmp_path / "run" / name).symlink_to(f"../model/{name}")
+    assert "target data" in run_s2s("diff", ".", cwd=tmp_path).stdout
+    (tmp_path / "run/edge.h").unlink()
+    (tmp_path / "run/edge.h").write_text("#define EDGE u[0] += u[1]\n")
+    assert "target data" not in run_s2s("diff", ".", cwd=tmp_path).stdout
+    assert "target data" in run_s2s("diff", ".", "--exclude", "run", cwd=tmp_path).stdout
+
+
 def test_json_has_the_promised_keys(tmp_path):
     write_tree(tmp_path / "src", {"a.f90": FILL})
     done = run_s2s("rewrite", "src", "--format", "json", cwd=tmp_path)
