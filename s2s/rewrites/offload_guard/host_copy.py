@@ -20,7 +20,8 @@ from s2s.rewrites.offload_guard.legality import is_constant
 from s2s.rewrites.offload_guard.region import TargetRegion, listed
 
 _LEAVES = ("target", "teams", "distribute", "parallel", "for", "do", "loop", "simd")
-_KEPT = {*COPYING, "collapse", "schedule", "order", "safelen", "simdlen", "aligned", "nontemporal"}
+_OF_SIMD = {"safelen", "simdlen", "aligned", "nontemporal"}
+_KEPT = {*COPYING, *_OF_SIMD, "collapse", "schedule", "order"}
 # These only place data or threads, or say what holds on a host loop without them.
 _DROPPED = {"map", "device", "defaultmap", "shared", "proc_bind"}
 _LIMITS = ("num_teams", "thread_limit", "num_threads")
@@ -49,15 +50,23 @@ def plan_copy(region: TargetRegion) -> HostCopy:
     assert region.loop
     innermost = region.chain[-1]
     limits = (item for each in region.chain for item in each.items(*_LIMITS))
+    simd = "simd" in innermost.words and not _is_safer_without_simd(region)
     return HostCopy(
         loop=region.loop,
-        simd="simd" in innermost.words,
-        clauses=innermost.named(*_KEPT),
+        simd=simd,
+        clauses=innermost.named(*(_KEPT if simd else _KEPT - _OF_SIMD)),
         snapshots=tuple(_snapshots(region)),
         conditions=tuple(_conditions(region, "teams", "parallel")),
         limits=tuple(each for each in limits if not each.text.isdigit()),
-        simd_condition=next(_conditions(region, "simd"), None),
+        simd_condition=next(_conditions(region, "simd"), None) if simd else None,
     )
+
+
+def _is_safer_without_simd(region: TargetRegion) -> bool:
+    """At -O1, clang 22 can lose terms of a reduction in `parallel for simd`."""
+    innermost = region.chain[-1]
+    needs_it = any(each.name == "ordered" for each in region.constructs)
+    return bool(innermost.named("reduction")) and not (region.is_fortran or needs_it)
 
 
 def _snapshots(region: TargetRegion) -> Iterator[str]:

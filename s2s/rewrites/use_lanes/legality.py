@@ -89,7 +89,11 @@ class Nest:
             return Lanes(loop, _as_written(copied, loop), tuple(each.text for each in folds))
         return Lanes(loop, _as_written({*copied} - {*self._listed("private")}, loop), ())
 
-    def require_simd_on_directive(self) -> None:
+    def require_simd_on_directive(self, name: str) -> None:
+        may_be_clang = not self.is_fortran and self.project.options.compiler != "gcc"
+        if may_be_clang and "distribute" not in name and self._named("reduction"):
+            cause = f"clang 22 can lose terms of a reduction in `{name} simd`"
+            raise Refusal(cause, "give --compiler gcc if you build with GCC", rule=rules.CLAUSE)
         for clause in filter(_has_chunks, self._named(*_SCHEDULES)):
             cause = f"`{clause.text}` may hand a thread too few iterations for its lanes"
             raise Refusal(cause, "remove it", rule=rules.CLAUSE)

@@ -71,7 +71,7 @@ def make_plan(nest: Nest) -> Plan:
         return plan
     try:
         lanes = nest.lanes(nest.loop)
-        nest.require_simd_on_directive()
+        nest.require_simd_on_directive(plan.name)
         nest.require_room_on_lanes(nest.loop)
     except Refusal as refusal:
         cost = f"{_LANES} stay idle"
