@@ -315,6 +315,9 @@ def _limits(words: Sequence[str]) -> Iterator[Limit]:
         yield Limit("integer kinds", 0, flag[0])
     if flag := _last(r"-fopenmp-version=(\d+)", words):
         yield Limit("OpenMP", int(flag[1]), flag[0])
+    # gfortran then compiles `!$` lines, but does not link the library that they call.
+    if "-fopenmp-simd" in words and not enables_openmp(words):
+        yield Limit("OpenMP library", 0, "-fopenmp-simd")
     if length := _free_length(words):
         yield Limit("line length", length, f"-ffree-line-length-{length}")
     if fatal := _fatal_warning("declaration-after-statement", words):

@@ -113,6 +113,7 @@ _FORTRAN_FEATURES = (
     _Feature("`contiguous`", _F2008, _fortran(r", *contiguous(?=.*::)")),
     _Feature("`mold=`", _F2008, _fortran(rf"\ballocate *\({_ARGUMENTS}mold *=")),
     _Feature("a helper module", _F2008 | {"integer kinds": 1}, _statement(r"use +s2s_")),
+    _Feature("the OpenMP library", {"OpenMP library": 1}, _statement(r"use +(?:s2s_|omp_lib)")),
     _Feature(
         "an intrinsic of Fortran 2008",
         _F2008,

@@ -264,6 +264,14 @@ def test_static_locals_are_not_shared_by_accident(tmp_path):
     assert not result.changes
 
 
+@pytest.mark.parametrize("openmp", ["", "-fopenmp"])
+def test_simd_alone_links_no_openmp_library(tmp_path, openmp):
+    command = f"gfortran -fopenmp-simd {openmp}"
+    result = rewritten(tmp_path, {"a.f90": FILL}, "a.f90", command, offload=True, min_compute=9)
+    assert bool(result.shims) == bool(openmp)
+    assert any(each.code == "IO202" for each in result.remarks) != bool(openmp)
+
+
 def test_an_include_line_that_compilers_resolve_differently_is_not_followed(tmp_path):
     program = "include 'lib/fields.inc'\n!$omp parallel workshare\na = 1\n"
     files = {
