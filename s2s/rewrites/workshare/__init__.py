@@ -5,10 +5,7 @@
     !$omp end parallel workshare          a(:,k) = s*b(:,k)
                                         end do
 
-`body` divides a construct into units, and `legality` checks it as a whole. `planning` turns each
-unit into steps, through `assignments`, `where` and `forall`, whose expressions `translator`
-takes apart. `schedule` orders the steps, and `on_host` or `device` renders them as a tree
-of emit/code, whose variables `declaring` gives a home.
+This finds the constructs; rewrites/array_code lowers their statements.
 """
 
 from __future__ import annotations
@@ -25,19 +22,19 @@ from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.outcome import Outcome
-from s2s.rewrites.suppression import is_turned_off
-from s2s.rewrites.workshare import placing, rules
-from s2s.rewrites.workshare.body import WorkUnit, units_of
-from s2s.rewrites.workshare.declaring import Homes
-from s2s.rewrites.workshare.hazards import miscompiled
-from s2s.rewrites.workshare.legality import (
+from s2s.rewrites.array_code import placing, rules
+from s2s.rewrites.array_code.body import WorkUnit, units_of
+from s2s.rewrites.array_code.declaring import Homes
+from s2s.rewrites.array_code.legality import (
     require_shared_targets,
     require_whole_directives,
     unsettled_directive,
 )
-from s2s.rewrites.workshare.on_host import HostLowering
-from s2s.rewrites.workshare.site import Site, is_workshare
+from s2s.rewrites.array_code.on_host import HostLowering
+from s2s.rewrites.array_code.site import Site, is_workshare
+from s2s.rewrites.outcome import Outcome
+from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.workshare.hazards import miscompiled
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
@@ -92,7 +89,7 @@ def _lower(site: Site, homes: Homes, outcome: Outcome) -> Site:
     lowering = HostLowering(site, partial(placing.original, site, edits=outcome.edits), homes)
     text, findings = lowering.text(units), lowering.findings
     if text and site.project.options.offload and site.starts_team:
-        from s2s.rewrites.workshare.device.offload import offloaded
+        from s2s.rewrites.array_code.device.offload import offloaded
 
         text, findings, shims = offloaded(site, lowering, units, text)
         outcome.shims |= shims
@@ -114,8 +111,8 @@ def _league_of(site: Site) -> Site:
 def _in_target(
     site: Site, target: Site, units: Sequence[WorkUnit], homes: Homes, outcome: Outcome
 ) -> Site:
-    from s2s.rewrites.workshare.device.in_target import TargetLowering
-    from s2s.rewrites.workshare.device.region import region_of
+    from s2s.rewrites.array_code.device.in_target import TargetLowering
+    from s2s.rewrites.array_code.device.region import region_of
 
     is_workshare = site.construct.directive.words[-1] == "workshare"
     if is_workshare:

@@ -15,14 +15,14 @@ from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Apply, Assignment, Expr, Keyword, Name, Statement
 from s2s.remarks import Finding
-from s2s.rewrites.workshare import rules
-from s2s.rewrites.workshare.body import ArrayWork, Indexed, Masked, action_of, units_of
-from s2s.rewrites.workshare.draft import Draft
-from s2s.rewrites.workshare.operands import Cuts
-from s2s.rewrites.workshare.site import Site
-from s2s.rewrites.workshare.steps import IndexLoop
-from s2s.rewrites.workshare.translator import Translator
-from s2s.rewrites.workshare.variables import Names, NewVariables
+from s2s.rewrites.array_code import rules
+from s2s.rewrites.array_code.body import ArrayWork, Indexed, Masked, action_of, units_of
+from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.operands import Cuts
+from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.steps import IndexLoop
+from s2s.rewrites.array_code.translator import Translator
+from s2s.rewrites.array_code.variables import Names, NewVariables
 
 _IN_LIBRARY = ("cshift", "eoshift", "matmul", "spread", "reshape", "pack", "unpack")
 

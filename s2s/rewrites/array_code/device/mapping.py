@@ -1,0 +1,212 @@
+"""The least that has to move for statements that were written for the host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from s2s.analysis.accesses import Access
+from s2s.analysis.arrays.affine import Affine, limit
+from s2s.analysis.arrays.dependence import are_associated, may_be_pointed_together, origin
+from s2s.analysis.fortran.model.links import Links
+from s2s.analysis.fortran.references import Designator
+from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.openmp.sharing import goes_by_value
+from s2s.analysis.overlap import may_overlap
+from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import is_descriptor
+from s2s.emit.code import Assign, Piece, Verbatim, call
+from s2s.parsers.fortran.constructs import lenient_directive
+from s2s.parsers.fortran.syntax import Triplet
+from s2s.rewrites.array_code.device.operands import VariableUse
+from s2s.rewrites.array_code.device.region import root_name
+from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.kinds import ARITHMETIC
+from s2s.rewrites.array_code.operands import inquire
+from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.spelling import WIDE, Code, intrinsic, show, subscripted, triplet
+from s2s.rewrites.array_code.translator import Translator
+from s2s.rewrites.array_code.workload import is_known_at_entry
+
+
+@dataclass(frozen=True)
+class Mapped:
+    name: Verbatim
+    item: Piece  # the name, or a section of it
+    direction: str  # to, from or tofrom; value for a scalar that no clause has to name
+    path: tuple[Symbol, ...]
+    access: Access
+    needs_stand_in: bool  # kernels have to know it by a new name
+    has_gaps: bool  # the statements may leave a part of the item unused
+    setup: tuple[Piece, ...] = ()  # statements that set the bounds of the section
+    argument: Piece = ""  # the item as the shim takes it
+
+    @property
+    def symbol(self) -> Symbol:
+        return self.path[-1]
+
+    @property
+    def bits(self) -> Piece:
+        """An assumed-size array cannot be named whole."""
+        is_sized = all(each.form != "assumed size" for each in self.symbol.dimensions)
+        return call("storage_size", self.name if is_sized else self.item)
+
+    @property
+    def may_be_scattered(self) -> bool:
+        is_described = any(each.form == "assumed shape" for each in self.symbol.dimensions)
+        is_view = self.symbol.has("pointer") or self.symbol.storage == "associate"
+        return (
+            bool(self.symbol.rank)
+            and (is_described or is_view)
+            and not self.symbol.has("contiguous")
+        )
+
+
+def mapping(site: Site, draft: Draft, uses: Sequence[VariableUse]) -> list[Mapped]:
+    by_path: dict[tuple[Symbol, ...], list[VariableUse]] = {}
+    for use in uses:
+        _require_mappable(use.variable)
+        by_path.setdefault(tuple(part.symbol for part in use.variable.parts), []).append(use)
+    entered = _entered(site)
+    return [
+        # gfortran 12 leaves an array's pointer mapped after `exit data`, and never updates it.
+        replace(mapped, needs_stand_in=True) if own[0].name.lower() in entered else mapped
+        for path, own in by_path.items()
+        for mapped in [_mapped(draft, path, own)]
+    ]
+
+
+def _entered(site: Site) -> set[str]:
+    """The names that an `enter data` of the construct's procedure maps."""
+    units = site.scope_at(site.construct.first).unit.outwards()
+    statements = (place.statement for each in units for place in each.body)
+    return {
+        root_name(item)
+        for each in filter(None, map(lenient_directive, statements))
+        if each.name == "target enter data"
+        for clause in each.clauses_named("map")
+        for item in clause.items
+    }
+
+
+def _require_mappable(variable: Designator) -> None:
+    root, name = variable.symbol, variable.parts[-1].reference.text
+    last = variable.parts[-1].symbol
+    if root.has("declare target", "threadprivate", "cray pointee", "volatile"):
+        raise Refusal(f"`{name}` has a copy of its own on the device, or cannot have one")
+    if root.has("parameter") and root.rank:
+        raise Refusal(f"the preprocessor decides whether `{name}` is a constant")
+    if not last.type or last.type.base not in ARITHMETIC:
+        raise Refusal(f"`{name}` is neither numeric nor logical")
+    if any(part.symbol.rank for part in variable.parts[:-1]):
+        raise Refusal(f"`{name}` is a component of an array of structures")
+
+
+def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse]) -> Mapped:
+    first = uses[0]
+    name = Verbatim(first.variable.parts[-1].reference.text)
+    ranges = [_last_range(draft, use) for use in uses]
+    hull = _hull(ranges)
+    is_sized = not any(each.form == "assumed size" for each in path[-1].dimensions)
+    if not (hull or is_sized):
+        raise Refusal(f"it is not known how much of `{path[-1].name}` is used")
+    direction = "tofrom" if any(use.is_written for use in uses) else "to"
+    covers = [
+        own == hull and _covers(use, whole=hull is None)
+        for use, own in zip(uses, ranges, strict=True)
+    ]
+    has_gaps = not any(covers)
+    if first.is_written and covers[0]:
+        direction = "from"
+    links = first.scope.project.analysis(Links)
+    root, access = links.variables.of(path[0]), links.access(path)
+    is_value = len(path) == 1 and not (path[0].rank or is_descriptor(root))
+    direction = "value" if is_value and direction == "to" else direction
+    # gfortran 12 cannot map an allocatable component, nor one part of what it lays out together.
+    needs_stand_in = bool(
+        len(path) > 1
+        or links.lies_with_others(path[0], first.scope)
+        or (is_value and not goes_by_value(root))
+    )
+    if not hull:
+        return Mapped(name, name, direction, path, access, needs_stand_in, has_gaps)
+    # The bounds of an empty section may lie outside the array.
+    last = len(path[-1].dimensions) - 1
+    low = intrinsic("max", hull[0], inquire("lbound", Code(name), last, wide=True))
+    high = (
+        intrinsic("min", hull[1], inquire("ubound", Code(name), last, wide=True))
+        if is_sized
+        else hull[1]
+    )
+    names = [
+        draft.variables.private(f"{path[-1].name}_{end}", WIDE).text for end in ("low", "high")
+    ]
+    setup = tuple(map(Assign, names, map(show, (low, high))))
+    section = subscripted(name, [*[":"] * last, triplet(*names)])
+    return Mapped(name, section, direction, path, access, needs_stand_in, has_gaps, setup)
+
+
+def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
+    """Only the last dimension can be cut, as what is mapped has to be contiguous."""
+    if not use.variable.parts[-1].subscripts or use.is_indexed:
+        return None
+    _, access = Translator(draft, use.scope).whole(use.expr)
+    subscript = access.section[-1]
+    low, high = (limit(subscript, highest=highest) for highest in (False, True))
+    if (
+        low
+        and high
+        and is_known_at_entry(draft.steps, low)
+        and is_known_at_entry(draft.steps, high)
+    ):
+        return low, high
+    return None
+
+
+def _hull(ranges: Sequence[tuple[Affine, Affine] | None]) -> tuple[Affine, Affine] | None:
+    known = [each for each in ranges if each]
+    if len(known) < len(ranges):
+        return None
+    lows, highs = zip(*known, strict=True)
+    return _outermost("min", lows), _outermost("max", highs)
+
+
+def _outermost(name: str, ends: Sequence[Affine]) -> Affine:
+    gaps = [(end - ends[0]).constant for end in ends]
+    if None in gaps:
+        return intrinsic(name, *dict.fromkeys(ends))
+    return ends[0] + (min if name == "min" else max)(gap or 0 for gap in gaps)
+
+
+def _covers(use: VariableUse, *, whole: bool) -> bool:
+    """Whether it reads or sets every element of the mapped section."""
+    if use.is_conditional or use.variable.suffix:
+        return False
+    *inner, last = use.variable.parts[-1].subscripts or [None]
+    if last and not whole:
+        is_dense = not isinstance(last, Triplet) or not last.stride
+        return is_dense and all(isinstance(each, Triplet) and not each.children for each in inner)
+    return all(
+        isinstance(each, Triplet) and not each.children for each in filter(None, [*inner, last])
+    )
+
+
+def overlapping(mapped: Sequence[Mapped]) -> list[tuple[Mapped, Mapped]]:
+    return [pair for pair in combinations(mapped, 2) if _may_overlap(*pair)]
+
+
+def _may_overlap(one: Mapped, other: Mapped) -> bool:
+    directions = {one.direction, other.direction}
+    if "value" in directions and directions <= {"value", "to"}:
+        return False
+    if are_associated(one.access, other.access) or may_be_pointed_together(
+        one.access, other.access
+    ):
+        return True
+    # Arguments may overlap where neither is assigned, as do two blocks of one matrix.
+    has_gaps = "value" not in directions and (one.has_gaps or other.has_gaps)
+    may_share = directions == {"to"} or has_gaps
+    is_two = origin(one.access).root != origin(other.access).root
+    places = one.access.place, other.access.place
+    return may_share and is_two and may_overlap(*places, only_read=True)

@@ -1,0 +1,234 @@
+"""`--offload`: run a host `parallel workshare` on the device when that pays and is safe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from s2s.analysis.accesses import Access
+from s2s.analysis.arrays.affine import Affine, Atom
+from s2s.analysis.arrays.dependence import ANYTHING
+from s2s.analysis.fortran.references import UserCall
+from s2s.analysis.fortran.symbols import Procedure
+from s2s.analysis.refusal import Refusal
+from s2s.emit.code import Joined, Piece, Variable, Verbatim, call, changed, grouped, lines
+from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
+from s2s.parsers.fortran.constructs import lenient_directive
+from s2s.parsers.fortran.syntax import Operation, Statement
+from s2s.remarks import Finding
+from s2s.rewrites.array_code import rules
+from s2s.rewrites.array_code.body import ArrayWork, WorkUnit, assignments_in
+from s2s.rewrites.array_code.declaring import in_block
+from s2s.rewrites.array_code.device.in_target import on_device
+from s2s.rewrites.array_code.device.kernels import Launcher, device
+from s2s.rewrites.array_code.device.mapping import Mapped, mapping, overlapping
+from s2s.rewrites.array_code.device.operands import (
+    FunctionUse,
+    Lookup,
+    VariableUse,
+    require_few,
+    too_deep_for_lanes,
+    uses_in,
+)
+from s2s.rewrites.array_code.device.stand_ins import StandIn, with_stand_ins
+from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.on_host import HostLowering
+from s2s.rewrites.array_code.planning import Planner
+from s2s.rewrites.array_code.schedule import arranged
+from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.spelling import branch, clause, listed, show
+from s2s.rewrites.array_code.steps import (
+    Allocate,
+    Choice,
+    Free,
+    Nest,
+    Reallocate,
+    Step,
+)
+from s2s.rewrites.array_code.variables import Names, NewVariables, variables_in
+from s2s.rewrites.array_code.workload import element_counts, is_known_at_entry
+
+_HOST = Variable("host")
+
+
+def offloaded(
+    site: Site, host: HostLowering, units: Sequence[WorkUnit], on_host: Piece
+) -> tuple[Piece, list[Finding], set[str]]:
+    """The text, findings and shims: with kernels beside `on_host`, or with a note on why not."""
+    offloading = _Offloading(site, host.original)
+    try:
+        return offloading.text(units, on_host), offloading.findings, offloading.shims
+    except Refusal as obstacle:
+        message = f"the construct stays on the host: {obstacle}"
+        note = site.finding(rules.STAYS_ON_HOST, site.construct.first, message)
+        return on_host, [*host.findings, note], set()
+
+
+@dataclass
+class _Offloading:
+    site: Site
+    original: Callable[[Sequence[Statement]], str]
+    findings: list[Finding] = field(default_factory=list)
+    shims: set[str] = field(default_factory=set)
+    _imports: list[Piece] = field(default_factory=list)
+
+    def text(self, units: Sequence[WorkUnit], on_host: Piece) -> Piece:
+        work = self._require_plain(units)
+        uses = uses_in(self.site, work)
+        named = [each for each in uses if isinstance(each, VariableUse)]
+        require_few(work, named)
+        draft, weights = self._plan(work)
+        optional = dict.fromkeys(use.name.lower() for use in named if use.symbol.has("optional"))
+        fits: list[Piece] = [call("present", Verbatim(name)) for name in optional]
+        fits += _without_reallocation(draft)
+        for function in (each for each in uses if isinstance(each, FunctionUse)):
+            _require_on_device(self.site, function)
+        tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
+        if tables and self.site.project.options.compiler != "gcc":
+            raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
+        operands = self._for_the_shim(mapping(self.site, draft, named))
+        mapped = [each for each in operands if each.direction != "value"]
+        variables = draft.variables
+        # The guard has shown that no operands overlap.
+        steps = [each for step in draft.steps for each in _unchosen(step)]
+        tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands)]
+
+        maps = [
+            clause("map", [each.item for each in mapped if each.direction == way], way)
+            for way in ("to", "from", "tofrom")
+        ]
+        launcher = Launcher(
+            variables,
+            lambda access: _is_on_host(draft, access),
+            too_deep_for_lanes(self.site, uses),
+            tuple(each.item for each in mapped),
+        )
+        first, *rest = arranged(steps, on_device=True)
+        if isinstance(first, Nest) and not (rest or variables_in(first.text, "shared")):
+            kernels = launcher.kernel(first, maps)
+        else:
+            kernels = launcher.in_data_region(maps, steps)
+        stand_ins = [
+            StandIn(each.name.text, each.symbol, each.direction != "from", "from" in each.direction)
+            for each in operands
+            if each.needs_stand_in
+        ]
+        kernels = with_stand_ins(kernels, stand_ins, variables)
+        flag = variables.private(DECISION, "logical").text
+        setup = [line for each in mapped for line in each.setup]
+        decision = device.decide(flag, fits, setup, tests)
+        in_team = variables.names.name("in_parallel")
+        imports = [*self._imports, device.import_in_team(in_team)]
+
+        # The host's version has its declarations already, so it goes in last.
+        choice = branch("if", (flag, kernels), (None, _HOST))
+        body = lines(decision, device.alone(flag, in_team), choice)
+        block = in_block(self.site, variables.names, body, imports)
+        return changed(block, lambda node: on_host if node == _HOST else node)
+
+    def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
+        for each in self.site.clauses:
+            has_call = each.name in ("if", "num_threads") and "(" in (each.argument or "")
+            if has_call or each.name in ("reduction", "copyin"):
+                raise Refusal(f"`{each.text}` would lose its effect")
+        for unit in units:
+            if not isinstance(unit, ArrayWork):
+                line = self.site.file.source.line_of(unit.statements[0].start)
+                raise Refusal(f"line {line} is not plain array syntax")
+        return [unit for unit in units if isinstance(unit, ArrayWork)]
+
+    def _plan(self, units: Sequence[ArrayWork]) -> tuple[Draft, list[int]]:
+        """The plan, and for each of its workloads the operations on one element."""
+        draft, weights = Draft(NewVariables(Names(self.site.file.source), "device")), list[int]()
+        planner = Planner(self.site, draft, self.original)
+        for unit in units:
+            planner.plan(unit)
+            nodes = [node for each in assignments_in(unit.item) for node in each.value.walk()]
+            operations = max(1, sum(isinstance(node, Operation) for node in nodes))
+            weights += [operations] * (len(draft.workloads) - len(weights))
+        if any(access is ANYTHING for step in draft.steps for access in step.writes):
+            raise Refusal("one of its statements cannot be shared")
+        self.findings = [*map(on_device, planner.findings)]
+        return draft, weights
+
+    def _pays(
+        self, draft: Draft, weights: Sequence[int], mapped: Sequence[Mapped], steps: Sequence[Step]
+    ) -> Piece:
+        counts = element_counts(draft)
+        if not counts:
+            raise Refusal("its amount of work is not known before it starts")
+        terms = [
+            device.operations(n, show(count)) for n, count in zip(weights, counts, strict=True)
+        ]
+        moves = [device.bytes(each.argument, each.bits, each.direction) for each in mapped]
+        launches = sum(not isinstance(s, Allocate | Free) for s in arranged(steps, on_device=True))
+        work, moved = (grouped(Joined(listed(each, " + ").parts, False)) for each in (terms, moves))
+        return device_pays(self.site.project, work, moved, kernels=launches)
+
+    def _for_the_shim(self, operands: Sequence[Mapped]) -> list[Mapped]:
+        any_rank = any((each.symbol.rank or 0) > MOST_RANK for each in operands)
+        self.shims = {ANY_RANK_SHIM, "s2s_overlap.f90"} if any_rank else {SHIMS["fortran"]}
+        self._imports.append(device.imports(any_rank))
+        return [
+            replace(e, argument=e.item if any_rank else device.described(e.item, e.symbol.rank))
+            for e in operands
+        ]
+
+    def _safety(self, mapped: Sequence[Mapped]) -> list[Piece]:
+        """Data on the device may be newer or older than the host's, which the statements meant."""
+        pairs = overlapping(mapped)
+        arrays = [each for each in mapped if each.symbol.rank]
+        return [
+            *([device.none_empty(each.argument for each in arrays)] if len(arrays) > 1 else []),
+            *(call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
+            *(
+                device.is_absent(each.argument, each.bits)
+                for each in mapped
+                if each.direction != "value"
+            ),
+            *(
+                device.are_apart(one.argument, one.bits, other.argument, other.bits)
+                for one, other in pairs
+            ),
+        ]
+
+
+def _without_reallocation(draft: Draft) -> list[Piece]:
+    """Tests that each allocatable target has its shape already; else the host does the work."""
+    changes = [step for step in draft.steps if isinstance(step, Reallocate)]
+    draft.steps = [step for step in draft.steps if not isinstance(step, Reallocate)]
+    for step in changes:
+        if not all(_is_on_host(draft, access) for access in step.reads):
+            raise Refusal("the shape of an allocatable depends on the construct's own results")
+    return [
+        test
+        for step in changes
+        for test in (call("allocated", step.name), device.fits(step.misfit))
+    ]
+
+
+def _is_on_host(draft: Draft, access: Access) -> bool:
+    return access.what == "shape" or is_known_at_entry(
+        draft.steps, Affine.of(Atom("", "", (access,)))
+    )
+
+
+def _unchosen(step: Step) -> Sequence[Step]:
+    return step.then if isinstance(step, Choice) else [step]
+
+
+def _require_on_device(site: Site, call: FunctionUse) -> None:
+    function = call.meaning
+    if not isinstance(function, UserCall) or (
+        site.links.hidden_reads(function, site.scope_at(site.construct.first))
+        or not all(map(_is_on_device, function.candidates))
+    ):
+        raise Refusal(
+            f"`{call.expr.text}` calls a function that is not `declare target`, or that uses"
+            " variables other than its arguments"
+        )
+
+
+def _is_on_device(procedure: Procedure) -> bool:
+    directives = (lenient_directive(place.statement) for place in procedure.scope.unit.body)
+    return any(each and each.name == "declare target" and not each.argument for each in directives)

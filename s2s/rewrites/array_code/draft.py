@@ -1,0 +1,294 @@
+"""A plan while it is being made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import starmap
+from math import prod
+
+from s2s.analysis.accesses import Access
+from s2s.analysis.arrays.affine import ONE, Affine, reads_of
+from s2s.analysis.arrays.dependence import may_change
+from s2s.emit.code import Assign, Piece, Verbatim, Written, lines
+from s2s.emit.layout.breaks import Breaks
+from s2s.parsers.fortran.syntax import Assignment
+from s2s.rewrites.array_code.operands import (
+    Array,
+    Axis,
+    Cuts,
+    Position,
+    Slice,
+    Target,
+    common_axes,
+    stored,
+)
+from s2s.rewrites.array_code.spelling import WIDE, Code, bounds_of, branch, statement, subscripted
+from s2s.rewrites.array_code.steps import (
+    FEW,
+    STRIP,
+    Allocate,
+    Free,
+    IndexLoop,
+    Nest,
+    Once,
+    Step,
+    Strip,
+)
+from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer_for
+
+_THIN = 32  # elements of a slice, too few to pay for a call or a temporary
+_REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Loops over a shape, and the positions that one trip takes."""
+
+    loops: tuple[IndexLoop, ...]
+    positions: tuple[Position, ...]
+
+    @property
+    def has_slices(self) -> bool:
+        return any(isinstance(each, Slice) for each in self.positions)
+
+    @property
+    def reads(self) -> tuple[Access, ...]:
+        return tuple(access for loop in self.loops for access in loop.reads)
+
+    def masked(self, *arms: tuple[Piece | None, Piece]) -> Piece:
+        return branch("where" if self.has_slices else "if", *arms)
+
+
+@dataclass
+class Draft:
+    variables: NewVariables
+    tunes: bool = False  # long forms are allowed
+    hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
+    reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
+    # For the present unit's statements, by their text: the comments above, and the line breaks.
+    layouts: dict[str, tuple[Piece, Breaks]] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the remark on the present statement
+    # The shapes that are worked on; None for work of unknown size.
+    workloads: list[tuple[Axis, ...] | None] = field(default_factory=list)
+    tests_pointers: bool = True
+    _unfreed: list[NewVariable] = field(default_factory=list)
+    _equal_sizes: list[tuple[Affine, ...]] = field(default_factory=list)
+    _last_axes: tuple[Axis, ...] = ()
+
+    @property
+    def on_device(self) -> bool:
+        return self.variables.on_device
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """An exception leaves the draft as it was."""
+        before = {
+            name: value.copy() if isinstance(value, list) else value
+            for name, value in vars(self).items()
+        }
+        try:
+            yield
+        except Exception:
+            vars(self).update(before)
+            raise
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+
+        known = {size for sizes in self._equal_sizes for size in sizes}
+        known.update(size for axis in self._last_axes for size in axis.sizes)
+        changed = {size for size in known if may_change(step.writes, size.reads)}
+
+        def unchanged(sizes: Sequence[Affine]) -> tuple[Affine, ...]:
+            return tuple(size for size in sizes if size not in changed)
+
+        self._equal_sizes = [*map(unchanged, self._equal_sizes)]
+        self._last_axes = tuple(
+            replace(axis, sizes=unchanged(axis.sizes)) for axis in self._last_axes
+        )
+        ranges = [end for axis in self._last_axes for end in (axis.first, axis.last)]
+        if may_change(step.writes, reads_of(ranges)):
+            self._last_axes = ()
+
+    def aside(self, lower: Callable[[], None]) -> tuple[Step, ...]:
+        """The steps that `lower` adds, taken out to become one branch of a choice."""
+        steps, unfreed = self.steps, self._unfreed
+        self.steps, self._unfreed = [], []
+        lower()
+        self.free()
+        branch, self.steps, self._unfreed = tuple(self.steps), steps, unfreed
+        self._equal_sizes, self._last_axes = [], ()
+        return branch
+
+    def known(self, axis: Axis) -> Axis:
+        """The axis with every way to say its extent that earlier statements have shown."""
+        equal = [sizes for sizes in self._equal_sizes if set(sizes) & set(axis.sizes)]
+        return replace(axis, sizes=tuple(dict.fromkeys(sum(equal, axis.sizes))))
+
+    def sweep(
+        self,
+        axes: Sequence[Axis],
+        cuts: Cuts,
+        along: int | None = None,
+        strip: int = 0,
+        *,
+        is_costly: bool = False,
+    ) -> Sweep:
+        """One loop over slices if the operands allow it, and else loops over elements.
+
+        `is_costly`: the compiler may make a call or a temporary for each slice.
+        """
+        axes = tuple(map(self.known, axes))
+        learned = (axis.sizes[:_REMEMBERED] for axis in axes)
+        self._equal_sizes = [*dict.fromkeys([*self._equal_sizes, *learned])][-_REMEMBERED:]
+        self.workloads.append(axes)
+        if self.on_device or cuts == Cuts.ELEMENTS or not (axes[1:] or strip):
+            stems = [
+                f"i{at + 1}" if self.on_device else "ijklm"[at:][:1] or f"i{at}"
+                for at in range(len(axes))
+            ]
+            loops = self._loops(axes, stems)
+            return Sweep(loops, tuple(loop.position for loop in loops))
+        along = long_dimensions(axes)[0] if along is None else along
+        (loop,) = self._loops([axes[along]], ["k"])
+        others = [axis.estimate for at, axis in enumerate(axes) if at != along]
+        is_thin = None not in others and prod(filter(None, others)) < _THIN
+        if not strip and cuts == Cuts.ANY and not self.hides("min"):
+            strip = STRIP * (along == 0 or (is_costly and is_thin))
+        position: Position = loop.position
+        if strip:
+            end = self.variables.index(f"{loop.name}_end", loop.variable.type)
+            loop = replace(loop, strip=Strip(end, strip))
+            position = Slice(loop.position, loop.last_position, is_strip=True)
+        return Sweep(
+            (loop,), tuple(position if at == along else Slice() for at in range(len(axes)))
+        )
+
+    def _loops(self, axes: Sequence[Axis], stems: Sequence[str]) -> tuple[IndexLoop, ...]:
+        """The last nest's if that had the same extents, so that the two can fuse."""
+        if len(axes) == len(self._last_axes) and all(
+            set(axis.sizes) & set(last.sizes)
+            for axis, last in zip(axes, self._last_axes, strict=True)
+        ):
+            axes = [
+                replace(axis, first=last.first, last=last.last)
+                for axis, last in zip(axes, self._last_axes, strict=True)
+            ]
+        elif not self.on_device:
+            axes = [axis.simplest() for axis in axes]
+        self._last_axes = tuple(axes)
+        return tuple(
+            IndexLoop(
+                self.variables.index(stem, self.integer(axis.first, axis.last)),
+                axis.first,
+                axis.last,
+            )
+            for stem, axis in zip(stems, axes, strict=True)
+        )
+
+    def integer(self, *values: Affine) -> Piece:
+        """The type for a variable that takes these values."""
+        return WIDE if self.on_device else integer_for(*values)
+
+    def hoist(self, code: Code, type_: Piece, stem: str = "value") -> NewVariable:
+        """Evaluate a pure scalar once, before the loops that use it."""
+        variable = self.variables.shared(stem, type_)
+        text = Assign(variable.text, code.text)
+        self.add(Once(text=text, reads=code.reads, writes=(variable.access(),), early=True))
+        return variable
+
+    def allocate(
+        self, stem: str, type_: Piece, bounds: Sequence[tuple[Affine, Affine]]
+    ) -> NewVariable:
+        variable = self.variables.temporary(stem, type_, len(bounds))
+        self.add(
+            Allocate(
+                text=statement.allocate(subscripted(variable.text, starmap(bounds_of, bounds))),
+                reads=reads_of(end for pair in bounds for end in pair),
+                writes=(self.owns(variable),),
+                early=not self.on_device,
+                name=variable.text,
+                bounds=tuple(bounds),
+            )
+        )
+        return variable
+
+    def owns(self, variable: NewVariable) -> Access:
+        """Note that a temporary has to be freed, and give the write that allocates it."""
+        self._unfreed.append(variable)
+        return replace(variable.access(), what="allocation")
+
+    def temporary(self, type_: Piece, axes: Sequence[Axis]) -> tuple[NewVariable, Target]:
+        variable = self.allocate("tmp", type_, [(axis.first, axis.last) for axis in axes])
+        return variable, stored(variable, [replace(axis, ranges=()) for axis in axes])
+
+    def room_for(self, type_: Piece, axes: Sequence[Axis]) -> tuple[NewVariable, Target]:
+        """A temporary whose bounds do not matter."""
+        simple = [
+            replace(axis, first=ONE, last=axis.size) if axis.first.terms else axis for axis in axes
+        ]
+        return self.temporary(type_, simple)
+
+    def free(self) -> None:
+        if unfreed := self._unfreed:
+            names = tuple(variable.text for variable in unfreed)
+            shapes = tuple(variable.access().shape() for variable in unfreed)
+            writes = tuple(replace(shape, what="allocation") for shape in shapes)
+            self.add(
+                Free(text=statement.deallocate(names), reads=shapes, writes=writes, names=names)
+            )
+            self._unfreed = []
+
+    def assign(self, place: Piece, value: Piece, like: Assignment | None) -> Piece:
+        """Set as the user's assignment is."""
+        if not like or like.target.whole not in self.layouts:
+            return Assign(place, value)
+        whole, start = like.target.whole, like.target.end
+        comments, breaks = self.layouts[whole]
+        sign = Verbatim(whole[start : like.value.start], whole, start)
+        return lines(comments, Written(Assign(place, value, sign), breaks))
+
+    def nest(
+        self,
+        target: Target,
+        value: Array,
+        mask: Array | None = None,
+        like: Assignment | None = None,
+        *,
+        cuts: Cuts = Cuts.ANY,
+        along: int | None = None,
+    ) -> Nest:
+        """The loops for `target = value`, whatever they depend on."""
+        operands = [value, *([mask] if mask else [])]
+        axes = common_axes([target.axes, *(each.axes for each in operands)])
+        cuts = min(cuts, *(each.cuts for each in operands))
+        sweep = self.sweep(axes, cuts, along, value.strip, is_costly=bool(mask))
+        (place, write), element = target.at(sweep.positions), value.at(sweep.positions)
+        text, reads = self.assign(place.text, element.text, like), place.reads + element.reads
+        if mask:
+            condition = mask.at(sweep.positions)
+            text, reads = sweep.masked((condition.text, text)), reads + condition.reads
+        is_plain = target.is_arithmetic and all(each.is_arithmetic for each in operands)
+        return Nest(
+            text=text,
+            reads=reads + sweep.reads,
+            writes=(write,),
+            loops=sweep.loops,
+            simd=is_plain and not sweep.has_slices,
+            heavy=sweep.has_slices,
+        )
+
+    def evaluated(self, value: Array, type_: Piece) -> Array:
+        """The array computed by the team into a temporary."""
+        _, copy = self.room_for(type_, value.axes)
+        self.add(self.nest(copy, value))
+        return replace(copy.read(), is_arithmetic=value.is_arithmetic)
+
+
+def long_dimensions(axes: Sequence[Axis]) -> list[int]:
+    """Those worth sharing, from the last: all that are not known to be short, or else the last."""
+    sizes = [FEW if axis.estimate is None else axis.estimate for axis in axes]
+    return [at for at in reversed(range(len(axes))) if sizes[at] >= FEW] or [len(axes) - 1]

@@ -1,0 +1,105 @@
+"""Choose the loops for a nest: which the threads share, and which each runs itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import prod
+
+from s2s.analysis.arrays.affine import ONE, ZERO, Affine
+from s2s.emit.code import Assign, Piece, call, infix, lines
+from s2s.rewrites.array_code.spelling import clause, derived, intrinsic, listed, show
+from s2s.rewrites.array_code.steps import FEW, IndexLoop, Nest
+from s2s.rewrites.array_code.variables import NewVariables, variables_in
+
+_LANES = 1024  # elements that one thread of a kernel gives to its lanes
+_TILE = 64  # two tiles of doubles fit a second-level cache many times over
+
+
+@dataclass(frozen=True)
+class Loops:
+    text: Piece
+    shared: tuple[IndexLoop, ...]
+    simd: bool = False  # the shared loop is itself the one to vectorise
+
+    @property
+    def clauses(self) -> list[Piece]:
+        """Other indices would be shared in a routine whose locals are static."""
+        own = [each.variable for each in self.shared]
+        # That of a `simd` loop would be copied out, which `default(none)` forbids.
+        private = [e for e in variables_in(self.text, "index") if self.simd or e not in own]
+        return [clause("collapse", [len(own)] if own[1:] else []), clause("private", private)]
+
+
+def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: bool) -> Loops:
+    shared, own = (tiles and _tiled(nest, variables)) or _divided(nest)
+    simd, text = nest.simd and marks_simd and _folds_in_lanes(nest), nest.text
+    for loop in own:
+        text = loop.around(text, simd=simd and loop is own[0])
+    for loop in shared:
+        text = loop.around(text)
+    return Loops(text, tuple(shared), simd and not own)
+
+
+def _folds_in_lanes(nest: Nest) -> bool:
+    """gfortran 12 miscompiles a `.neqv.` reduction under `simd`."""
+    return all(operator != ".neqv." for operator, _ in nest.reductions)
+
+
+def kernel_loops(nest: Nest, variables: NewVariables, simd_clauses: list[Piece]) -> Loops:
+    """Threads take strips, and the lanes of a warp take elements: GCC uses lanes only in simd."""
+    inner, *outer = shared = nest.loops
+    text = nest.text
+    is_plain = (nest.simd or nest.reductions) and not nest.heavy and _folds_in_lanes(nest)
+    if is_plain and inner.step == ONE:
+        strips, within = _cut(inner, _LANES, variables, "strip")
+        # flang 22 cannot build a simd loop with a 64-bit index, unless told to use OpenMP 5.
+        lane = variables.index("lane", "integer")
+        count = derived(call("int", show(within.last - within.first)), [])
+        text = lines(Assign(inner.variable, infix("+", strips.variable, lane)), text)
+        clauses = listed([*simd_clauses, clause("private", [inner.variable])], " ")
+        text = IndexLoop(lane, ZERO, count).around(text, simd=True, clauses=clauses)
+        shared = (strips, *outer)
+    for loop in shared:
+        text = loop.around(text)
+    return Loops(text, tuple(shared))
+
+
+def _divided(nest: Nest) -> tuple[list[IndexLoop], list[IndexLoop]]:
+    """Shared and own loops, each from the inside out: just one is shared, unless it is short."""
+    own = [*nest.loops]
+    shared = [own.pop()]
+    while own and prod(FEW if each.trips is None else each.trips for each in shared) < FEW:
+        shared.insert(0, own.pop())
+    return shared, own
+
+
+def _tiled(nest: Nest, variables: NewVariables) -> tuple[list[IndexLoop], list[IndexLoop]] | None:
+    inner, *outer = nest.loops
+    across = transposed(nest)
+    if not across:
+        return None
+    tiles, rows = _cut(inner, _TILE, variables, "row")
+    bands, columns = _cut(across, _TILE, variables, "column")
+    return [tiles, *(bands if loop is across else loop for loop in outer)], [rows, columns]
+
+
+def _cut(
+    loop: IndexLoop, width: int, variables: NewVariables, stem: str
+) -> tuple[IndexLoop, IndexLoop]:
+    index = variables.index(stem, loop.variable.type)
+    pieces = IndexLoop(index, loop.first, loop.last, Affine.of(width))
+    last = intrinsic("min", pieces.index + width - 1, loop.last)
+    return pieces, replace(loop, first=pieces.index, last=last)
+
+
+def transposed(nest: Nest) -> IndexLoop | None:
+    """An outer loop along which an operand is contiguous, while the inner loop strides over it."""
+    inner, *outer = nest.loops
+    for access in () if nest.heavy or nest.reductions else nest.reads:
+        subscripts = access.section[access.start_of(-1) :]
+        moves = [each.varies if isinstance(each, Affine) else frozenset() for each in subscripts]
+        if any(inner.name in each for each in moves[1:]) and inner.name not in moves[0]:
+            for loop in outer:
+                if loop.name in moves[0] and loop.step == inner.step == ONE:
+                    return loop
+    return None

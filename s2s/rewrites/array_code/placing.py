@@ -1,0 +1,153 @@
+"""Turn a construct's new text into edits, so that other builds of the file stay as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from s2s.analysis.fortran.symbols import Unresolved
+from s2s.emit.code import Idiom, Piece, Verbatim, found, lines, printed
+from s2s.emit.editor import Editor
+from s2s.emit.edits import Edit, spliced
+from s2s.emit.fortran import span_of
+from s2s.emit.layout import fresh_name, untouched
+from s2s.emit.layout.text import as_comment
+from s2s.emit.undeclared import first_mentioned_in
+from s2s.parsers.conditionals import exclude
+from s2s.parsers.conditions import defined
+from s2s.parsers.fortran.syntax import Statement
+from s2s.parsers.source import Span
+from s2s.rewrites.array_code import rules
+from s2s.rewrites.array_code.declaring import finished
+from s2s.rewrites.array_code.site import Region, Site
+from s2s.rewrites.array_code.spelling import host
+
+_OPENACC_REGIONS = ("kernels", "parallel", "serial")
+
+
+def is_for_openacc(site: Site) -> bool:
+    """Whether it is the original that an earlier run kept for the OpenACC build."""
+    first = site.construct.first
+    return any(
+        arm.condition == defined("_OPENACC") and "$omp" in arm.rivals.lower()
+        for arm in first.branches
+    ) and _has_openacc(site)
+
+
+def _has_openacc(site: Site) -> bool:
+    return any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site)
+
+
+def edits_for(site: Site, text: Piece) -> list[Edit]:
+    first, last = site.construct.first, site.construct.last
+    editor, span = Editor(site.project), span_of(site.file, first, last)
+    text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
+    if _has_conditional_directives(site):
+        return _beside_the_original(site, _introduced(site, text))
+    if _has_openacc(site):
+        return [editor.replace_all(span, _finished(site, _keeping_openacc(site, text)))]
+    return [editor.replace_all(span, _finished(site, _introduced(site, text)))]
+
+
+def _finished(region: Region, text: Piece) -> str:
+    try:
+        return finished(text, region.scope_at(region.first))
+    except Unresolved:
+        return printed(text)
+
+
+def _introduced(site: Site, text: Piece) -> Piece:
+    """The text after whatever has to come before a block."""
+    if not any(each.macro == "block" for each in found(Idiom, text)):
+        return text
+    with suppress(Unresolved):
+        if mentioned := first_mentioned_in((site.first, *site.body), site.scope_at(site.first)):
+            return lines(host.mention(map(Verbatim, mentioned)), text)
+    return lines(host.separator(), text) if _may_follow_a_directive(site) else text
+
+
+def original(site: Region, statements: Sequence[Statement], edits: Sequence[Edit]) -> str:
+    """The statements as they stand, but for constructs among them that are already rewritten."""
+    first, last, source = statements[0], statements[-1], site.file.source
+    start, end = source.line_start(first.start), source.line_end(last.end - 1)
+    inner = [edit for edit in edits if start <= edit.start < end]
+    if not inner:
+        return site.style.nested(site.style.original(first, last))
+    return site.style.nested(untouched(spliced(Span(source, start, end), inner)))
+
+
+def _may_follow_a_directive(site: Site) -> bool:
+    if any("workshare" in each.directive.words for each in site.around):
+        return True  # `single` is about to take the place of the statement before
+    return Editor(site.project).may_follow_directive(span_of(site.file, site.construct.first))
+
+
+def _has_conditional_directives(site: Site) -> bool:
+    """Whether the directives stand under an #if that the statements are outside of."""
+    first, last = site.construct.first, site.construct.last
+    depth = len(first.branches)
+    return first.branches != last.branches or any(
+        each.branches[:depth] != first.branches
+        for each in site.construct.body
+        if each.kind == "code"
+    )
+
+
+def _beside_the_original(site: Site, text: Piece) -> list[Edit]:
+    construct, editor = site.construct, Editor(site.project)
+    flag = fresh_name(site.file.source, "lowered").upper()
+    own = own_statements(site)
+    first, last = (span_of(site.file, each) for each in (construct.first, construct.last))
+    body = span_of(site.file, own[0], own[-1])
+    return [
+        editor.replace_all(first, _finished(site, lines(text, host.define(flag)))),
+        editor.before(body, printed(host.unless(flag)), like=first),
+        editor.after(body, printed(host.end_unless()), like=first),
+        editor.replace_all(last, printed(host.undefine(flag)), like=first),
+    ]
+
+
+def own_statements(site: Site) -> Sequence[Statement]:
+    """The body, without the #if lines and other directives that belong to its two ends."""
+    construct = site.construct
+    if not _has_conditional_directives(site):
+        return construct.body
+    file, first, last = site.file, construct.first, construct.last
+    ends = span_of(file, first), span_of(file, last)
+    fork = file.conditionals.alone(*ends, span_of(file, first, last))
+    if fork and fork.tail:
+        inside = [each for each in construct.body if fork.body.start <= each.start < fork.body.end]
+        margins = [e for e in construct.body if e not in inside and e.kind in ("code", "omp")]
+        is_alone = all(exclude(first.branches, each.branches) for each in margins)
+        if is_alone and any(each.kind == "code" for each in inside):
+            return inside
+    message = "the construct stays as it is: its directives stand under different conditions"
+    raise site.refusal(rules.UNCLEAR_STRUCTURE, first, message)
+
+
+def _is_in_openacc_region(site: Site) -> bool:
+    for earlier in site.file.statements[: site.construct.first.index][::-1]:
+        words = earlier.text.lower().replace("(", " ").split() if earlier.kind == "acc" else []
+        if any(word.removeprefix("end") in _OPENACC_REGIONS for word in words[:2]):
+            return not words[0].startswith("end") and "loop" not in words[:2]
+    return False
+
+
+def _keeping_openacc(site: Site, text: Piece) -> Piece:
+    construct, source = site.construct, site.file.source
+    suffix = source.path.suffix
+    if (
+        suffix[1:2].isupper()
+        or suffix == ".fpp"
+        or any(s.kind == "cpp" for s in site.file.statements)
+    ):
+        whole = site.style.original(construct.first, construct.last)
+        return host.for_openacc(whole, _introduced(site, text))
+    if _is_in_openacc_region(site) or any(each.label for each in construct.body):
+        message = (
+            "the construct stays as it is: only the preprocessor could keep it for the OpenACC"
+            f" build; give the file the suffix {suffix.upper()}"
+        )
+        raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
+    kept = site.style.nested(site.style.original(construct.body[0], construct.body[-1]))
+    return _introduced(site, host.for_openmp(kept, text))

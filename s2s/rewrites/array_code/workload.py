@@ -1,0 +1,76 @@
+"""How much work a plan holds, said so that it can be asked before the plan runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from math import prod
+
+from s2s.analysis.arrays.affine import ONE, Affine
+from s2s.analysis.arrays.dependence import ANYTHING, may_change
+from s2s.emit.code import Piece, call, infix, tight
+from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.operands import Axis, array_with
+from s2s.rewrites.array_code.spelling import derived, show, times, widened
+from s2s.rewrites.array_code.steps import Step
+from s2s.rewrites.array_code.variables import is_temporary
+
+NEVER = ".false."
+_MOST_TERMS = 3  # with more shapes, there is enough to do to go without a test
+
+
+def element_counts(draft: Draft) -> list[Affine] | None:
+    """One for each shape that is worked on, in 64 bits; None if some cannot be told beforehand."""
+    shapes = _shapes(draft, draft.steps)
+    if shapes is None:
+        return None
+    return [_product([widened(axes[0].size), *(e.size for e in axes[1:])]) for axes in shapes]
+
+
+def is_known_at_entry(steps: Sequence[Step], value: Affine) -> bool:
+    writes = [access for step in steps for access in step.writes]
+    is_generated = any(map(is_temporary, value.reads))
+    return not (value.varies or is_generated or may_change(writes, value.reads))
+
+
+def is_large(draft: Draft, steps: Sequence[Step], least: int) -> Piece | None:
+    """The test that the steps have `least` elements; None if it holds or cannot be made."""
+    shapes = _shapes(draft, steps)
+    if not least or not shapes:
+        return None
+    if any(prod(max(axis.size.estimate or 0, 0) for axis in axes) >= least for axes in shapes):
+        return None
+    unknown = [axes for axes in shapes if any(axis.size.constant is None for axis in axes)]
+    rank = max(map(len, unknown), default=0)
+    counts: list[Affine] = []
+    for at, axes in enumerate(unknown):
+        if len(axes) == rank and not any(_conform(axes, each) for each in unknown[:at]):
+            whole = None if draft.hides("size") else array_with(axes)
+            count = _product([axis.size for axis in axes])
+            counts.append(derived(call("size", whole), []) if whole and rank > 1 else count)
+    if len(counts) > _MOST_TERMS:
+        return None
+    return infix(">=", tight(show(Affine.total(counts))), least) if counts else NEVER
+
+
+def _conform(one: Sequence[Axis], other: Sequence[Axis]) -> bool:
+    pairs = zip(one, other, strict=False)
+    return len(one) == len(other) and all(set(a.sizes) & set(b.sizes) for a, b in pairs)
+
+
+def _product(sizes: Sequence[Affine]) -> Affine:
+    return reduce(times, sizes, ONE)
+
+
+def _shapes(draft: Draft, steps: Sequence[Step]) -> list[list[Axis]] | None:
+    """With only those ways to say their extents that can be used before the steps run."""
+    if any(access is ANYTHING for step in steps for access in step.writes):
+        return None
+    shapes = []
+    for axes in draft.workloads:
+        sizes = [tuple(s for s in axis.sizes if is_known_at_entry(steps, s)) for axis in axes or ()]
+        if not axes or not all(sizes):
+            return None
+        shapes.append([replace(axis, sizes=own) for axis, own in zip(axes, sizes, strict=True)])
+    return shapes
