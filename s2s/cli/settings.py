@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +75,14 @@ def _setting(key: str, flag: Flag, value: object, folder: Path) -> Any:
             f"{name}={int(body) if isinstance(body, bool) else body}"
             for name, body in value.items()
         ]
-    return [
-        _converted(key, flag, each, folder) for each in (value if type(value) is list else [value])
-    ]
+    items = value if type(value) is list else [value]
+    values = [_converted(key, flag, each, folder) for each in items]
+    if key == "exclude" and Path.cwd().is_relative_to(folder):
+        # Names are only matched from the current folder down.
+        between = Path.cwd().relative_to(folder).parts
+        if any(fnmatchcase(part, str(each).strip("/")) for each in values for part in between):
+            values.append(glob.escape(os.getcwd()))
+    return values
 
 
 def _converted(key: str, flag: Flag, value: object, folder: Path) -> object:

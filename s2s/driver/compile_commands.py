@@ -62,6 +62,11 @@ _FORMS: dict[Form, str] = {
 }
 _FIXED_LENGTH = r"-ffixed-line-length[-=](\w+)|-qfixed=(\d+)|-?(72|80|132)|-Mextend|-extend.source"
 _STATIC_LOCALS = r"-fno-automatic|-fautomatic|-fmax-stack-var-size=0|-save|-Msave|-qsave"
+_DIALECT = re.compile(
+    r"-(?:no)?cpp|-std=.*|-f(?:no-)?(?:(?:free|fixed)-(?:form|line-length-\w+)|default-.*|dec.*"
+    r"|(?:real|integer)-\d.*|allow-.*|automatic|backslash|cray-pointer|dollar-ok|range-check"
+    r"|(?:second-)?underscor\w+|convert=.*|d-lines-as-\w+|common|(?:un)?signed-char|wrapv)"
+)
 
 
 class Command(NamedTuple):
@@ -76,6 +81,11 @@ def enables_openmp(words: Iterable[str]) -> bool:
 
 def without_openmp(words: Iterable[str]) -> list[str]:
     return [word for word in words if not _ABOUT_OPENMP.fullmatch(word)]
+
+
+def dialect_of(command: Command) -> list[str]:
+    """The flags without which the source would not build, or would mean something else."""
+    return list(filter(_DIALECT.fullmatch, command.words))
 
 
 def read_flags(build: Path, options: Options) -> dict[Path, CompileFlags]:

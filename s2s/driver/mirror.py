@@ -9,6 +9,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -171,6 +172,7 @@ class _Mirror:
         self.findings: list[Finding] = []
         self._inputs, self._top = inputs, top
         self._ready: set[Path] = set()
+        self._began = time.time()  # one time for all, so that none seems to be made from another
 
     def make_folder(self, folder: Path) -> None:
         """Never a link, through which a copy would land somewhere else."""
@@ -208,6 +210,8 @@ class _Mirror:
             shutil.copystat(source, temporary)
             if is_compiled:  # from the originals, so Make must not take it for up to date
                 os.utime(temporary, (1, 1))
+            elif os.path.lexists(target):  # what was built from the last copy is out of date
+                os.utime(temporary, (self._began, self._began))
             self._make_room(target)
         self.record.add(target)
 

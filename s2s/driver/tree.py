@@ -15,10 +15,12 @@ RUNTIME_FOLDER = "s2s_runtime"
 TEMPORARY = re.compile(r"\.s2s-(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,8})-)?[0-9a-f]{12}\.tmp")
 
 _HEADER_SUFFIXES = {".h", ".inc", ".fh", ".fi", ".h90", ".i90"}
-_NEVER_ENTERED = {".git", ".hg", ".svn", "CMakeFiles", DEFAULT_OUTPUT}
+_NEVER_ENTERED = {".git", ".hg", ".svn", ".ipynb_checkpoints", "CMakeFiles", DEFAULT_OUTPUT}
 
 
 def is_source(path: Path) -> bool:
+    if path.name.startswith("._"):  # the attributes of a file that came from macOS
+        return False
     return language_of(path) is not None or path.suffix.lower() in _HEADER_SUFFIXES
 
 

@@ -17,9 +17,9 @@ from pathlib import Path
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.program import Program
 from s2s.analysis.source_index import SourceIndex
-from s2s.driver.compile_commands import enables_openmp, without_openmp
+from s2s.driver.compile_commands import dialect_of, enables_openmp, read_commands, without_openmp
 from s2s.driver.inputs import Inputs
-from s2s.driver.tree import RUNTIME_FOLDER
+from s2s.driver.tree import RUNTIME_FOLDER, is_source, real
 from s2s.errors import UsageError
 from s2s.parsers.source import SourceError, SourceFile, language_of
 
@@ -132,7 +132,11 @@ class FileBuild:
         shims = sorted((tree / RUNTIME_FOLDER).glob("*.c"))
         shims += sorted((tree / RUNTIME_FOLDER).glob("*.f90")) if has_fortran else []
         jobs = [(shim, [f"-I{shim.parent}"]) for shim in shims]
-        jobs += [(self._in(tree, each), list(self._flags(each, tree))) for each in originals]
+        dialects = self._dialects()
+        jobs += [
+            (self._in(tree, each), [*dialects.get(real(each), ()), *self._flags(each, tree)])
+            for each in originals
+        ]
         objects = [f"s2s-{number}.o" for number in range(len(jobs))]
         compiles = [
             [*self._compiler(path, openmp), *flags, "-c", str(path), "-o", name]
@@ -147,7 +151,7 @@ class FileBuild:
         sources = [
             source
             for path in self.inputs.tree.files
-            if language_of(path) and path.parent.name != RUNTIME_FOLDER
+            if is_source(path) and language_of(path) and path.parent.name != RUNTIME_FOLDER
             if (source := project.read(path))
             and not project.analysis(SourceIndex).inclusions_of(path)
         ]
@@ -176,6 +180,17 @@ class FileBuild:
         if source.language != "fortran":
             return 0
         return len(self.inputs.project.analysis(FortranProgram).dependencies(source))
+
+    def _dialects(self) -> dict[Path, list[str]]:
+        """What -p says of each file's language, if the compiler will know those flags."""
+        build = self.inputs.options.build_dir
+        dialects = {}
+        for path, (command, *_) in (read_commands(Path(build)) if build else {}).items():
+            name = os.path.basename(self._compiler(path, openmp=True)[0])
+            is_same = name in map(os.path.basename, command.words[:2])
+            if is_same or re.search(r"gfortran|gcc|clang", name):
+                dialects[path] = dialect_of(command)
+        return dialects
 
     def _compiler(self, path: Path, openmp: bool) -> Words:
         words, _ = _parted(self.c if language_of(path) == "c" else self.fortran)
