@@ -89,6 +89,8 @@ class Program:
             return "whose definition depends on `#if`"
         if "weak" in callee.attributes:
             return "which is weak, so that another definition may replace it"
+        if rival := self._rival_of(callee):
+            return f"which {rival.path.name} replaces in a program that links this library"
         if self._has_variants(unit) or self._has_variants(self.unit_of(caller)):
             return "which `declare variant` may replace"
         return None
@@ -141,6 +143,20 @@ class Program:
     @cached_property
     def _index(self) -> SourceIndex:
         return self.project.analysis(SourceIndex)
+
+    @cached_property
+    def _rivals(self) -> Program:
+        return Project((), self.project.options, context=self.project.rivals).analysis(Program)
+
+    def _rival_of(self, function: Function) -> SourceFile | None:
+        if function.is_file_local or not self.project.rivals:
+            return None
+        for file in self._rivals._index.defining(_spellings(function)):
+            # Only in Fortran may the text of a declaration look like a definition.
+            units = self._rivals._readable([file] if file.language == "fortran" else [])
+            if all(unit.defining(function.key) for unit in units):
+                return file
+        return None
 
     def _readable(self, files: Iterable[SourceFile]) -> Iterator[Unit]:
         for file in files:

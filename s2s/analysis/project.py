@@ -60,6 +60,8 @@ class Project:
     All paths are absolute. `sources` are the files that may be rewritten, headers included;
     `context` are further sources of the same program, which are only read. The user has
     `excluded` some of those, so they give way to another file that defines the same module.
+    `rivals` are the files of programs that link this one as a library. They only count in that
+    they may replace its functions.
     """
 
     def __init__(
@@ -69,6 +71,7 @@ class Project:
         *,
         context: Sequence[Path] = (),
         excluded: Collection[Path] = (),
+        rivals: Sequence[Path] = (),
         rewritten: Mapping[Path, SourceFile] | None = None,
         flags: Mapping[Path, CompileFlags] | None = None,
         loaded: Mapping[Path, SourceFile] | None = None,
@@ -76,6 +79,7 @@ class Project:
         self.sources = tuple(sources)
         self.context = tuple(context)
         self.excluded = frozenset(excluded)
+        self.rivals = tuple(rivals)
         self.options = options
         self.rewritten = dict(rewritten or {})  # these differ from what is on disk
         self._flags = flags or {}
@@ -104,6 +108,7 @@ class Project:
             self.options,
             context=(*self.context, *frozen),
             excluded=self.excluded,
+            rivals=self.rivals,
             rewritten=self.rewritten | {source.path: source for source in changed},
             flags={**self._flags, **flags} if flags else self._flags,
             loaded={path: source for path, source in self._files.items() if source},

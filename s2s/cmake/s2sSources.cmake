@@ -59,6 +59,20 @@ function(_s2s_generated_files result target)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
+# The files that the build does not generate, with the originals in place of the copies.
+function(_s2s_written_files result target)
+  _s2s_files_of(files ${target})
+  get_property(originals TARGET ${target} PROPERTY S2S_ORIGINALS)
+  set(found "")
+  foreach(file IN LISTS files originals)
+    get_source_file_property(generated "${file}" TARGET_DIRECTORY ${target} GENERATED)
+    if(NOT generated)
+      list(APPEND found "${file}")
+    endif()
+  endforeach()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
 # C or Fortran, if the target compiles the file as what its suffix says; else empty.
 function(_s2s_language result target file)
   set(${result} "" PARENT_SCOPE)

@@ -43,6 +43,7 @@ class Target:
     root: Path  # the folder of which `mirror` is a partial copy
     sources: Mapping[Path, Path]  # each original's copy
     context: Mapping[Path, Path]  # files of other targets, each with the file that is compiled
+    rivals: Sequence[Path]  # the other files of the programs that link it
     shims: Sequence[Path]  # all that the build expects
     preprocesses: bool  # Ninja has all Fortran preprocessed, by a command that is in no database
 
@@ -63,7 +64,7 @@ def read_manifest(path: Path) -> Target:
             {Path(original): Path(compiled) for original, compiled in rows[key]}
             for key in ("source", "context")
         )
-        shims = [Path(shim) for (shim,) in rows["shim"]]
+        rivals, shims = ([Path(file) for (file,) in rows[key]] for key in ("rival", "shim"))
     except ValueError:
         raise UsageError(f"{path} is not a manifest of s2s_rewrite(); run cmake again") from None
     return Target(
@@ -74,6 +75,7 @@ def read_manifest(path: Path) -> Target:
         Path(root),
         sources,
         context,
+        rivals,
         shims,
         "Ninja" in generator,
     )
@@ -115,10 +117,13 @@ class TargetInputs(Inputs):
     def project(self) -> Project:
         others = [*self._flags, *filter(is_source, Tree(self.options.context).files)]
         context = [path for path in dict.fromkeys(others) if path not in self.sources]
+        own = {*self.sources, *self.target.sources, *self.target.context}
+        rivals = (path for path in self.target.rivals if path not in own)
         return Project(
             list(self.sources),
             self.options,
             context=context,
+            rivals=list(filter(is_source, rivals)),
             flags=self._flags,
             loaded=self.sources,
         )

@@ -45,7 +45,7 @@ def _consulted(source: SourceFile, inputs: Inputs) -> Iterator[Path]:
     # A kernel may call, and a file may be included, from anywhere.
     offloads = inputs.options.offload or any("target" in step.trigger for step in steps)
     if offloads or is_included(source, project):
-        yield from filter(os.path.isfile, (*project.sources, *project.context))
+        yield from filter(os.path.isfile, (*project.sources, *project.context, *project.rivals))
 
 
 def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:
