@@ -217,7 +217,7 @@ class Flow:
                 fate = "read" if is_read else "kept"
             elif isinstance(outer, Construct) and variable in outer.listed(*COPIED_OUT, "map"):
                 fate = "read"
-            if fate != "kept":
+            if fate == "read" or (fate == "set" and not self.may_leave(inner, function)):
                 return fate == "read"
             inner = outer
         return False

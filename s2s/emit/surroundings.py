@@ -64,7 +64,16 @@ class Surroundings:
         make = self._in_fortran if self._function.language == "fortran" else self._in_c
         pairs = [make(each, self._checked(each)) for each in ordered]
         closers = [edit for _, edits in reversed(pairs) for edit in edits]
-        return [*closers, *(edit for edits, _ in pairs for edit in edits)]
+        edits = [*closers, *(edit for edits, _ in pairs for edit in edits)]
+        return [self._yielding(each, edits[at + 1 :]) for at, each in enumerate(edits)]
+
+    def _yielding(self, edit: Edit, later: list[Edit]) -> Edit:
+        """Two Fortran statements of one line may both claim the `;` between them."""
+        source = self._function.span.source
+        for other in (e for e in later if edit.start <= e.start < edit.end):
+            if source.text[other.start : edit.end].strip() == ";":
+                return replace(edit, end=other.start, text=edit.text.rpartition(source.newline)[0])
+        return edit
 
     def _checked(self, statement: Statement) -> _Lines:
         block, line = self._block(statement), statement.span.line

@@ -40,7 +40,7 @@ from s2s.rewrites.keep_resident.holders import Holders, Standing
 from s2s.rewrites.keep_resident.peak import Peak
 from s2s.rewrites.keep_resident.stretch import Frame, Stretch
 from s2s.rewrites.keep_resident.survey import Survey
-from s2s.rewrites.keep_resident.updates import Update, Updates
+from s2s.rewrites.keep_resident.updates import Update, Updates, share_in_columns
 
 FLAG = "leave"  # the stem of the variable that carries a Fortran jump past the region's end
 
@@ -172,7 +172,8 @@ def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: b
     whole = [each for each in updates if each.is_whole]
     most = sum(len(each.fetched) + len(each.sent) for each in whole)
     least = sum(len(each.fetched) + len(each.sent) for each in whole if not each.is_conditional)
-    if least >= group.copies or most > group.copies:
+    columns = sum(share_in_columns(updates, each) for each in group.buffers)
+    if least >= group.copies or max(most, least + columns) > group.copies:
         cause = f"{stretch.line((whole or updates)[0].first.span)} uses it on the host"
         raise Refusal(f"{cause}, so it would travel as often", rule=rules.HOST_USES)
     if stretch.is_fortran and any(
@@ -247,7 +248,26 @@ def _region(stretch: Stretch, kept: Sequence[Kept]) -> Region:
         else:
             tests = {test.text: test, **tests}
     enclosing, saves = test if is_enclosing else None, not (is_steady or is_enclosing)
-    return Region(stretch, (*kept,), (*tests.values(),), enclosing, saves, exits, is_structured)
+    region = Region(stretch, (*kept,), (*tests.values(),), enclosing, saves, exits, is_structured)
+    _require_visible_names(region)
+    return region
+
+
+def _require_visible_names(region: Region) -> None:
+    """A directive inside the stretch repeats names, which a declaration there may hide."""
+    stretch = region.stretch
+    for kept in region.kept:
+        devices = [kept.device] if kept.device else []
+        clauses = [*(each.section for each in kept.group.buffers), *region.tests, *devices]
+        ends = () if region.is_structured else (*region.exits, stretch.statements[-1])
+        sites = [(each, clauses) for each in ends]
+        for each in kept.updates:
+            items = [*each.fetched, *each.sent, *devices]
+            sites.append((each.last, clauses if kept.by_count else items))
+        for at, expressions in sites:
+            if name := stretch.hidden_at(at, (v for e in expressions for v in e.variables)):
+                cause = f"at {stretch.line(at.span)}, another variable has the name `{name}`"
+                raise Refusal(cause, "rename it", rule=rules.TEXT)
 
 
 def _own_test(stretch: Stretch) -> Expr | None:

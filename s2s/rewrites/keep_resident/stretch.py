@@ -95,6 +95,18 @@ class Stretch:
             return self._own_blocks_lack(name) and not self._scope.find(name)
         return False
 
+    def hidden_at(self, at: Statement, variables: Iterable[Variable]) -> str | None:
+        """The name of one that a declaration of the stretch hides, by the end of a statement."""
+        fold, scopes = str.lower if self.is_fortran else str, {*self.function.ancestors(at)}
+        declared = {
+            fold(variable.name): variable
+            for each in self.whole.walk()
+            if isinstance(each, Declaration) and each.span.start <= at.span.start
+            if next(self.function.ancestors(each)) in scopes
+            for variable in each.variables
+        }
+        return min((e.name for e in variables if declared.get(fold(e.name), e) != e), default=None)
+
     def respelled(self, node: Expr, home: Function) -> Expr | None:
         """A constant or a global of some callee, if its text means the same here."""
         if home is self.function:

@@ -19,9 +19,11 @@ from s2s.analysis.model import (
     Branch,
     Call,
     Construct,
+    Declaration,
     Evaluate,
     Expr,
     Index,
+    Jump,
     Loop,
     Operation,
     Range,
@@ -33,6 +35,7 @@ from s2s.analysis.openmp.sections import is_contiguous_in_fortran, ranges
 from s2s.analysis.places import NUMBERS, Place, places
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import constant_of, extent_of
 from s2s.analysis.value_effects import ValueEffects
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import Buffer, Group, memory_of
@@ -47,6 +50,25 @@ class Update:
     sent: tuple[Expr, ...]  # after `last`
     is_whole: bool
     is_conditional: bool  # made on some trips only
+
+
+def share_in_columns(updates: Sequence[Update], buffer: Buffer) -> float:
+    """How many times its size the numbered columns that travel on every trip may amount to."""
+    parts = (
+        part
+        for each in updates
+        if not (each.is_whole or each.is_conditional)
+        for part in (*each.fetched, *each.sent)
+        if places(part) == buffer.places and ranges(part)
+    )
+    columns = [
+        tuple(constant_of(e) for e in subscripts_of(part) if not isinstance(e, Range))
+        for part in parts
+    ]
+    if not columns or any(None in each for each in columns):
+        return 0
+    declared = extent_of(buffer.name.type.shape[-1]) or 0
+    return len(columns) / max(declared, len({*columns}))
 
 
 class Updates:
@@ -92,6 +114,8 @@ class Updates:
 
     def _in_gap(self, statements: Sequence[Statement], is_conditional: bool) -> Iterator[Update]:
         touching = [each for each in statements if any(self._touched(each))]
+        if self._declares(touching):
+            raise self._refusal(touching[0], "uses it on the host, in a declaration")
         parts = [self._of_parts(each, is_conditional) for each in touching]
         if all(part or self._can_enter(e) for e, part in zip(touching, parts, strict=True)):
             for each, part in zip(touching, parts, strict=True):
@@ -109,9 +133,14 @@ class Updates:
         tests = statement.conditions if isinstance(statement, Branch) else ()
         return not all(Frame(self._stretch).condition(each, statement) for each in tests)
 
+    def _declares(self, statements: Sequence[Statement]) -> bool:
+        """Fortran has no room for a directive among declarations."""
+        declarations = (each for each in statements if isinstance(each, Declaration))
+        return self._stretch.is_fortran and any(any(self._touched(e)) for e in declarations)
+
     def _can_enter(self, statement: Statement) -> bool:
         if isinstance(statement, Block):
-            return not statement.from_macro
+            return not (statement.from_macro or self._declares(statement.statements))
         if not isinstance(statement, Branch) or statement.kind != "if" or statement.from_macro:
             return False
         actions = self._effects.actions(self._stretch.function)
@@ -146,8 +175,10 @@ class Updates:
     def _of_parts(self, statement: Statement, is_conditional: bool) -> Update | None:
         """If it names each element, or each column, that it uses."""
         touched = {buffer for part in self._touched(statement) for buffer in part}
-        is_simple = isinstance(statement, Evaluate | Branch) and not statement.from_macro
-        if self._by_count or len(touched) > 1 or not is_simple:
+        is_simple = isinstance(statement, Evaluate | Branch | Jump) or (
+            isinstance(statement, Declaration) and len(statement.variables) == 1
+        )
+        if self._by_count or len(touched) > 1 or not is_simple or statement.from_macro:
             return None
         (buffer,), nodes = touched, list(statement.nodes())
         effects = self._effects.of(statement, self._stretch.function)
