@@ -211,7 +211,7 @@ def test_a_compile_command_draws_the_remark(tmp_path):
     words = shlex.split(RULES["IO202"].example, comments=True)
     entry = {"directory": str(tmp_path), "file": "solver.f90", "arguments": words}
     write_tree(tmp_path, {"solver.f90": SOLVER, "compile_commands.json": json.dumps([entry])})
-    assert "[IO202]" in run_s2s("check", "solver.f90", "-p", ".", cwd=tmp_path).stdout
+    assert "[IO202]" in run_s2s("check", "solver.f90", "-p", ".", "--offload", cwd=tmp_path).stdout
 
 
 def test_the_command_for_a_failed_pass_prints_a_traceback(tmp_path):

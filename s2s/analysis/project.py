@@ -62,6 +62,7 @@ class Project:
     `excluded` some of those, so they give way to another file that defines the same module.
     `rivals` are the files of programs that link this one as a library. They only count in that
     they may replace its functions.
+    `spliced` says where the text of an included file stands in place of the lines that include it.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class Project:
         rewritten: Mapping[Path, SourceFile] | None = None,
         flags: Mapping[Path, CompileFlags] | None = None,
         loaded: Mapping[Path, SourceFile] | None = None,
+        spliced: Mapping[Path, Sequence[range]] | None = None,
     ) -> None:
         self.sources = tuple(sources)
         self.context = tuple(context)
@@ -83,6 +85,7 @@ class Project:
         self.options = options
         self.rewritten = dict(rewritten or {})  # these differ from what is on disk
         self._flags = flags or {}
+        self._spliced = spliced or {}
         self._files: dict[Path, SourceFile | None] = {**(loaded or {}), **self.rewritten}
         self._analyses: dict[object, object] = {}
 
@@ -101,6 +104,7 @@ class Project:
         changed: Sequence[SourceFile],
         frozen: Collection[Path] = (),
         flags: Mapping[Path, CompileFlags] | None = None,
+        spliced: Mapping[Path, Sequence[range]] | None = None,
     ) -> Project:
         """The next state. `frozen` sources become context."""
         return Project(
@@ -112,7 +116,12 @@ class Project:
             rewritten=self.rewritten | {source.path: source for source in changed},
             flags={**self._flags, **flags} if flags else self._flags,
             loaded={path: source for path, source in self._files.items() if source},
+            spliced=spliced,
         )
+
+    def is_spliced(self, path: Path, offset: int) -> bool:
+        """Such text has several includers, so new code there may not need an edit elsewhere."""
+        return any(offset in span for span in self._spliced.get(path, ()))
 
     def flags(self, path: Path) -> CompileFlags:
         options, length = self.options, self.options.line_length

@@ -116,7 +116,8 @@ def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure
         for includer in dict.fromkeys(line.includer for line in lines)
     ]
     flags = {line.includer.path: _flags_with(file, line.includer, project) for line in lines}
-    spliced = project.revised([each.revision.present for each in splices], flags=flags)
+    spans = {each.revision.present.path: each.spans for each in splices}
+    spliced = project.revised([e.revision.present for e in splices], flags=flags, spliced=spans)
     opinions: list[tuple[str, Outcome | Failure]] = [
         (each.revision.original.path.name, opinion)
         for each in splices

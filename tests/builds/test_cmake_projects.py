@@ -87,7 +87,7 @@ project(old Fortran)
 find_package(s2s REQUIRED)
 add_library(old shift.f90)
 target_compile_options(old PRIVATE -fopenmp -std=f95)
-s2s_rewrite(old)
+s2s_rewrite(old OPTIONS --offload)
 """
     source = write_tree(tmp_path / "source", {"CMakeLists.txt": lists, "shift.f90": SHIFT})
     project = CMakeBuild(source, tmp_path / "build")

@@ -259,7 +259,7 @@ def test_only_the_construct_that_breaks_a_limit_is_left(tmp_path, monkeypatch):
 
 
 def test_static_locals_are_not_shared_by_accident(tmp_path):
-    result = rewritten(tmp_path, {"a.f90": SHIFT}, "a.f90", "gfortran -fno-automatic")
+    result = rewritten(tmp_path, {"a.f90": SHIFT}, "a.f90", "gfortran -fno-automatic", offload=True)
     assert {each.code for each in result.remarks} == {"IO202", "WS301"}
     assert not result.changes
 

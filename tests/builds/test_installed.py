@@ -93,5 +93,5 @@ def test_cmake_builds_the_corpus_project_with_it(prefix, tmp_path, request):
     assert f"S2S_EXECUTABLE:FILEPATH={prefix}/" in (project.folder / "CMakeCache.txt").read_text()
     project.build()
     applied = set(re.findall(r"\[(\w\w)1\d\d\]", project.remarks()))
-    assert applied == {"WS", "ST", "HS", "SP", "OG"}
+    assert applied == {"WS", "ST", "HS", "SP", "OG", "UL"}
     assert project.run("column_model") == "ok\n"

@@ -109,8 +109,8 @@ def test_excluding_one_of_two_modules_settles_their_disagreement():
     other = FIELDS.replace("100, 100", "7")
     files = {"old/fields.f90": other, "new/fields.f90": FIELDS, "user.f90": USER}
     assert kinds(rewrite(files)) == {"missed"}
-    assert "s2s_i2" in rewrite(files, exclude=("old",)).text()
-    assert "s2s_i2" not in rewrite(files, exclude=("new",)).text()
+    assert "a(:,k) = 1.0" in rewrite(files, exclude=("old",)).text()
+    assert "a(:,k)" not in rewrite(files, exclude=("new",)).text()
 
 
 def test_what_tools_leave_in_a_tree_is_not_read(tmp_path):

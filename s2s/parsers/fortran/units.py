@@ -208,7 +208,7 @@ class UnitScanner:
 
     def _open_bare_main(self, first: StatementPlace) -> None:
         """The includes and directives before its first statement are its own."""
-        unit = ScopingUnit("program", "", first.file, body=self._between)
+        unit = ScopingUnit("program", "", (*self._between, first)[0].file, body=self._between)
         self.owners |= dict.fromkeys(self._between, unit)
         self._between = []
         self.units.append(unit)

@@ -109,6 +109,8 @@ class Homes(dict[object, Home]):
 
     def of(self, region: Region) -> Home | None:
         """None if declarations cannot be added to the procedure, or it is in another file."""
+        if region.project.is_spliced(region.file.source.path, region.first.start):
+            return None
         try:
             units = region.scope_at(region.first).unit.outwards()
             unit = next(each for each in units if each.kind in (*PROCEDURES, "program"))

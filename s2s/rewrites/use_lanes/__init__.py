@@ -44,6 +44,9 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 
 def _widen(kernel: Kernel, project: Project) -> Iterator[Outcome]:
+    around = kernel.function.constructs_around(kernel.construct)
+    if any(each.is_kernel for each in around):
+        return  # its loops belong to the outer kernel
     nests = [*nests_in(kernel, project)]
     counters = (each.counter for each in kernel.construct.walk() if isinstance(each, Loop))
     if not nests and any(each and not is_generated(each.index) for each in counters):

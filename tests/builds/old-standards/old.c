@@ -41,3 +41,11 @@ void hoist(double *x) {
 #pragma omp target teams distribute map(from: x[0:32])
   for (i = 0; i < 32; i++) x[i] = together(i);
 }
+
+void step(void) {
+  int t, i;
+  for (t = 0; t < 9; t++) {
+#pragma omp target teams distribute parallel for map(tofrom: a)
+    for (i = 0; i < 90000; i++) a[i] += 1;
+  }
+}

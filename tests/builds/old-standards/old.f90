@@ -46,6 +46,17 @@ contains
     end do
   end subroutine
 
+  subroutine step(a, n)
+    integer :: n, i, t
+    real :: a(n)
+    do t = 1, 9
+      !$omp target teams distribute parallel do map(tofrom: a)
+      do i = 1, n
+        a(i) = a(i) + 1
+      end do
+    end do
+  end subroutine
+
   real function deep(k)
     integer :: k, i
     real :: large(50000)
