@@ -10,7 +10,7 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import is_reusable
 from s2s.analysis.flow import Flow
-from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name
+from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name, Variable
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of
@@ -55,7 +55,7 @@ def plan_copy(region: TargetRegion) -> HostCopy:
         loop=region.loop,
         simd=simd,
         clauses=innermost.named(*(_KEPT if simd else _KEPT - _OF_SIMD)),
-        snapshots=tuple(_snapshots(region)),
+        snapshots=tuple(each.name for each in _snapshots(region)),
         conditions=tuple(_conditions(region, "teams", "parallel")),
         limits=tuple(each for each in limits if not each.text.isdigit()),
         simd_condition=next(_conditions(region, "simd"), None) if simd else None,
@@ -69,7 +69,7 @@ def _is_safer_without_simd(region: TargetRegion) -> bool:
     return bool(innermost.named("reduction")) and not (region.is_fortran or needs_it)
 
 
-def _snapshots(region: TargetRegion) -> Iterator[str]:
+def _snapshots(region: TargetRegion) -> Iterator[Variable]:
     """The scalars that the region reads a copy of, and may write under a mapped name."""
     aliasing, function = region.project.analysis(Aliasing), region.function
     written = {place.root for place in region.effects.writes}
@@ -81,7 +81,7 @@ def _snapshots(region: TargetRegion) -> Iterator[str]:
         is_value = variable.type.kind != "pointer" and not is_constant(variable)
         overlaps = (aliasing.may_overlap(Place(variable), each, function) for each in mapped)
         if is_copied and is_value and any(overlaps):
-            yield variable.name
+            yield variable
 
 
 def _conditions(region: TargetRegion, *leaves: str) -> Iterator[Expr]:
@@ -109,6 +109,9 @@ def _obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]:
             if is_for_inner_teams or not _keeps_its_meaning(region, construct, clause):
                 yield f"`{clause.text}` would mean something else on a host loop"
     yield from _sharing_obstacles(region, data)
+    for each in _snapshots(region):
+        if each.type.kind == "unknown" and not region.is_fortran:  # perhaps a macro
+            yield f"`{each.name}` has no declaration in sight; give its -I or -D"
     if "team" in events:
         yield f"the loop {events['team']}, which would bind to other threads"
     if _has_labels(region, region.loop):

@@ -72,11 +72,10 @@ class Form:
 def forms_for(transfer: Transfer, compiler: str | None, blockers: Blockers) -> Iterator[Form]:
     """The plainest first."""
     is_region = transfer.kind == "region"
-    inside = is_region and blockers.may_unmap(transfer)
     if compiler == "gcc":
-        yield Form(shim=True, prefetches=transfer.kind != "update", releases_inside=inside)
+        yield Form(shim=True, prefetches=transfer.kind != "update")
         return
-    inside = inside or (is_region and not _mean_the_same_after(transfer, blockers))
+    inside = is_region and not _mean_the_same_after(transfer, blockers)
     troubles = (
         transfer.is_fortran
         and is_region
@@ -154,15 +153,18 @@ def _region_limit(group: ItemGroup, form: Form, seams: Seams, blockers: Blockers
         seams.conditionals.to_repeat(home, each) is None for each in edges
     ):
         return "the region's end shares its line with other code, or stands under another #if"
-    if form.releases_inside and transfer.uses_device_addresses and not form.shim:
-        return f"the region may change what {group.name} names, or unmap it; try --compiler gcc"
+    if form.releases_inside and transfer.uses_device_addresses:
+        return f"the region may change what {group.name} names; try --compiler gcc"
+    if blockers.may_unmap(transfer):
+        # libgomp would free a mapping that the issue made, and read it at the region's end.
+        return f"the region may unmap {group.name}, itself or in a routine without source"
     for item in group.items:
         if _lies_in_structure(item):
             return f"{item.name} lies inside a structure; map the structure"
         for other in (each for each in transfer.items if each is not item):
             if blockers.are_laid_out_together(item, other):
                 return f"{item.name} is in one block of storage with {other.name}"
-            # Only the last release copies back. And if the region drops the last reference,
+            # Only the last release copies back. And if the region holds the last reference,
             # libgomp frees the mapping at the first name and reads it at the second.
             at_stake = form.releases_inside or item.copied_out or other.copied_out
             if at_stake and blockers.may_share(item.places, other.places, (transfer.entry,)):

@@ -220,6 +220,9 @@ class _DirectiveChanges:
         yield self._at_start(body, self._issues_in_place())
         inside, after = (release, "") if self.plan.form.releases_inside else ("", release)
         if self.plan.transfer.is_fortran:
+            later = [each for each in body.statements if each.span.start >= offset]
+            if later and isinstance(later[0], Block) and not inside:
+                inside = _COMMON.separator()
             yield self._insert(offset, self._entry(batch, inside), body)
             yield self._after_region(after)
             return

@@ -21,7 +21,7 @@ static void fetch(double *v) {
 static void exit_in_a_callee(void) {
   fill(a, 1);
   fill(b, 2);
-#pragma omp target data map(to: a, b)  // split
+#pragma omp target data map(to: a, b)
   {
 #pragma omp target
     a[3] = 42;
@@ -33,7 +33,7 @@ static void exit_in_a_callee(void) {
 
 static void exit_after_host_work(void) {
   fill(a, 1);
-#pragma omp target data map(tofrom: a)  // split
+#pragma omp target data map(tofrom: a)
   {
     fill(b, 2);
 #pragma omp target

@@ -11,7 +11,7 @@ contains
   subroutine exit_in_a_callee
     a = 1
     b = 2
-    !$omp target data map(to: a, b)  ! split
+    !$omp target data map(to: a, b)
     !$omp target
     a(3) = 42
     !$omp end target
@@ -24,7 +24,7 @@ contains
     real(8), allocatable :: x(:), y(:)
     x = 1
     y = 2
-    !$omp target data map(tofrom: x) map(to: y)  ! split
+    !$omp target data map(tofrom: x) map(to: y)
     !$omp target enter data map(alloc: x)
     !$omp target
     x(3) = 42 + y(3)
