@@ -28,6 +28,10 @@ def narrowed(stretch: Stretch, holders: Holders) -> Iterator[tuple[MapItem, Dire
     if not _is_understood(kernel, stretch):
         return
     data = stretch.project.analysis(KernelData).of(kernel, function)
+    if any(
+        root and root.common is not None for root in (e.item.expression.root for e in data.items)
+    ):
+        return  # gfortran maps the block and its members, which libgomp bears only in some orders
     for use in data.items:
         item = use.item
         if item.direction != "tofrom" or not _is_candidate(item, stretch):

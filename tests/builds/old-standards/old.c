@@ -42,10 +42,12 @@ void hoist(double *x) {
   for (i = 0; i < 32; i++) x[i] = together(i);
 }
 
-void step(void) {
+double step(void) {
+  double c[9000] = {1};
   int t, i;
   for (t = 0; t < 9; t++) {
-#pragma omp target teams distribute parallel for map(tofrom: a)
-    for (i = 0; i < 90000; i++) a[i] += 1;
+#pragma omp target teams distribute parallel for map(tofrom: c)
+    for (i = 0; i < 9000; i++) c[i] += 1;
   }
+  return c[0];
 }
