@@ -13,6 +13,7 @@ from s2s.analysis.fortran.symbols import Symbol, Unresolved
 from s2s.analysis.fortran.typing import describe
 from s2s.emit.code import tight
 from s2s.parsers.fortran.syntax import Expr, Name, Triplet
+from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.operands import Axis, Position, Positions, Slice, Target, inquire
 from s2s.rewrites.array_code.reading import ExpressionReader
@@ -140,7 +141,7 @@ def _range(
     array: Code,
     given: Triplet | None,
 ) -> _Slot:
-    declared = _declared_axis(symbol, dimension, array, translator.draft.on_device)
+    declared = _declared_axis(symbol, dimension, array, translator.draft)
     written = (given.lower, given.upper, given.stride) if given else (None, None, None)
     parts = {node: translator.subscript(node) for node in written if node}
     lower, upper, step = (parts[node][1] if node else None for node in written)
@@ -186,7 +187,7 @@ def count(first: Affine, last: Affine, stride: Affine) -> Affine:
     return quotient(span, stride)
 
 
-def _declared_axis(symbol: Symbol, at: int, array: Code, on_device: bool) -> Axis:
+def _declared_axis(symbol: Symbol, at: int, array: Code, draft: Draft) -> Axis:
     """Only a literal lower bound is taken from the declaration: variables change after entry."""
     dimension = symbol.dimensions[at]
     is_stated = dimension.known and dimension.form not in ("deferred", "assumed rank")
@@ -196,23 +197,26 @@ def _declared_axis(symbol: Symbol, at: int, array: Code, on_device: bool) -> Axi
     if is_explicit and dimension.upper:
         low = constant(dimension.lower, symbol.scope) if dimension.lower else 1
         high = constant(dimension.upper, symbol.scope)
+    given = draft.allocated(array.reads[-1], at)
     # One extent of several is taken to fit the default kind, unless its declaration says otherwise.
-    wide = on_device or any(abs(each or 0) >= 2**30 for each in (low, high))
-    wide |= symbol.rank == 1 and dimension.form in ("deferred", "assumed shape")
+    is_open = symbol.rank == 1 and dimension.form in ("deferred", "assumed shape")
+    wide = draft.on_device or any(abs(each or 0) >= 2**30 for each in (low, high))
+    wide |= is_open and given.is_long is not False
     wide |= any(_may_be_long(each, symbol) for each in ends)
+    alike = given.key
+    if is_explicit and symbol.storage != "component" and not _has_macro(ends, symbol):
+        # Arrays that one procedure declares alike keep the same bounds.
+        alike = " ".join([str(id(symbol.scope.unit)), *(key_of(each.text) for each in ends)])
 
     def asked(name: str, estimate: int | None) -> Affine:
         value = inquire(name, array, at, wide=wide, estimate=estimate)
-        if not is_explicit or symbol.storage == "component" or _has_macro(ends, symbol):
-            return value
-        # Arrays that one procedure declares alike keep the same bounds.
-        key = " ".join([name, str(id(symbol.scope.unit)), *(key_of(each.text) for each in ends)])
-        return Affine.of(replace(value.terms[0][0], key=key))
+        return Affine.of(replace(value.terms[0][0], key=f"{name} {alike}")) if alike else value
 
-    size = asked("size", None if low is None or high is None else high - low + 1)
+    size = asked("size", given.estimate if low is None or high is None else high - low + 1)
     lower = dimension.lower.text.replace(" ", "") if dimension.lower else "1"
-    if is_stated and lower.removeprefix("-").isdigit():
-        return Axis.of(size, Affine.of(int(lower)))
+    first = int(lower) if is_stated and lower.removeprefix("-").isdigit() else given.lower
+    if first is not None:
+        return Axis.of(size, Affine.of(first))
     return Axis(asked("lbound", low), asked("ubound", high), (size,))
 
 

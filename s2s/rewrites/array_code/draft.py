@@ -14,6 +14,7 @@ from s2s.analysis.arrays.dependence import may_change
 from s2s.emit.code import Assign, Piece, Verbatim, Written, lines
 from s2s.emit.layout.breaks import Breaks
 from s2s.parsers.fortran.syntax import Assignment
+from s2s.rewrites.array_code.allocations import Bounds
 from s2s.rewrites.array_code.operands import (
     Array,
     Axis,
@@ -66,6 +67,7 @@ class Draft:
     variables: NewVariables
     tunes: bool = False  # long forms are allowed
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
+    allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
     # For the present unit's statements, by their text: the comments above, and the line breaks.
     layouts: dict[str, tuple[Piece, Breaks]] = field(default_factory=dict)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 
 from s2s.analysis.refusal import Refusal
@@ -11,6 +12,7 @@ from s2s.emit.code import Joined, Piece, Verbatim, infix, lines
 from s2s.parsers.fortran.syntax import Statement
 from s2s.remarks import Finding
 from s2s.rewrites.array_code import rules
+from s2s.rewrites.array_code.allocations import Allocations
 from s2s.rewrites.array_code.body import LONGEST, Fence, WorkUnit
 from s2s.rewrites.array_code.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
 from s2s.rewrites.array_code.draft import Draft
@@ -82,6 +84,7 @@ class HostLowering:
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         draft = Draft(self._variables, self.region.project.options.tune, self.region.hides)
+        draft.allocated = cache(Allocations(self.region).bounds)
         draft.reduces_in_place = self.region.shares_its_targets
         planner = Planner(self.region, draft, self.original)
         for unit in units:
