@@ -94,8 +94,9 @@ def on_one_thread(args):
     for name, level in product(args.compiler or COMPILERS, args.levels or "23"):
         with tempfile.TemporaryDirectory() as scratch:
             program = build((*COMPILERS[name], f"-O{level}"), Path(scratch))
-            for size, calls in ((128, 20), (1200, 1)):
-                best = measure(program, (size, args.rounds, calls), 1, kernels, on_cpu=True)
+            # Of many short turns, some go undisturbed.
+            for size, rounds, calls in ((128, 10 * args.rounds, 8), (1200, args.rounds, 1)):
+                best = measure(program, (size, rounds, calls), 1, kernels, on_cpu=True)
                 columns[f"{name} -O{level}, {size}"] = best
     print("CPU time over the original's on one thread, without and with --tune\n")
     print(f"| kernel | {' | '.join(columns)} |\n" + "| --- " * (len(columns) + 1) + "|")

@@ -110,8 +110,8 @@ contains
   subroutine stencil(n, a)
     integer :: n, i, j
     real(dp) :: a(n,n)
-#ifdef LOOPS
     real(dp), allocatable :: new(:,:)
+#ifdef LOOPS
     allocate(new(n,n))
     !$omp parallel
     !$omp do

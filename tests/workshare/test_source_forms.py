@@ -70,6 +70,44 @@ program p
 end program
 """
 
+# Its first loop shows that no build has both OpenMP and OpenACC on.
+FOR_EITHER = """\
+program p
+  real :: a(100,20), b(100,20)
+  !$omp parallel do
+  !$acc kernels
+  do j = 1, 20
+    b(:,j) = j
+  end do
+  !$acc end kernels
+  !$omp parallel workshare
+  !$acc kernels
+  a = 2*b ! keep me
+  !$acc end kernels
+  !$omp end parallel workshare
+  !$acc kernels
+  !$omp parallel workshare
+  b = a + 1
+  !$omp end parallel workshare
+  !$acc end kernels
+  if (all(b(:,20) == 41)) print '(a)', 'ok'
+end program
+"""
+
+UNDER_CONDITIONS = """\
+program p
+  implicit none
+  real :: a(100,20) = 0, v(3)
+#ifdef SUM
+  !$omp parallel workshare
+  v(1) = sum(a) ! keep me
+  !$omp end parallel workshare
+#endif
+  v = a(1,1)
+  print '(a)', 'ok'
+end program
+"""
+
 HIDDEN_INTRINSICS = """\
 program p
   real :: a(1000,2)
@@ -102,10 +140,12 @@ END PROGRAM
         ("conditions.F90", CONDITIONS, [GFORTRAN, (*FLANG, "-DREVERSE"), (*SERIAL, "-DREVERSE")]),
         ("openacc.F90", WITH_OPENACC, [GFORTRAN, OPENACC]),
         ("openacc.f90", WITH_OPENACC, [GFORTRAN, OPENACC]),
+        ("either.f90", FOR_EITHER, [GFORTRAN, OPENACC]),
+        ("unused.F90", UNDER_CONDITIONS, [(*GFORTRAN, "-DSUM"), (*GFORTRAN, "-Wall", "-Werror")]),
         ("hidden.f90", HIDDEN_INTRINSICS, [GFORTRAN, FLANG]),
         ("macros.F90", MACROS, [GFORTRAN]),
     ],
-    ids=["fixed", "conditions", "openacc-cpp", "openacc-plain", "hidden-intrinsics", "macros"],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
 def test_builds_and_runs(name, text, compilers, tmp_path):
     result = rewrite(text, name, min_parallel=0)
@@ -127,6 +167,12 @@ def test_line_ends_and_encoding_survive(name):
         return "\ufeff" + text.replace("keep me", "Ångström").replace("\n", "\r\n")
 
     assert rewrite(saved(text), name).text() == saved(rewrite(text, name).text())
+
+
+def test_only_plain_loops_serve_the_openacc_build_too():
+    assert "#if" not in rewrite(FOR_EITHER, "main.F90").text()
+    for old, new in [("2*b", "b/sum(b)"), ("!$omp parallel do", ""), ("kernels", "serial")]:
+        assert "#ifdef _OPENACC" in rewrite(FOR_EITHER.replace(old, new), "main.F90").text()
 
 
 def test_an_openacc_region_around_the_construct_needs_the_preprocessor():

@@ -22,6 +22,7 @@ class Atom:
     limits: tuple[Affine, Affine] | None = field(default=None, compare=False)  # of an index
     wide: bool = field(default=False, compare=False)  # known to have 64 bits
     default: bool = field(default=False, compare=False)  # known to be of the default kind
+    kind: str | None = field(default=None, compare=False)  # the named constant that is its kind
     # `lbound`, `ubound` or `size`, and a dimension from 0, of the array that it reads last.
     inquiry: tuple[str, int] | None = field(default=None, compare=False)
     # Named constants change after a rewrite, so their values may guide speed but not legality.

@@ -164,7 +164,9 @@ def _allocated_by(statement: model.Statement) -> list[Index]:
 
 def _shape(array: Index) -> _Shape:
     return tuple(
-        Dimension(each.lower, each.upper) if isinstance(each, model.Range) else Dimension(None, each)
+        Dimension(each.lower, each.upper)
+        if isinstance(each, model.Range)
+        else Dimension(None, each)
         for each in array.subscripts
     )
 

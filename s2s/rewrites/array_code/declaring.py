@@ -11,6 +11,7 @@ from itertools import count
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.refusal import Refusal
+from s2s.emit import common
 from s2s.emit.code import (
     Call,
     Piece,
@@ -27,8 +28,9 @@ from s2s.emit.code import (
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import end_of_specification
-from s2s.emit.layout import verbatim
+from s2s.emit.layout import untouched, verbatim
 from s2s.parsers.brackets import STRING
+from s2s.parsers.conditionals import Arms, common_arms
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.units import PROCEDURES
 from s2s.rewrites.array_code.site import Region
@@ -47,7 +49,7 @@ class Home(Names):
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope.unit.file.source, scope)
         self._variables: dict[Variable, bool] = {}  # whether each is threadprivate
-        self._needs_kind = False
+        self._arms: dict[Variable, Arms] = {}  # of `#if`, outside which it would be unused
 
     @cached_property
     def saves_all(self) -> bool:
@@ -59,21 +61,31 @@ class Home(Names):
         is_pure = bool(self.scope.procedure and self.scope.procedure.pure)
         return is_pure or any(each and each.name == "declare target" for each in directives)
 
-    def adopt(self, text: Piece, *, threadprivate: bool) -> Piece:
+    def adopt(self, text: Piece, region: Region, *, threadprivate: bool) -> Piece:
         """Take on the variables of some code, and give the code as it is to stand here."""
-        for each in _needed(text):
-            self._variables[each] = threadprivate and each.role in _KEPT
-        self._needs_kind |= LONG in found(Variable, text)
-        return _with_kind(text, self) if self._needs_kind else text
+        needed = _needed(text)
+        self._variables |= {each: threadprivate and each.role in _KEPT for each in needed}
+        last = end_of_specification(self.scope.unit)
+        arms = last and region.file.conditionals.to_repeat(region.first.start, last.end)
+        for each in [*needed, *[LONG] * (LONG in found(Variable, text))]:
+            self._arms[each] = common_arms(arms or (), self._arms.get(each, arms or ()))
+        return _with_kind(text, self) if LONG in self._arms else text
 
     def edits(self) -> list[Edit]:
         variables = sorted(self._variables, key=lambda each: (each.role != "index", each.name))
-        own = [each for each in variables if self._variables[each]]
-        saved = () if self.saves_all else own
-        text = lines(_declarations(variables, self, self._needs_kind, saved), host.own(own))
+        texts = []
+        for arms in sorted(dict.fromkeys(self._arms.values()), key=len):
+            group = [each for each in variables if self._arms[each] == arms]
+            own = [each for each in group if self._variables[each]]
+            saved = () if self.saves_all else own
+            text = lines(
+                _declarations(group, self, self._arms.get(LONG) == arms, saved), host.own(own)
+            )
+            if code := finished(text, self.scope):
+                texts.append(common.under([e.opening for e in arms], f"{code}\n", untouched))
         uses = map(printed, _imports(variables))
         editor = Editor(self.scope.project)
-        return editor.need_declaration(self.scope.unit, finished(text, self.scope), uses)
+        return editor.need_declaration(self.scope.unit, "".join(texts).rstrip("\n"), uses)
 
     def _fresh(self, stem: str) -> str:
         name = next(each for each in _variants(stem) if not self._is_taken(each))

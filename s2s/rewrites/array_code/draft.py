@@ -37,7 +37,7 @@ from s2s.rewrites.array_code.steps import (
     Step,
     Strip,
 )
-from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer_for
+from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer_for, named_integer
 
 _THIN = 32  # elements of a slice, too few to pay for a call or a temporary
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
@@ -155,11 +155,11 @@ class Draft:
             loops = self._loops(axes, stems)
             return Sweep(loops, tuple(loop.position for loop in loops))
         along = long_dimensions(axes)[0] if along is None else along
-        (loop,) = self._loops([axes[along]], ["k"])
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
         is_thin = None not in others and prod(filter(None, others)) < _THIN
         if not strip and cuts == Cuts.ANY and not self.hides("min"):
             strip = STRIP * (along == 0 or (is_costly and is_thin))
+        (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position
         if strip:
             end = self.variables.index(f"{loop.name}_end", loop.variable.type)
@@ -169,26 +169,31 @@ class Draft:
             (loop,), tuple(position if at == along else Slice() for at in range(len(axes)))
         )
 
-    def _loops(self, axes: Sequence[Axis], stems: Sequence[str]) -> tuple[IndexLoop, ...]:
+    def _loops(
+        self, axes: Sequence[Axis], stems: Sequence[str], *, in_strips: bool = False
+    ) -> tuple[IndexLoop, ...]:
         """The last nest's if that had the same extents, so that the two can fuse."""
-        if len(axes) == len(self._last_axes) and all(
+        own = axes if self.on_device else [axis.simplest() for axis in axes]
+        is_alike = len(axes) == len(self._last_axes) and all(
             set(axis.sizes) & set(last.sizes)
             for axis, last in zip(axes, self._last_axes, strict=True)
-        ):
-            axes = [
+        )
+        if is_alike and (self.on_device or _ranges(own) != _ranges(self._last_axes)):
+            own = [
                 replace(axis, first=last.first, last=last.last)
                 for axis, last in zip(axes, self._last_axes, strict=True)
             ]
-        elif not self.on_device:
-            axes = [axis.simplest() for axis in axes]
-        self._last_axes = tuple(axes)
-        return tuple(
-            IndexLoop(
-                self.variables.index(stem, self.integer(axis.first, axis.last)),
-                axis.first,
-                axis.last,
+        self._last_axes = tuple(own)
+
+        def type_for(ends: tuple[Affine, Affine]) -> Piece:
+            # The end of a strip comes from `min`, whose arguments need one kind that is known.
+            return (not (self.on_device or in_strips) and named_integer(*ends)) or self.integer(
+                *ends
             )
-            for stem, axis in zip(stems, axes, strict=True)
+
+        return tuple(
+            IndexLoop(self.variables.index(stem, type_for(ends)), *ends)
+            for stem, ends in zip(stems, _ranges(own), strict=True)
         )
 
     def integer(self, *values: Affine) -> Piece:
@@ -288,6 +293,10 @@ class Draft:
         _, copy = self.room_for(type_, value.axes)
         self.add(self.nest(copy, value))
         return replace(copy.read(), is_arithmetic=value.is_arithmetic)
+
+
+def _ranges(axes: Sequence[Axis]) -> list[tuple[Affine, Affine]]:
+    return [(axis.first, axis.last) for axis in axes]
 
 
 def long_dimensions(axes: Sequence[Axis]) -> list[int]:

@@ -44,6 +44,12 @@ class Kinds:
     def type_like(self, expr: Expr) -> Piece:
         type_, meaning = describe(expr, self.scope).type, self._meaning(expr)
         if type_.base in ARITHMETIC:
+            if isinstance(meaning, Designator) and not meaning.suffix and self.scope.hides("kind"):
+                symbol = meaning.parts[-1].symbol
+                if symbol.type and symbol.storage != "associate":
+                    return typed(
+                        type_.base, symbol.type.kind_text and self._declared(symbol, type_)
+                    )
             return typed(type_.base, self.kind_like(expr))
         if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
             return self.type_like(meaning.arguments[_KIND_FROM[meaning.name]])
@@ -68,8 +74,9 @@ class Kinds:
             like = _plainest(meaning, last.node if meaning.suffix in ("re", "im") else expr)
             if self.sees(like):
                 return call("kind", self.quote(like))
-            if last.symbol.selector and last.symbol.scope.host:
-                outer = replace(self, scope=last.symbol.scope.host, quote=_as_written)
+            host = last.symbol.scope.host
+            if last.symbol.selector and host and host.unit.kind != "select rank":
+                outer = replace(self, scope=host, quote=_as_written)
                 if not describe(last.symbol.selector, outer.scope).type.polymorphic:
                     return outer.kind_like(last.symbol.selector)
             return self._declared(last.symbol, type_)

@@ -44,7 +44,8 @@ class HostLowering:
         if home:
             text = self._lowered(units, home, self._sharer(home))
             if not text or not (hidden := hidden_intrinsics(region, text)):
-                return text and home.adopt(text, threadprivate=self._sharer(home) == "threads")
+                is_own = self._sharer(home) == "threads"
+                return text and home.adopt(text, region, threadprivate=is_own)
             cause = f"the program's own `{hidden[0]}` hides the intrinsic that it needs"
         names = Names(region.file.source)
         try:

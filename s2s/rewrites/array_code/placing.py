@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.emit.code import Idiom, Piece, Verbatim, found, lines, printed
@@ -14,28 +15,12 @@ from s2s.emit.layout import fresh_name, untouched
 from s2s.emit.layout.text import as_comment
 from s2s.emit.undeclared import first_mentioned_in
 from s2s.parsers.conditionals import exclude
-from s2s.parsers.conditions import defined
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.source import Span
-from s2s.rewrites.array_code import rules
+from s2s.rewrites.array_code import openacc, rules
 from s2s.rewrites.array_code.declaring import finished
 from s2s.rewrites.array_code.site import Region, Site
 from s2s.rewrites.array_code.spelling import host
-
-_OPENACC_REGIONS = ("kernels", "parallel", "serial")
-
-
-def is_for_openacc(site: Site) -> bool:
-    """Whether it is the original that an earlier run kept for the OpenACC build."""
-    first = site.construct.first
-    return any(
-        arm.condition == defined("_OPENACC") and "$omp" in arm.rivals.lower()
-        for arm in first.branches
-    ) and _has_openacc(site)
-
-
-def _has_openacc(site: Site) -> bool:
-    return any(each.kind == "acc" for each in site.construct.body) or _is_in_openacc_region(site)
 
 
 def edits_for(site: Site, text: Piece) -> list[Edit]:
@@ -44,8 +29,9 @@ def edits_for(site: Site, text: Piece) -> list[Edit]:
     text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
     if _has_conditional_directives(site):
         return _beside_the_original(site, _introduced(site, text))
-    if _has_openacc(site):
-        return [editor.replace_all(span, _finished(site, _keeping_openacc(site, text)))]
+    if openacc.is_in_play(site):
+        text = openacc.for_both_builds(site, text, partial(_introduced, site))
+        return [editor.replace_all(span, _finished(site, text))]
     return [editor.replace_all(span, _finished(site, _introduced(site, text)))]
 
 
@@ -123,31 +109,3 @@ def own_statements(site: Site) -> Sequence[Statement]:
             return inside
     message = "the construct stays as it is: its directives stand under different conditions"
     raise site.refusal(rules.UNCLEAR_STRUCTURE, first, message)
-
-
-def _is_in_openacc_region(site: Site) -> bool:
-    for earlier in site.file.statements[: site.construct.first.index][::-1]:
-        words = earlier.text.lower().replace("(", " ").split() if earlier.kind == "acc" else []
-        if any(word.removeprefix("end") in _OPENACC_REGIONS for word in words[:2]):
-            return not words[0].startswith("end") and "loop" not in words[:2]
-    return False
-
-
-def _keeping_openacc(site: Site, text: Piece) -> Piece:
-    construct, source = site.construct, site.file.source
-    suffix = source.path.suffix
-    if (
-        suffix[1:2].isupper()
-        or suffix == ".fpp"
-        or any(s.kind == "cpp" for s in site.file.statements)
-    ):
-        whole = site.style.original(construct.first, construct.last)
-        return host.for_openacc(whole, _introduced(site, text))
-    if _is_in_openacc_region(site) or any(each.label for each in construct.body):
-        message = (
-            "the construct stays as it is: only the preprocessor could keep it for the OpenACC"
-            f" build; give the file the suffix {suffix.upper()}"
-        )
-        raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
-    kept = site.style.nested(site.style.original(construct.body[0], construct.body[-1]))
-    return _introduced(site, host.for_openmp(kept, text))

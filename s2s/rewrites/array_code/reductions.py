@@ -317,7 +317,9 @@ def _search(reduction: _Reduction, result: NewVariable, back: Code) -> Once:
     else:
         part = reduction.part([*[Slice()] * (rank - 1), first])
         target, number = subscripted(result.text, [triplet(1, rank - 1)]), trip.text
-    inside = lines(Assign(target, part.text), Assign(last, call("int", number, call("kind", last))))
+    is_default = result.text.type == trip.text.type == "integer" and not loop.strip
+    number = number if is_default else call("int", number, call("kind", last))
+    inside = lines(Assign(target, part.text), Assign(last, number))
     original = reduction.translator.inline.scalar(reduction.expr)
     text = fold.search(
         *(reduction.call.name, table.text, trip.text, back.text, inside, result.text, original.text)

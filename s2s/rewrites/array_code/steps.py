@@ -63,8 +63,9 @@ class IndexLoop:
         if self.strip:
             end = intrinsic("min", self.index + step - 1, self.last)
             body = lines(Assign(self.strip.end, show(end)), body)
+        kind = None if self.variable.type == "integer" else call("kind", self.variable)
         texts = [
-            call("int", show(each), call("kind", self.variable))
+            call("int", show(each), kind)
             if each.is_wide and self.variable.type != WIDE
             else show(each)
             for each in (self.first, self.last, step)[: 2 if step == ONE else 3]

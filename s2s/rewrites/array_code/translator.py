@@ -33,7 +33,7 @@ from s2s.parsers.fortran.syntax import (
 )
 from s2s.rewrites.array_code import reductions, transformations
 from s2s.rewrites.array_code.designators import section
-from s2s.rewrites.array_code.kinds import ARITHMETIC
+from s2s.rewrites.array_code.kinds import ARITHMETIC, Kinds
 from s2s.rewrites.array_code.operands import Array, Target, elementwise
 from s2s.rewrites.array_code.reading import ExpressionReader
 from s2s.rewrites.array_code.spelling import Code, key_of, reads_in, show, spliced
@@ -84,7 +84,14 @@ class Translator(ExpressionReader):
         varies = [self.indices[name].varies for name in names if name in self.indices]
         key, estimate = key_of(text, keep_case=has_macro), constant(expr, self.scope)
         atom = Atom(key, text, code.reads, frozenset[str]().union(*varies), estimate=estimate)
-        return Affine.of(replace(atom, default=is_short or self._is_default(expr)))
+        kind = None if is_short or has_macro else self._integer_kind(expr)
+        return Affine.of(replace(atom, default=is_short or self._is_default(expr), kind=kind))
+
+    def _integer_kind(self, expr: Expr) -> str | None:
+        if self.meaning(expr) or not isinstance(expr, Operation | Parenthesised):
+            return Kinds(self.scope, spliced, self.draft.variables.names.scope).kind_name(expr)
+        kinds = {self._integer_kind(each) for each in _operands(expr) if not each.text.isdigit()}
+        return kinds.pop() if len(kinds) == 1 else None
 
     def _is_default(self, expr: Expr) -> bool:
         """Whether an integer has the default kind, whatever the flags and named kinds are."""

@@ -14,10 +14,10 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Idiom, Joined, Piece, Variable, changed, found
+from s2s.emit.code import Idiom, Joined, Piece, Variable, Verbatim, changed, found
 from s2s.emit.layout import fresh_name
 from s2s.parsers.source import SourceFile
-from s2s.rewrites.array_code.spelling import WIDE, Code, statement, subscripted
+from s2s.rewrites.array_code.spelling import WIDE, Code, statement, subscripted, typed
 
 # How the threads come to see one variable:
 #   team     the statements start the team, which shares what is declared outside
@@ -72,6 +72,13 @@ def variables_in(text: Piece, *roles: str) -> list[Variable]:
 def integer_for(*values: Affine) -> Piece:
     """The type that holds them all."""
     return "integer" if all(each.is_default for each in values) else WIDE
+
+
+def named_integer(*values: Affine) -> Piece | None:
+    """The user's own type, if all their variables have it."""
+    kinds = {atom.kind for each in values for atom, _ in each.terms}
+    fits = len(kinds) == 1 and all(abs(each.offset) < 2**30 for each in values)
+    return typed("integer", Verbatim(kind)) if fits and (kind := kinds.pop()) else None
 
 
 class Names:

@@ -22,7 +22,7 @@ from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.array_code import placing, rules
+from s2s.rewrites.array_code import openacc, placing, rules
 from s2s.rewrites.array_code.body import WorkUnit, units_of
 from s2s.rewrites.array_code.declaring import Homes
 from s2s.rewrites.array_code.legality import (
@@ -54,7 +54,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
         construct = construct_at(file, statement)
         assert construct
         site = Site(project, construct)
-        if placing.is_for_openacc(site):
+        if openacc.is_kept_original(site):
             continue
         if _is_turned_off(site):
             message = "a comment turns the workshare pass off here"
