@@ -205,7 +205,9 @@ def _reallocate(
             "the value uses the array that it replaces, so it goes through a temporary"
         )
     misfit = _misfit(draft, name.text, target.axes, axes)
-    array = subscripted(name.text, [bounds_of(axis.first, axis.last) for axis in axes])
+    # gfortran keeps an extent below 0, and then reports it and checks shapes by it.
+    lasts = [_at_least_zero(each.last) if each.first == ONE else each.last for each in axes]
+    array = subscripted(name.text, map(bounds_of, (each.first for each in axes), lasts))
     draft.add(
         Reallocate(
             text=statement.reallocate(name.text, misfit, array),

@@ -47,7 +47,7 @@ contains
     !$omp parallel workshare
     plain(:,:) = twice + passed + moved + copied + molded
     !$omp end parallel workshare
-    print *, plain
+    print *, sum(plain), minval(plain)
   end subroutine
 end module
 
