@@ -91,10 +91,6 @@ class SourceIndex:
         found = (path for name in names for table in tables for path in table.get(name.lower(), ()))
         return self._read(dict.fromkeys(found))
 
-    def procedures(self, name: str) -> list[Path]:
-        """The files that may define a Fortran procedure."""
-        return self._procedures.get(name, [])
-
     def modules(self, name: str, near: Path) -> list[Path]:
         """The nearest files that may define a module, or the submodule `ancestor:name`."""
         if name in self._modules:

@@ -117,14 +117,6 @@ def extents_at(
     return [frame.extent(array, k) for k in range(_rank(array))]
 
 
-def is_unchanged(expression: Expr, point: Point) -> bool:
-    """Whether it has at the point, as it stands, the value that it has anywhere within."""
-    try:
-        return value_at(expression, None, point) is expression
-    except Refusal:
-        return False
-
-
 def constant_at(
     expression: Expr, statement: Statement | None, function: Function, project: Project
 ) -> int | None:

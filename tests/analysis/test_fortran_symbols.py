@@ -141,8 +141,6 @@ def test_a_submodule_sees_private_names_and_the_interface(probe):
     ]
     assert seen["a"].scope.unit is seen.scope.unit
     assert seen.scope.procedure.pure
-    (body,) = seen.program.definitions(seen.scope.procedure.interface)
-    assert body is seen.scope.procedure
 
 
 def test_constructs_have_names_of_their_own(probe):

@@ -13,42 +13,12 @@ double a[99], b[99];
 void elsewhere(void);
 static void fetch(double *p) { _Pragma("omp target exit data map(from: p[0:9])") }
 """
-ENTER = "#pragma omp target enter data map(to: a[0:n])\n"
-EXIT = "#pragma omp target exit data map(from: a[0:n])\n"
 REGION = "#pragma omp target data map(a[0:n])\n"
-HERE = "#pragma omp target update to(a[0:n])\n"
 
 
 def load(body):
     tree = Tree(f"{PRELUDE}void f(int n) {{ double own[9];\n{body}\n}}")
     return tree.project.analysis(Residency), tree.function()
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        (HERE, "unknown"),
-        (ENTER + HERE, "present"),
-        (ENTER + EXIT + HERE, "unknown"),
-        (ENTER + ENTER + EXIT + HERE, "present"),
-        (ENTER + ENTER + EXIT.replace("from", "delete") + HERE, "absent"),
-        (f"{REGION}{{ fetch(b);\n{HERE} fetch(a); }}", "present"),
-        (f"{REGION}{{ fetch(a);\n{HERE} }}", "unknown"),
-        (f"{REGION} for (;;) {{\n{HERE} fetch(a); }}", "unknown"),
-        (f"{REGION};\n{HERE}", "unknown"),
-        (f"if (n) {{\n{ENTER} }}\n{HERE}", "unknown"),
-        (f"{ENTER} if (n) {{\n{EXIT} }}\n{HERE}", "unknown"),
-        (f"{ENTER} n++;\n{HERE}", "unknown"),
-        (f"{ENTER} elsewhere();\n{HERE}", "unknown"),
-        (f"{ENTER} omp_set_default_device(1);\n{HERE}", "unknown"),
-        (f"goto on;\n{ENTER} on:;\n{HERE}", "unknown"),
-        (ENTER.replace("map", "device(1) map") + HERE, "unknown"),
-    ],
-)
-def test_presence(body, expected):
-    residency, function = load(body)
-    update = next(each for each in function.constructs() if each.name == "target update")
-    assert residency.at(map_items(update)[0], update, function) == expected
 
 
 @pytest.mark.parametrize(

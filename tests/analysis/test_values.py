@@ -4,7 +4,7 @@ from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Evaluate, Loop
 from s2s.analysis.refusal import Refusal
-from s2s.analysis.values import Point, address_at, constant_at, is_unchanged, value_at
+from s2s.analysis.values import Point, address_at, constant_at, value_at
 from tests.support.programs import Tree
 
 
@@ -142,11 +142,6 @@ def test_an_index_has_its_given_value_only_inside_its_loop():
     assert address_at(element, statement, point, indices).text == "x[7 + 1]"
     with pytest.raises(Refusal):
         value_at(before, statement, point, indices=indices)
-
-
-def test_only_what_needs_no_restating_is_unchanged():
-    total, _, point, _ = asked(in_c("int a = n; out = n + a;"))
-    assert [is_unchanged(each, point) for each in total.operands] == [True, False]
 
 
 @pytest.mark.parametrize(("kernel", "value"), [("int a = 4; out = 2*a;", 8), ("out = n;", None)])

@@ -9,7 +9,7 @@ from pathlib import Path
 from s2s.analysis.fortran import library
 from s2s.analysis.fortran.exports import ANY_NAME, DOUBT, Exports
 from s2s.analysis.fortran.preprocessor import agreed_answer
-from s2s.analysis.fortran.symbols import FIND_MODULE, Procedure, Scope, Symbol, Unresolved
+from s2s.analysis.fortran.symbols import FIND_MODULE, Scope, Symbol, Unresolved
 from s2s.analysis.fortran.table import Table
 from s2s.analysis.fortran.translation import Translation
 from s2s.analysis.fortran.unit_scope import UnitScope
@@ -19,7 +19,7 @@ from s2s.options import Form
 from s2s.parsers.fortran.forms import detect_form
 from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import MODULES, PROCEDURES, ScopingUnit, StatementPlace
+from s2s.parsers.fortran.units import MODULES, ScopingUnit, StatementPlace
 from s2s.parsers.source import SourceError, SourceFile
 
 
@@ -110,27 +110,6 @@ class FortranProgram:
                 found = [[self._library(name)]]
             self._modules[key] = found
         return self._modules[key]
-
-    def definitions(self, procedure: Procedure | str) -> tuple[Procedure, ...]:
-        """The bodies of an external procedure, or of the one that an interface body describes."""
-        if isinstance(procedure, str):
-            name, module = procedure, None
-        elif procedure.has_body:
-            return (procedure,)
-        else:
-            *_, outermost = procedure.scope.unit.outwards()
-            separate = "module" in procedure.header.prefixes
-            name, module = procedure.name, outermost.name.partition(":")[0] if separate else None
-        found: list[Procedure] = []
-        for translation in self._translations_of(self.index.procedures(name)):
-            units = list(translation.units)
-            if module:
-                hosts = [u for u in units if u.kind in MODULES and u.name.split(":")[0] == module]
-                units = [child for host in hosts for child in host.children]
-            for unit in units:
-                if unit.kind in PROCEDURES:
-                    found += [each for each in self.table(unit).procedures if each.name == name]
-        return tuple(found)
 
     def dependencies(self, source: SourceFile) -> set[Path]:
         """The includes and modules that the file's meaning may rest on, at any depth."""

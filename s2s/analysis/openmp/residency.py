@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
-from typing import Literal
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import (
-    Block,
     Call,
     Construct,
     Declaration,
     Expr,
     Function,
     Index,
-    Loop,
     Name,
     Range,
     Statement,
@@ -32,8 +29,6 @@ from s2s.analysis.places import ANYWHERE, Place
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 
-Presence = Literal["present", "absent", "unknown"]
-
 _LASTING_MAP = re.compile(r"enter\W*data|omp_target_associate_ptr", re.IGNORECASE)
 _MAPS = re.compile(r"\bmap\s*\(|omp_target_associate_ptr", re.IGNORECASE)
 _SHARES_STORAGE = {"pointer", "associate", "common", "equivalence"}
@@ -45,27 +40,6 @@ class Residency:
         self._program, self._graph = project.analysis(Program), project.analysis(CallGraph)
         self._effects, self._aliasing = project.analysis(EffectAnalysis), project.analysis(Aliasing)
         self._lasting_items = cache(self._find_lasting_items)
-        self._counting = cache(_counting_in)
-
-    def at(self, item: MapItem, construct: Construct, function: Function) -> Presence:
-        """Whether an item of a construct is on that construct's device just before it runs."""
-        if _is_always_present(item.expression):
-            return "present"
-        earlier = self._counting(function).get(item.expression.text, ())
-        references, oldest = 0, construct
-        for other, counted in reversed(earlier):
-            if not _surely_precedes(other, construct, function):
-                continue
-            if _device_of(other) != _device_of(construct) or other.named("if", "nowait"):
-                break
-            if self._may_disturb(item, other, oldest, construct, function):
-                break
-            if counted.direction == "delete":
-                return "absent"
-            references, oldest = references + (-1 if "exit" in other.words else 1), other
-            if references > 0:
-                return "present"
-        return "unknown"
 
     def unmapping(
         self, within: Statement, memory: Iterable[Place], function: Function, at: Statement
@@ -123,24 +97,6 @@ class Residency:
         if variable.type.kind == "pointer":
             return all(map(_starts_at_its_base, items))
         return all(_is_whole(each) or _lies_apart(each, variable) for each in items)
-
-    def _may_disturb(
-        self, item: MapItem, first: Construct, last: Construct, at: Construct, function: Function
-    ) -> bool:
-        """Whether, between two directives, the item may be unmapped or come to mean another."""
-        effects = self._effects
-        named = item.base_pointers.union(
-            effects.of_address(item.expression, function).reads,
-            *(effects.of_expression(each, function).reads for each in at.items("device")),
-        )
-        return any(
-            self.may_change_default_device(each, function)
-            or "label" in effects.of(each, function).events
-            or effects.may_change(each, named, function, at)
-            or self.unmapping(each, item.places, function, at)
-            or not effects.of(each, function).frees.isdisjoint(item.places)
-            for each in _between(first, last, function)
-        )
 
     def _find_lasting_items(self, unit: Unit) -> list[Expr] | None:
         """What may be mapped when a kernel starts. None unless the unit holds the main program,
@@ -202,39 +158,6 @@ def is_likely_present(item: MapItem, construct: Construct, function: Function) -
     )
     texts = (mapped.text for each in regions for mapped in each.items("map"))
     return _is_always_present(item.expression) or item.expression.text in texts
-
-
-def _counting_in(function: Function) -> dict[str, list[tuple[Construct, MapItem]]]:
-    """The data directives that count references, by the text of their items."""
-    found: dict[str, list[tuple[Construct, MapItem]]] = {}
-    for construct in function.target_constructs():
-        if "data" in construct.words:
-            for text, item in {each.expression.text: each for each in map_items(construct)}.items():
-                found.setdefault(text, []).append((construct, item))
-    return found
-
-
-def _surely_precedes(first: Construct, then: Construct, function: Function) -> bool:
-    """Whether whoever reaches `then` has passed `first`; a region must not have ended."""
-    holder = first if first.body else next(function.ancestors(first))
-    is_compiled = set(first.arms) <= set(then.arms) and not first.uncertain
-    return is_compiled and first.span.start < then.span.start and holder in function.ancestors(then)
-
-
-def _between(first: Construct, last: Construct, function: Function) -> Iterator[Statement]:
-    """What may run between the two directives. A loop around only `last` counts as a whole."""
-    inner: Statement = last
-    for outer in function.ancestors(last):
-        if outer is first:
-            return
-        if isinstance(outer, Block):
-            start = outer.statements.index(first) + 1 if first in outer.statements else 0
-            yield from outer.statements[start : outer.statements.index(inner)]
-            if start:
-                return
-        elif isinstance(outer, Loop) or (outer.expressions and not isinstance(outer, Construct)):
-            yield outer
-        inner = outer
 
 
 def _device_of(construct: Construct) -> list[str]:
