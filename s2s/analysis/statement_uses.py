@@ -33,7 +33,7 @@ from s2s.analysis.openmp.maps import ITEM_CLAUSES, MapItem
 from s2s.analysis.places import FOLLOW, NUMBERS, Place, places
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
-from s2s.analysis.symbolic import Linear
+from s2s.analysis.symbolic import sum_of
 
 # The directive itself does not read the values of their items.
 _ONLY_NAMING = {
@@ -294,25 +294,11 @@ def _of_effects(effects: Effects, at: Statement) -> Iterator[Use]:
 
 def _subscript(node: Expr) -> Subscript:
     if not isinstance(node, Range):
-        return Interval() if node.type.kind == "array" else _linear(node)
+        return Interval() if node.type.kind == "array" else sum_of(node)
     if node.stride:
         return Interval()
-    low, high = (_linear(each) if each else None for each in (node.lower, node.upper))
+    low, high = (sum_of(each) if each else None for each in (node.lower, node.upper))
     return Interval(low, high)
-
-
-def _linear(node: Expr) -> Linear[Variable | Expr, int]:
-    """A part that is no sum is a term of its own, equal to no other."""
-    match node:
-        case Name(variable=variable):
-            return Linear.of(variable)
-        case Operation(operator="+", operands=(left, right)):
-            return _linear(left) + _linear(right)
-        case Operation(operator="-", operands=(left, right)):
-            return _linear(left) - _linear(right)
-        case Operation(operator="*", operands=(left, right)) if left.text.isdigit():
-            return _linear(right) * int(left.text)
-    return Linear.of(int(node.text) if node.text.isdigit() else node)
 
 
 def _reads_all_arguments(call: Expr) -> bool:

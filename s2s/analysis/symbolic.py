@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
-from s2s.analysis.model import Loop
+from s2s.analysis.model import Expr, Loop, Operation
 from s2s.analysis.sizes import constant_of
 
 Term = TypeVar("Term")
@@ -64,6 +65,25 @@ class Linear(Generic[Term, Number]):
     def constant(self) -> Number | None:
         """Its value, if it has no terms."""
         return None if self.terms else self.offset
+
+
+Sum = Linear[str, int]  # its terms are texts, so two sums compare only within one scope
+
+
+def sum_of(expr: Expr) -> Sum:
+    """Named constants stay terms: they may be given other values."""
+    match expr:
+        case Operation(operator="+", operands=(left, right), expanded=False) if _is_split(expr):
+            return sum_of(left) + sum_of(right)
+        case Operation(operator="-", operands=(left, right), expanded=False) if _is_split(expr):
+            return sum_of(left) - sum_of(right)
+    text = "".join(expr.text.split())
+    is_decimal = re.fullmatch("0|[1-9][0-9]*", text)
+    return Linear((), int(text)) if is_decimal else Linear(((text, 1),))
+
+
+def _is_split(expr: Expr) -> bool:
+    return not any(each.expanded for each in expr.children)
 
 
 def trip_count(first: float, last: float, step: float = 1) -> int:

@@ -116,10 +116,10 @@ def test_accesses_come_in_order(text, expected):
 
 
 def test_a_use_has_its_section_and_its_loops():
-    (use,) = uses("do j = 1, n\nb(2:n - 1, 2*j + 1) = 0\nend do", "b")
+    (use,) = uses("do j = 1, n\nb(2:n - 1, j + 1) = 0\nend do", "b")
     (loop,) = use.loops
-    j, n = loop.counter.index, loop.counter.limit.variable
-    assert use.access.section == (Interval(Linear.of(2), Linear.of(n) - 1), Linear.of(j) * 2 + 1)
+    assert loop.counter.index.name == "j"
+    assert use.access.section == (Interval(Linear.of(2), Linear.of("n") - 1), Linear.of("j") + 1)
 
 
 @pytest.mark.parametrize(

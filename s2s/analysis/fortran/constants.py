@@ -8,6 +8,7 @@ from math import prod
 from s2s.analysis.fortran import typing
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
+from s2s.analysis.symbolic import trip_count
 from s2s.parsers.arithmetic import BINARY, INTRINSICS
 from s2s.parsers.fortran.syntax import (
     Apply,
@@ -169,14 +170,10 @@ def _bounds(symbol: Symbol, axis: int) -> tuple[int, int]:
     return lower, _value(dimension.upper, symbol.scope)
 
 
-def _count(first: int, last: int, step: int = 1) -> int:
-    return max((last - first + step) // step, 0)
-
-
 def _size(expr: Expr, scope: Scope) -> int:
     if isinstance(expr, ImpliedDo):
         inner = scope.with_indices([expr.variable.name])
-        trips = _count(*(_value(each, scope) for each in expr.bounds))
+        trips = trip_count(*(_value(each, scope) for each in expr.bounds))
         return trips * sum(_size(each, inner) for each in expr.items)
     if isinstance(expr, Constructor):
         return sum(_size(each, scope) for each in expr.items)
@@ -203,13 +200,13 @@ def _size_of_designator(designator: Designator, scope: Scope) -> int:
     if not part:
         raise _NotConstant
     if part.subscripts is None:
-        return prod(_count(*_bounds(part.symbol, axis)) for axis in range(part.rank))
+        return prod(trip_count(*_bounds(part.symbol, axis)) for axis in range(part.rank))
     total = 1
     for axis, each in enumerate(part.subscripts):
         if isinstance(each, Triplet):
             first = _value(each.lower, scope) if each.lower else _bounds(part.symbol, axis)[0]
             last = _value(each.upper, scope) if each.upper else _bounds(part.symbol, axis)[1]
-            total *= _count(first, last, _value(each.stride, scope) if each.stride else 1)
+            total *= trip_count(first, last, _value(each.stride, scope) if each.stride else 1)
         else:
             total *= _size(each, scope)
     return total

@@ -13,11 +13,12 @@ from s2s.analysis.flow import Flow, Use
 from s2s.analysis.model import Construct, Expr, Function, Index, Loop, Name, Type, Variable
 from s2s.analysis.openmp.clauses import COPIED_OUT
 from s2s.analysis.openmp.maps import MapItem, implicit_items, map_items
-from s2s.analysis.openmp.sections import Sum, limits, section_base, sum_of
+from s2s.analysis.openmp.sections import limits, section_base
 from s2s.analysis.openmp.sharing import is_declared_in, sharing
 from s2s.analysis.places import NUMBERS, Place
 from s2s.analysis.project import Project
 from s2s.analysis.sizes import constant_of, is_descriptor
+from s2s.analysis.symbolic import Sum, sum_of
 from s2s.analysis.value_effects import ValueEffects
 
 

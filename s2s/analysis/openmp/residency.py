@@ -9,6 +9,7 @@ from functools import cache
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
+from s2s.analysis.expressions import subscripts_of
 from s2s.analysis.model import (
     Call,
     Construct,
@@ -24,7 +25,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.openmp.maps import MapItem, map_items
 from s2s.analysis.openmp.requirements import may_have_default_mapper
-from s2s.analysis.openmp.sections import covers_its_variable, section_base, subscripts
+from s2s.analysis.openmp.sections import covers_its_variable, section_base
 from s2s.analysis.places import ANYWHERE, Place
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -197,5 +198,5 @@ def _lies_apart(item: Expr, variable: Variable) -> bool:
 def _starts_at_its_base(item: Expr) -> bool:
     return bool(item.root) and all(
         isinstance(each, Range) and (not each.lower or each.lower.text == "0")
-        for each in subscripts(item)
+        for each in subscripts_of(item)
     )

@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from math import prod
 
-from s2s.analysis.model import Expr, Index, Member, Name, Operation, Range, Type
+from s2s.analysis.expressions import subscripts_of
+from s2s.analysis.model import Expr, Index, Member, Name, Range, Type
 from s2s.analysis.sizes import constant_of, extent_of, size_of
-from s2s.analysis.symbolic import Linear
-
-Sum = Linear[str, int]  # its terms are texts, so two sums compare only within one scope
+from s2s.analysis.symbolic import Sum, sum_of
 
 
 def ranges(expr: Expr) -> list[Range]:
@@ -27,16 +26,9 @@ def section_base(expr: Expr) -> Expr:
     return expr
 
 
-def subscripts(expr: Expr) -> list[Expr]:
-    """All on the way from the item's variable to its end."""
-    if not isinstance(expr, Index | Member):
-        return []
-    return [*subscripts(expr.base), *(expr.subscripts if isinstance(expr, Index) else ())]
-
-
 def is_empty(expr: Expr) -> bool:
     """`p[0:0]` maps nothing: it looks for data that is there already."""
-    lengths = (each.length for each in subscripts(expr) if isinstance(each, Range))
+    lengths = (each.length for each in subscripts_of(expr) if isinstance(each, Range))
     return 0 in map(constant_of, filter(None, lengths))
 
 
@@ -52,22 +44,6 @@ def covers_its_variable(expr: Expr) -> bool:
     return bool(first) and all(isinstance(e, Range) and not e.children for e in expr.subscripts)
 
 
-def sum_of(expr: Expr) -> Sum:
-    """Named constants stay terms: they may be given other values."""
-    match expr:
-        case Operation(operator="+", operands=(left, right), expanded=False) if _is_split(expr):
-            return sum_of(left) + sum_of(right)
-        case Operation(operator="-", operands=(left, right), expanded=False) if _is_split(expr):
-            return sum_of(left) - sum_of(right)
-    text = "".join(expr.text.split())
-    is_decimal = re.fullmatch("0|[1-9][0-9]*", text)
-    return Linear((), int(text)) if is_decimal else Linear(((text, 1),))
-
-
-def _is_split(expr: Expr) -> bool:
-    return not any(each.expanded for each in expr.children)
-
-
 def limits(expr: Expr) -> list[tuple[Sum, Sum]] | None:
     """The first and last subscript in each dimension of a section, or of a whole C array."""
     if not ranges(expr):
@@ -81,7 +57,7 @@ def limits(expr: Expr) -> list[tuple[Sum, Sum]] | None:
             found.append((low, low + sum_of(part.length) - 1))
         elif part.lower and part.upper and not part.stride:
             found.append((low, sum_of(part.upper)))
-    return found if len(found) == len(subscripts(expr)) else None
+    return found if len(found) == len(subscripts_of(expr)) else None
 
 
 def element_type(expr: Expr) -> Type:
