@@ -30,6 +30,8 @@ from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, places, pointe
 from s2s.analysis.points_to import PointsTo, Store
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
+from s2s.parsers.brackets import splice
+from s2s.parsers.conditionals import conditionals
 
 _DEEPEST_CALL = 24
 _MOST_ROUNDS = 8
@@ -212,14 +214,17 @@ class Summaries:
 
 def _only_prints(hidden: Opaque, function: Function) -> bool:
     """Whether a C arm that is not taken, as under `#ifdef DEBUG`, prints numbers and no more."""
-    text = _STRING.sub("0", re.sub(r"(?m)^\s*#\s*(?:if|el|endif).*", "", hidden.span.text))
-    if function.language != "c" or not _PRINTS.fullmatch(text) or re.search(r"\+\+|--", text):
+    if function.language != "c":
+        return False
+    span, tree = hidden.span, conditionals(hidden.span.source, "c")
+    lines = (each.whole for each in tree.lines_in(span) if tree.of_line(each.span.start))
+    code = splice(span.source.text, span.start, span.end, ((e.start, e.end, "") for e in lines))
+    text = _STRING.sub("0", code)
+    if not _PRINTS.fullmatch(text) or re.search(r"\+\+|--", text):
         return False
     types = {each.text: each.type for each in hidden.mentions if isinstance(each, Name)}
     numbers = {name for name, e in types.items() if (e.target or e).element.kind in NUMBERS}
-    is_defined = re.search(
-        rf"define\s+(?:{'|'.join(_HARMLESS | numbers)})\b", hidden.span.source.text
-    )
+    is_defined = any(each.macro in _HARMLESS | numbers for each in tree.changes)
     return {*re.findall(r"\b[A-Za-z_]\w*", text)} <= _HARMLESS | numbers and not is_defined
 
 

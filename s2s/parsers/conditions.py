@@ -45,6 +45,7 @@ class Condition(NamedTuple):
 
 
 ZERO, ALWAYS = Condition("number", word="0"), Condition("number", word="1")
+OPENMP = Condition("name", word="_OPENMP")
 
 
 def is_the_compilers(name: str) -> bool:

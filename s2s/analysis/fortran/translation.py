@@ -16,6 +16,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.options import Form
 from s2s.parsers.conditionals import Conditional
+from s2s.parsers.fortran.preprocessor import INCLUDE
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import ArmAt, StatementPlace, UnitScanner
 from s2s.parsers.source import SourceError, SourceFile, readable
@@ -23,7 +24,6 @@ from s2s.parsers.source import SourceError, SourceFile, readable
 MAX_INCLUDE_DEPTH = 64
 MAX_INCLUDES = 10_000
 
-_INCLUDE = re.compile(r"""(?:#:?)?\s*include\s*(?:['"<](.*?)['">]|\s(\w+)\s*$)""", re.IGNORECASE)
 _FYPP_DEFINITION = re.compile(r"(?:#:)?\s*(end)?def\b")
 
 
@@ -83,7 +83,7 @@ class Translation:
                 place = replace(place, statement=self.preprocessor.settled(place))
             elif statement.kind == "cpp":
                 self.preprocessor.record(place)
-            match = _INCLUDE.match(statement.text)
+            match = INCLUDE.match(statement.text)
             if match and statement.kind in ("code", "cpp", "fypp"):
                 self._include(place, readable(match[1] or match[2] or ""), chain)
             else:

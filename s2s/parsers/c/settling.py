@@ -10,16 +10,15 @@ from s2s.parsers.c.preprocessor import File, Macro, Settings
 from s2s.parsers.c.scanner import Line
 from s2s.parsers.conditionals import Arm, Arms, Conditional, imply
 from s2s.parsers.conditions import (
+    OPENMP,
     Condition,
     Evaluator,
     defined,
     is_the_compilers,
     negation,
-    parse_condition,
 )
 
 _ALWAYS_KNOWN = {"defined", "__cplusplus", "__STDC__", "__STDC_HOSTED__", "true", "false"}
-_OPENMP = parse_condition("_OPENMP")
 _HARMLESS = re.compile(
     r"""[\d.].*|["'].*|[-+*/%()~?:]|<<|>>|[<>=!]=?(?<!^=)|sizeof|_Complex|complex|u?int\d+_t|size_t"""
     r"|(?:un)?signed|char|short|int|long|float|double|const|static|(?:__)?(?:inline|restrict)_*"
@@ -56,7 +55,7 @@ class Settling:
 
     def is_settled(self, arm: Arm, file: File, arms: Arms) -> bool:
         """Whether the test of an arm has the same outcome in every build."""
-        if arm.test in (_OPENMP, negation(_OPENMP)) or _is_include_guard(arm.conditional, file):
+        if arm.test in (OPENMP, negation(OPENMP)) or _is_include_guard(arm.conditional, file):
             return True
         leaves = set(arm.test.leaves()) - {defined("_OPENMP")}
         if all(self._is_known(name, arms, set()) for leaf in leaves for name in leaf.names):

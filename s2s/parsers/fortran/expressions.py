@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from s2s.parsers.brackets import closing, find_top
 from s2s.parsers.depth import MAX_BRACKETS, MAX_TERMS, TOO_MANY_TERMS
 from s2s.parsers.fortran.forms import is_assignment
+from s2s.parsers.fortran.outline import SUBSTITUTION
 from s2s.parsers.fortran.syntax import (
     Apply,
     ArraySyntax,
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 RELATIONS = {".eq.": "==", ".ne.": "/=", ".lt.": "<", ".le.": "<=", ".gt.": ">", ".ge.": ">="}
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
-_SUBSTITUTION = re.compile(r"[$@#]\{.*?\}[$@#]")
 _CONSTRUCT_NAME = re.compile(r"\w+\s*:(?!:)\s*")
 _MASKED = re.compile(r"(where|forall|else\s*where)\s*(?=\()", re.IGNORECASE)
 _BARE = re.compile(r"(?:end\s*(where|forall)|else\s*where)\s*\w*", re.IGNORECASE)
@@ -61,7 +61,7 @@ def parse_arguments(text: str, start: int = 0, end: int | None = None) -> tuple[
 def parse_array_syntax(text: str) -> ArraySyntax | None:
     """None if the statement is of another kind. All spans are spans of `text`."""
     text = text.rstrip()
-    masked = _SUBSTITUTION.sub(lambda match: "x" * len(match[0]), text)
+    masked = SUBSTITUTION.sub(lambda match: "x" * len(match[0]), text)
     start = len(text) - len(text.lstrip())
     if _is_free_form_assignment(masked[start:]):
         return _assignment(text, start)
@@ -135,7 +135,7 @@ def _tree(text: str, rule: str) -> Tree[Any]:
     try:
         return _parser().parse(text, rule)
     except UnexpectedInput as error:
-        if substitution := _SUBSTITUTION.search(text):
+        if substitution := SUBSTITUTION.search(text):
             raise FortranSyntaxError(f"`{substitution[0]}` is a fypp substitution") from None
         at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = text[error.pos_in_stream or 0 :].strip()

@@ -14,7 +14,9 @@ NAME = r"[a-z_\x01][\w$\x01]*"
 GROUP = r"\(\x00*\)"
 LIST = r"\[\x00*\]"
 
-_PIECE = re.compile(rf"{STRING}|([$@#])\{{.*?\}}\1|[][()]")
+SUBSTITUTION = re.compile(r"([$@#])\{.*?\}\1")
+
+_PIECE = re.compile(rf"{STRING}|{SUBSTITUTION.pattern}|[][()]")
 _STRINGS = re.compile(STRING)
 _WORD = re.compile(r"[a-z_][\w$]*")
 

@@ -10,16 +10,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from s2s.parsers.fortran.outline import GROUP, inside, outline
+from s2s.parsers.fortran.outline import GROUP, SUBSTITUTION, inside, outline
 from s2s.parsers.fortran.syntax import FortranSyntaxError
-
-_SUBSTITUTION = re.compile(r"([$@#])\{.*?\}\1")
 
 
 def is_action(text: str) -> bool:
     """Whether it is an executable statement such as CALL, IF or WRITE, and not a macro."""
     try:
-        return not _SUBSTITUTION.search(text) and bool(_parse("Action_Stmt", text))
+        return not SUBSTITUTION.search(text) and bool(_parse("Action_Stmt", text))
     except FortranSyntaxError:
         return False
 
@@ -85,7 +83,7 @@ def _parse(rule: str, text: str) -> Any:
     from fparser.two.utils import FparserException
 
     try:
-        node = _rule(rule)(_SUBSTITUTION.sub("fypp$", text))
+        node = _rule(rule)(SUBSTITUTION.sub("fypp$", text))
     except (FparserException, RecursionError, AssertionError, IndexError, ValueError):
         node = None
     if node is None:

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from s2s.parsers.brackets import STRING
 from s2s.parsers.source import BLANKS, PreprocessorLine, SourceFile, Span
 
+INCLUDE = re.compile(r"""(?:#:?)?\s*include\s*(?:['"<](.*?)['">]|\s(\w+)\s*$)""", re.IGNORECASE)
+MAKES_NO_TEXT = re.compile(r"#(?!:|include)|#:(?:if|elif|else|endif|set|mute|endmute|enddef)\b")
+
 _START = re.compile(r"#(?!\{)|\$:|@:")
 _CPP_LINE = re.compile(r"(?:.*\\[ \t]*\r?\n)*.*")
 _FYPP_LINE = re.compile(r"#!.*|(?:.*&[ \t]*\r?\n)*.*")

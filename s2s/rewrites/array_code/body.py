@@ -14,6 +14,7 @@ from s2s.parsers.fortran.expressions import parse_array_syntax
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.nesting import end_of, role_in
 from s2s.parsers.fortran.plain_statements import is_action
+from s2s.parsers.fortran.preprocessor import INCLUDE, MAKES_NO_TEXT
 from s2s.parsers.fortran.syntax import (
     ArraySyntax,
     Assignment,
@@ -31,8 +32,6 @@ from s2s.rewrites.array_code import rules
 LONGEST = 100  # statements that are planned together, which compares each with each
 
 _IF = re.compile(r"if\s*\(", re.I)
-_INCLUDE = re.compile(r"include\s*['\"]", re.I)
-_MAKES_NO_TEXT = re.compile(r"#:?(?:if|el|end|for|def|undef|set|error|warning|line)")
 
 
 @dataclass(frozen=True)
@@ -144,8 +143,8 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
     first = rest[0]
     if first.kind == "omp":
         return _nested(file, rest)
-    if first.kind != "code" or _INCLUDE.match(first.text):
-        if _MAKES_NO_TEXT.match(first.text):
+    if first.kind != "code" or INCLUDE.match(first.text):
+        if MAKES_NO_TEXT.match(first.text) or first.text.startswith(("#:for", "#:endfor")):
             return Fence((first,))
         return Unread((first,), f"`{first.text}` brings in unseen statements", rules.PREPROCESS)
     span = tuple(rest[: _length(file, rest)])

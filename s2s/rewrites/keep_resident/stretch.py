@@ -38,6 +38,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor, size_of
 from s2s.analysis.values import Point, extents_at, value_at
 from s2s.emit.fortran import scope_of
+from s2s.parsers.conditionals import conditionals
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,13 +142,14 @@ class Stretch:
         here, there = self.function.span, home.span
         if here.path != there.path:
             return False
-        between = here.source.text[min(here.start, there.start) : max(here.end, there.end)]
-        redefined = re.findall(r"#\s*(?:define|undef)\s+(\w+)", between)
+        between = replace(here, start=min(here.start, there.start), end=max(here.end, there.end))
+        lines = conditionals(here.source).lines_in(between)
+        redefined = {each.macro for each in lines if each.changes_macros}  # None: it may be any
         is_earlier = there.start < here.start
         declared = (each.declaration for each in node.variables)
         return (
-            {*redefined}.isdisjoint(re.findall(r"\w+", node.text))
-            and (is_earlier or not re.search(r"#\s*include|\benum\b", between))
+            redefined.isdisjoint(re.findall(r"\w+", node.text))
+            and (is_earlier or not (None in redefined or re.search(r"\benum\b", between.text)))
             and all(each.storage in ("global", "constant") for each in node.variables)
             and all(e and (e.path != here.path or e.start < here.start) for e in declared)
             and node.variables.isdisjoint(home.variables)

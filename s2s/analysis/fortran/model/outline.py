@@ -15,17 +15,15 @@ from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope
 from s2s.parsers.conditionals import OPENMP_ONLY, Arms
-from s2s.parsers.conditions import implies, parse_condition
+from s2s.parsers.conditions import OPENMP, implies
 from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.nesting import role_of
+from s2s.parsers.fortran.preprocessor import INCLUDE, MAKES_NO_TEXT
 from s2s.parsers.fortran.syntax import Statement
 from s2s.parsers.fortran.units import DEFINITIONS, SUBPROGRAMS, ScopingUnit, StatementPlace
 
-_INCLUDE = re.compile(r"(?:#:?)?\s*include\b", re.IGNORECASE)
-_MAKES_NO_TEXT = re.compile(r"#(?!:)|#:\s*(?:if|elif|else|endif|set|mute|endmute|enddef)\b")
-_OPENMP = parse_condition("_OPENMP")
 _MAY_JUMP = re.compile(
     r"go\s*to|\b(?:err|end|eor)\s*=|\)\s*\d+\s*,|[(,]\s*[*&]\s*\d|^assign", re.IGNORECASE
 )
@@ -137,9 +135,9 @@ class Outline:
                 hint = None
                 yield place
             elif statement.kind in ("hint", "acc") and place not in self._translation.missing:
-                is_own = place is own and not _INCLUDE.match(statement.text)
+                is_own = place is own and not INCLUDE.match(statement.text)
                 hint = hint or statement if is_own else None
-            elif statement.kind == "hint" or not _MAKES_NO_TEXT.match(statement.text):
+            elif statement.kind == "hint" or not MAKES_NO_TEXT.match(statement.text):
                 yield self._hide([place], f"the text that `{statement.text}` stands for")
 
     def _one_reading(self) -> Iterator[StatementPlace]:
@@ -168,7 +166,7 @@ def _is_cut(place: StatementPlace) -> bool:
 def _part_on_openmp(first: StatementPlace, last: StatementPlace) -> bool:
     """Whether a construct's two ends differ only in `#ifdef _OPENMP`, which it implies anyway."""
     one, other = (
-        [arm for arm in each.arms if not implies(_OPENMP, arm.condition)] for each in (first, last)
+        [arm for arm in each.arms if not implies(OPENMP, arm.condition)] for each in (first, last)
     )
     return first.statement.kind == "omp" and one == other and first.branches != last.branches
 
