@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from s2s.analysis.actions import actual, bind
 from s2s.analysis.callgraph import CallGraph
+from s2s.analysis.expressions import is_address
 from s2s.analysis.model import (
     Block,
     Branch,
@@ -21,7 +22,6 @@ from s2s.analysis.model import (
     Member,
     Name,
     Opaque,
-    Operation,
     Statement,
     Unit,
     Unknown,
@@ -331,8 +331,8 @@ def _addressed(expression: Expr) -> Iterator[Variable]:
         memory: frozenset[Place] = frozenset()
         if isinstance(node, Unknown):
             yield from node.variables
-        elif isinstance(node, Operation) and node.operator == "&" and len(node.operands) == 1:
-            memory = places(node.operands[0])
+        elif is_address(node):
+            memory = places(node.children[0])
         elif isinstance(node, Name | Index | Member) and node not in bases:
             memory = places(node) if node.type.kind in ("array", "unknown") else memory
         yield from (each.root for each in memory if each.root and not each.is_indirect)

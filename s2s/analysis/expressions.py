@@ -63,6 +63,16 @@ def is_intrinsic(call: Call) -> bool:
     return isinstance(call.callee, FunctionName) and not call.callee.key
 
 
+def is_supplied(call: Call) -> bool:
+    """Whether it calls an intrinsic, or a function of a system header."""
+    return is_intrinsic(call) or "system" in getattr(call.callee, "attributes", ())
+
+
+def is_choice(node: Expr) -> bool:
+    """Whether its first operand decides if the others are evaluated."""
+    return isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
+
+
 def is_inquiry(call: Call) -> bool:
     return is_intrinsic(call) and call.name in INQUIRIES and bool(call.arguments)
 

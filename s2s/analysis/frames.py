@@ -246,8 +246,7 @@ def _deepest(paths: list[CallPath]) -> list[CallPath]:
 
 
 def _is_in_simd(statement: Statement, owner: Owner) -> bool:
-    # GCC lowers `loop` to `simd` as well.
-    return any({"simd", "loop"} & set(each.words) for each in constructs_around(statement, owner))
+    return any(each.has_lanes for each in constructs_around(statement, owner))
 
 
 def _is_for_whole_thread(variable: Variable, statement: Statement) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.devices import PROFILES
-from s2s.analysis.expressions import is_intrinsic
+from s2s.analysis.expressions import is_supplied
 from s2s.analysis.frames import Frame, Frames, Local, Owner, function_of, statements_of
 from s2s.analysis.model import Assign, Call, Construct, Expr, Function, Operation, Statement
 from s2s.analysis.project import Project
@@ -73,7 +73,7 @@ class LaneStack:
         owners: tuple[Owner, ...] = (kernel, *self._graph.reached(kernel))
         for owner in owners:
             for loop in (each for each in statements_of(owner) if isinstance(each, Construct)):
-                if self.limit and loop.body and _has_lanes(loop):
+                if self.limit and loop.body and _uses_its_lanes(loop):
                     need = needs.below(loop.body, function_of(owner))
                     yield from [(loop, need)] * (need.size > self.limit)
 
@@ -111,7 +111,7 @@ def _library_needs(nodes: Iterable[Expr]) -> Iterator[LaneNeed]:
     for node in nodes:
         is_complex = any(each.type.element.kind == "complex" for each in node.children)
         if isinstance(node, Call) and node.name:
-            if is_intrinsic(node) or "system" in getattr(node.callee, "attributes", ()):
+            if is_supplied(node):
                 yield LaneNeed(library_stack(node.name, is_complex), (node.name,))
         elif isinstance(node, Operation) and node.operator == "**":
             is_whole = node.operands[1].type.element.kind == "integer"
@@ -133,7 +133,6 @@ def _is_unsized(node: Expr) -> bool:
     return not all(sizes.is_fixed(each) for shape in shapes for each in shape)
 
 
-def _has_lanes(construct: Construct) -> bool:
-    """GCC lowers `loop` to `simd` as well."""
+def _uses_its_lanes(construct: Construct) -> bool:
     is_serial = any(sizes.constant_of(each) == 1 for each in construct.items("safelen"))
-    return not is_serial and not {"simd", "loop"}.isdisjoint(construct.words)
+    return construct.has_lanes and not is_serial

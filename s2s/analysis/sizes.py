@@ -74,8 +74,7 @@ def is_descriptor(variable: Variable) -> bool:
 
 def has_run_time_size(variable: Variable) -> bool:
     """Whether an extent or a bound depends on a variable. One that s2s cannot fold may not."""
-    shape = variable.type.shape
-    parts = (part for each in shape for part in (each.lower, each.upper, each.extent) if part)
+    parts = (part for each in variable.type.shape for part in each.parts)
     return any(
         each.storage != "constant" and constant_of(part) is None
         for part in parts

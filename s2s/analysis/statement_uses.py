@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from s2s.analysis.accesses import Access, Interval, Mode, Side, Subscript
 from s2s.analysis.actions import actual, bind
 from s2s.analysis.effects import EffectAnalysis, Effects
-from s2s.analysis.expressions import is_address, is_inquiry, links, subscripts_of
+from s2s.analysis.expressions import is_address, is_choice, is_inquiry, links, subscripts_of
 from s2s.analysis.model import (
     Assign,
     Call,
@@ -22,7 +22,6 @@ from s2s.analysis.model import (
     Loop,
     Name,
     Opaque,
-    Operation,
     Range,
     Statement,
     Unknown,
@@ -114,7 +113,7 @@ class StatementAccesses:
 
     def _declare(self, variable: Variable, at: Statement, function: Function) -> Iterator[Use]:
         for each in variable.type.shape:
-            for bound in filter(None, (each.lower, each.upper, each.extent)):
+            for bound in each.parts:
                 yield from self.evaluate(bound, at, function)
         if (value := variable.initialiser) and "associate" in variable.attributes:
             yield from (self._locate if value.root else self.evaluate)(value, at, function)
@@ -139,7 +138,7 @@ class StatementAccesses:
         elif is_address(node):
             yield from self._locate(node.children[0], at, function)
         else:
-            chooses = isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
+            chooses = is_choice(node)
             for position, child in enumerate(node.children):
                 yield from unless(not (chooses and position), self.evaluate(child, at, function))
             if places(node):  # as `(p + 1)[i]`
@@ -199,7 +198,9 @@ class StatementAccesses:
             if not root or root.storage != "parameter":
                 is_whole = isinstance(use.node, Name)
                 found.append(replace(use if is_whole else use.doubtful(), statement=at, node=None))
-            elif root not in given or (_is_by_value(root, is_c) and not access.place.is_indirect):
+            elif root not in given or (
+                callees[0].takes_copy(root) and not access.place.is_indirect
+            ):
                 continue
             elif whole := _all_of(given[root], use, is_c):
                 named = unless(use.sure, designated(whole, access.mode, at))
@@ -244,10 +245,6 @@ def _first_and_last(uses: Sequence[Use]) -> list[Use]:
     last = {key: position for position, key in enumerate(keys)}
     first = {key: position for position, key in reversed(list(enumerate(keys)))}
     return [uses[position] for position in sorted({*first.values(), *last.values()})]
-
-
-def _is_by_value(parameter: Variable, is_c: bool) -> bool:
-    return is_c or "value" in parameter.attributes
 
 
 def _all_of(argument: Expr, use: Use, is_c: bool) -> Expr | None:

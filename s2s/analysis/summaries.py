@@ -250,7 +250,7 @@ def _returned(function: Function) -> Iterable[Store]:
 
 def _declare(actions: Actions, variable: Variable) -> None:
     for dimension in variable.type.shape:
-        for bound in filter(None, (dimension.lower, dimension.upper, dimension.extent)):
+        for bound in dimension.parts:
             actions.evaluate(bound)
     if length := variable.type.element.length:
         actions.evaluate(length)

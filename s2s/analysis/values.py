@@ -22,7 +22,7 @@ from s2s.analysis.expressions import (
     intrinsic,
     is_address,
     is_inquiry,
-    is_intrinsic,
+    is_supplied,
     links,
     named,
     number,
@@ -289,7 +289,7 @@ class _Activation:
         top = replace(self, calls=())
         if variable and _is_volatile(variable):
             raise Refusal(f"`{designator.text}` is volatile")
-        if variable and variable.attributes & {"threadprivate", "thread_local"}:
+        if variable and variable.is_threadprivate:
             raise Refusal(f"each thread has its own `{designator.text}`")
         is_alone = is_copy and variable and _has_one_name(variable) and point.is_copied(designator)
         if isinstance(designator, Name) and top.changes.of(designator.variable):
@@ -395,8 +395,7 @@ class _Activation:
 
     def _needs_only_arguments(self, call: Call) -> bool:
         """A callee's own functions may be out of sight at the point."""
-        is_known = is_intrinsic(call) or "system" in getattr(call.callee, "attributes", ())
-        if not call.name or (self.calls and not is_known):
+        if not call.name or (self.calls and not is_supplied(call)):
             return False
         effects = self.point.project.analysis(EffectAnalysis).of_expression(call, self.function)
         own = {place.holder for each in call.walk() if each.root for place in places(each)}

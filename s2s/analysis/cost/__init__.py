@@ -24,7 +24,7 @@ from s2s.analysis.cost.formulas import (
     lowest,
     trips,
 )
-from s2s.analysis.expressions import is_inquiry, links
+from s2s.analysis.expressions import is_choice, is_inquiry, links
 from s2s.analysis.flow import Flow
 from s2s.analysis.model import (
     Assign,
@@ -172,7 +172,7 @@ class _WorkCounter:
                     raise Refusal(f"`{callee.name}` is recursive")
                 site = CallSite(function, statement, call, (callee,))
                 entries = runs if "elemental" in callee.attributes else level.runs
-                exact = level.exact and not any(map(_chooses, statement.nodes()))
+                exact = level.exact and not any(map(is_choice, statement.nodes()))
                 inside = replace(bounds, calls=(*bounds.calls, site))
                 yield from self.count(callee.body, _Level(inside, entries, exact))
 
@@ -200,10 +200,6 @@ def _operations(node: Expr) -> int:
         or (isinstance(node, Assign) and node.operator not in ("=", "=>"))
     )
     return own + sum(map(_operations, node.children))
-
-
-def _chooses(node: Expr) -> bool:
-    return isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
 
 
 def _owner(text: str) -> str:

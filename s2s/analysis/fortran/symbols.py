@@ -104,6 +104,10 @@ class Symbol:
             return None
         return len(self.dimensions)
 
+    @property
+    def is_assumed_size(self) -> bool:
+        return any(each.form == "assumed size" for each in self.dimensions)
+
     def has(self, *attributes: str) -> bool:
         """Whether it has any of them."""
         return not self.attributes.isdisjoint(attributes)

@@ -29,6 +29,10 @@ class Dimension:
     upper: Expr | None = None
     extent: Expr | None = None
 
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return tuple(filter(None, (self.lower, self.upper, self.extent)))
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -118,6 +122,10 @@ class Variable:
     # The others of its common block, as its own scope declares it.
     block_mates: Callable[[], frozenset[Variable]] = frozenset
     equivalents: Callable[[], frozenset[Variable]] = frozenset  # by EQUIVALENCE, directly or not
+
+    @property
+    def is_threadprivate(self) -> bool:
+        return not self.attributes.isdisjoint(("threadprivate", "thread_local"))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self.key == other.key

@@ -92,7 +92,7 @@ class Declaration(Statement):
         parts: list[Expr | None] = []
         for variable in self.variables:
             for each in variable.type.shape:
-                parts += [each.lower, each.upper, each.extent]
+                parts += each.parts
             parts.append(variable.initialiser)
         return tuple(part for part in parts if part)
 
@@ -211,6 +211,11 @@ class Construct(Statement):
     @property
     def is_kernel(self) -> bool:
         return self.words[0] == "target" and self.body is not None and "data" not in self.words
+
+    @property
+    def has_lanes(self) -> bool:
+        """GCC lowers `loop` to `simd` as well."""
+        return not {"simd", "loop"}.isdisjoint(self.words)
 
     def named(self, *names: str) -> tuple[Clause, ...]:
         return tuple(each for each in self.clauses if each.name in names)

@@ -79,7 +79,7 @@ def copied_by(variable: Variable, statement: Statement, function: Function) -> C
 
 def is_shared_by_threads(variable: Variable, statement: Statement, function: Function) -> bool:
     """Whether the threads of the team that runs the statement may all see the same one."""
-    if _is_threadprivate(variable) or copied_by(variable, statement, function):
+    if variable.is_threadprivate or copied_by(variable, statement, function):
         return False
     return bool(team_around(statement, function)) or not _is_per_call(variable, function)
 
@@ -133,7 +133,7 @@ def _in_kernel(variable: Variable, kernel: Construct) -> Sharing:
 
 def _in_body(variable: Variable, construct: Construct, function: Function) -> Sharing:
     """By all leaves but `target`."""
-    if _is_threadprivate(variable):
+    if variable.is_threadprivate:
         return "threadprivate"
     if is_declared_in(variable, construct):
         return "private" if variable.storage == "automatic" else "shared"
@@ -196,7 +196,7 @@ def _indices(construct: Construct) -> dict[Variable, Sharing]:
             if not (isinstance(inner, Construct) and starts & {*inner.words}):
                 pending += inner.children
     loops = shared_loops(construct)
-    kind: Sharing = "lastprivate" if {"simd", "loop"} & {*construct.words} else "private"
+    kind: Sharing = "lastprivate" if construct.has_lanes else "private"
     return found | {loop.counter.index: kind for loop in loops if loop.counter}
 
 
@@ -204,10 +204,6 @@ def _indices(construct: Construct) -> dict[Variable, Sharing]:
 def _declared(construct: Construct) -> frozenset[Variable]:
     declarations = (each for each in construct.walk() if isinstance(each, Declaration))
     return frozenset(variable for each in declarations for variable in each.variables)
-
-
-def _is_threadprivate(variable: Variable) -> bool:
-    return not variable.attributes.isdisjoint(("threadprivate", "thread_local"))
 
 
 def _is_per_call(variable: Variable, function: Function) -> bool:
