@@ -76,6 +76,12 @@ class MapItem:
         return frozenset(Place(each.root, each.steps[:-1]) for each in holders)
 
 
+def direction_for(*, copied_in: bool, copied_out: bool) -> Direction:
+    if copied_in:
+        return "tofrom" if copied_out else "to"
+    return "from" if copied_out else "alloc"
+
+
 def map_items(construct: Construct) -> tuple[MapItem, ...]:
     """Those that its clauses name, in the order written; a kernel's results come last."""
     if construct.words[0] != "target":

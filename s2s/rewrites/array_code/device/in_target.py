@@ -280,8 +280,7 @@ def _applies(clause: Clause, directive: Directive, construct: str) -> bool:
 def _can_be_named_whole(symbol: Symbol) -> bool:
     """gfortran 12 maps a structure with allocatable components only where no clause names it."""
     derived = symbol.type.derived if symbol.type else None
-    is_sized = all(each.form != "assumed size" for each in symbol.dimensions)
-    return is_sized and (derived is None or derived.is_plain)
+    return not symbol.is_assumed_size and (derived is None or derived.is_plain)
 
 
 def _is_a_view(symbol: Symbol) -> bool:

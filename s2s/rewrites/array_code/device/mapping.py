@@ -12,6 +12,7 @@ from s2s.analysis.arrays.dependence import are_associated, may_be_pointed_togeth
 from s2s.analysis.fortran.model.links import Links
 from s2s.analysis.fortran.references import Designator
 from s2s.analysis.fortran.symbols import Symbol
+from s2s.analysis.openmp.maps import Direction, direction_for
 from s2s.analysis.openmp.sharing import goes_by_value
 from s2s.analysis.overlap import may_overlap
 from s2s.analysis.refusal import Refusal
@@ -34,7 +35,8 @@ from s2s.rewrites.array_code.workload import is_known_at_entry
 class Mapped:
     name: Verbatim
     item: Piece  # the name, or a section of it
-    direction: str  # to, from or tofrom; value for a scalar that no clause has to name
+    direction: Direction
+    is_value: bool  # a scalar that is only read, and that no clause has to name
     path: tuple[Symbol, ...]
     access: Access
     needs_stand_in: bool  # kernels have to know it by a new name
@@ -49,8 +51,7 @@ class Mapped:
     @property
     def bits(self) -> Piece:
         """An assumed-size array cannot be named whole."""
-        is_sized = all(each.form != "assumed size" for each in self.symbol.dimensions)
-        return call("storage_size", self.name if is_sized else self.item)
+        return call("storage_size", self.item if self.symbol.is_assumed_size else self.name)
 
     @property
     def may_be_scattered(self) -> bool:
@@ -108,29 +109,30 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
     name = Verbatim(first.variable.parts[-1].reference.text)
     ranges = [_last_range(draft, use) for use in uses]
     hull = _hull(ranges)
-    is_sized = not any(each.form == "assumed size" for each in path[-1].dimensions)
+    is_sized = not path[-1].is_assumed_size
     if not (hull or is_sized):
         raise Refusal(f"it is not known how much of `{path[-1].name}` is used")
-    direction = "tofrom" if any(use.is_written for use in uses) else "to"
     covers = [
         own == hull and _covers(use, whole=hull is None)
         for use, own in zip(uses, ranges, strict=True)
     ]
     has_gaps = not any(covers)
-    if first.is_written and covers[0]:
-        direction = "from"
+    is_overwritten = first.is_written and covers[0]
+    is_written = any(use.is_written for use in uses)
+    direction = direction_for(copied_in=not is_overwritten, copied_out=is_written)
     links = first.scope.project.analysis(Links)
     root, access = links.variables.of(path[0]), links.access(path)
-    is_value = len(path) == 1 and not (path[0].rank or is_descriptor(root))
-    direction = "value" if is_value and direction == "to" else direction
+    is_scalar = len(path) == 1 and not (path[0].rank or is_descriptor(root))
     # gfortran 12 cannot map an allocatable component, nor one part of what it lays out together.
     needs_stand_in = bool(
         len(path) > 1
         or links.lies_with_others(path[0], first.scope)
-        or (is_value and not goes_by_value(root))
+        or (is_scalar and not goes_by_value(root))
     )
+    is_value = is_scalar and not is_written
+    whole = Mapped(name, name, direction, is_value, path, access, needs_stand_in, has_gaps)
     if not hull:
-        return Mapped(name, name, direction, path, access, needs_stand_in, has_gaps)
+        return whole
     # The bounds of an empty section may lie outside the array.
     last = len(path[-1].dimensions) - 1
     low = intrinsic("max", hull[0], inquire("lbound", Code(name), last, wide=True))
@@ -144,7 +146,7 @@ def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse])
     ]
     setup = tuple(map(Assign, names, map(show, (low, high))))
     section = subscripted(name, [*[":"] * last, triplet(*names)])
-    return Mapped(name, section, direction, path, access, needs_stand_in, has_gaps, setup)
+    return replace(whole, item=section, setup=setup)
 
 
 def _last_range(draft: Draft, use: VariableUse) -> tuple[Affine, Affine] | None:
@@ -197,16 +199,16 @@ def overlapping(mapped: Sequence[Mapped]) -> list[tuple[Mapped, Mapped]]:
 
 
 def _may_overlap(one: Mapped, other: Mapped) -> bool:
-    directions = {one.direction, other.direction}
-    if "value" in directions and directions <= {"value", "to"}:
+    are_read, has_value = one.direction == other.direction == "to", one.is_value or other.is_value
+    if are_read and has_value:
         return False
     if are_associated(one.access, other.access) or may_be_pointed_together(
         one.access, other.access
     ):
         return True
     # Arguments may overlap where neither is assigned, as do two blocks of one matrix.
-    has_gaps = "value" not in directions and (one.has_gaps or other.has_gaps)
-    may_share = directions == {"to"} or has_gaps
+    has_gaps = not has_value and (one.has_gaps or other.has_gaps)
+    may_share = are_read or has_gaps
     is_two = origin(one.access).root != origin(other.access).root
     places = one.access.place, other.access.place
     return may_share and is_two and may_overlap(*places, only_read=True)

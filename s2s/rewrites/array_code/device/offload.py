@@ -9,11 +9,9 @@ from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
-from s2s.analysis.fortran.symbols import Procedure
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Joined, Piece, Variable, Verbatim, call, changed, grouped, lines
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
-from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
 from s2s.rewrites.array_code import rules
@@ -87,7 +85,7 @@ class _Offloading:
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
         operands = self._for_the_shim(mapping(self.site, draft, named))
-        mapped = [each for each in operands if each.direction != "value"]
+        mapped = [each for each in operands if not each.is_value]
         variables = draft.variables
         # The guard has shown that no operands overlap.
         steps = [each for step in draft.steps for each in _unchosen(step)]
@@ -181,11 +179,7 @@ class _Offloading:
         return [
             *([device.none_empty(each.argument for each in arrays)] if len(arrays) > 1 else []),
             *(call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
-            *(
-                device.is_absent(each.argument, each.bits)
-                for each in mapped
-                if each.direction != "value"
-            ),
+            *(device.is_absent(each.argument, each.bits) for each in mapped if not each.is_value),
             *(
                 device.are_apart(one.argument, one.bits, other.argument, other.bits)
                 for one, other in pairs
@@ -218,17 +212,12 @@ def _unchosen(step: Step) -> Sequence[Step]:
 
 
 def _require_on_device(site: Site, call: FunctionUse) -> None:
-    function = call.meaning
+    function, scope = call.meaning, site.scope_at(site.construct.first)
     if not isinstance(function, UserCall) or (
-        site.links.hidden_reads(function, site.scope_at(site.construct.first))
-        or not all(map(_is_on_device, function.candidates))
+        site.links.hidden_reads(function, scope)
+        or any("declare target" not in e.attributes for e in site.links.callees(function, scope))
     ):
         raise Refusal(
             f"`{call.expr.text}` calls a function that is not `declare target`, or that uses"
             " variables other than its arguments"
         )
-
-
-def _is_on_device(procedure: Procedure) -> bool:
-    directives = (lenient_directive(place.statement) for place in procedure.scope.unit.body)
-    return any(each and each.name == "declare target" and not each.argument for each in directives)

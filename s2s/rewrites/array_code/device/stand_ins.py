@@ -44,7 +44,7 @@ def with_stand_ins(kernels: Piece, stand_ins: Iterable[StandIn], variables: NewV
 
 
 def _require_renamable(name: str, symbol: Symbol, text: str) -> None:
-    if any(each.form == "assumed size" for each in symbol.dimensions):
+    if symbol.is_assumed_size:
         raise Refusal(f"`{name}` has an assumed size, and cannot be mapped on its own")
     if re.search(rf"(?i)\b(?:present|allocated|associated)\s*\(\s*{re.escape(name)}\s*[,)]", text):
         raise Refusal(f"it asks whether `{name}` exists")
