@@ -29,6 +29,11 @@ class Effects:
     stores: frozenset[Store] = frozenset()  # what it does to pointers
     jumps: frozenset[tuple[str, str | None]] = frozenset()  # by which it is left: kind and label
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether doing it once more, or earlier, changes nothing."""
+        return not (self.writes or self.frees or self.events.keys() - {"query"})
+
 
 class EffectSets:
     def __init__(self, *, is_c: bool) -> None:

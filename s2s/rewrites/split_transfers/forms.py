@@ -18,7 +18,7 @@ from s2s.analysis.openmp.sections import (
     starts_past_base,
 )
 from s2s.analysis.places import Place
-from s2s.analysis.sizes import size_of
+from s2s.analysis.sizes import is_descriptor, size_of
 from s2s.emit.templating import Template
 from s2s.rewrites.split_transfers.blockers import Blockers, ItemGroup
 from s2s.rewrites.split_transfers.seams import Seams
@@ -180,8 +180,7 @@ def _is_flat(type_: Type) -> bool:
     if not record or not record.span or record.members is None or "class" in type_.qualifiers:
         return False
     return not _BEHAVIOUR.search(record.span.text) and all(
-        not each.attributes & {"pointer", "allocatable"} and _is_flat(each.type.element)
-        for each in record.members
+        not is_descriptor(each) and _is_flat(each.type.element) for each in record.members
     )
 
 
@@ -191,7 +190,7 @@ def _leaks_in_gfortran(item: TransferItem) -> bool:
         return True
     if not root or root.storage == "parameter" or root.attributes & {"associate", "result"}:
         return True
-    return not root.attributes & {"allocatable", "pointer"} and size_of(root) is None
+    return not is_descriptor(root) and size_of(root) is None
 
 
 def _is_among_threads(transfer: Transfer) -> bool:

@@ -171,7 +171,8 @@ class _DirectiveChanges:
             gone = {item for batch in later for item in batch.group.items}
         else:
             gone = {item for issue in self.copies for item in issue.group.items}
-        staying = self._directive([item for item in transfer.items if item not in gone])
+        left = [item for item in transfer.items if item not in gone]
+        staying = self._directive(left)
         # What stays goes first: libgomp would hold it up until a running copy had ended.
         if plan.form.prefetches:
             steps = [
@@ -185,20 +186,23 @@ class _DirectiveChanges:
         for batch in later:
             due.setdefault(batch.below.offset or 0, []).append(batch)
         waits = {offset: self._completion(batches) for offset, batches in due.items()}
-        texts = (step.text for each in (steps, *waits.values()) for step in each)
-        yield self._replace([_Step(self._comments(*texts)), *steps])
+        moved = map(self._items_of, due.values()) if plan.form.prefetches else ()
+        yield self._replace([_Step(self._comments(left, *moved)), *steps])
         yield from (self._insert(offset, each) for offset, each in waits.items())
 
     def _completion(self, batches: Sequence[Batch]) -> _Steps:
         if not self.plan.form.prefetches:
             return self._wait(batches)
-        due = {item for batch in batches for item in batch.group.items}
-        directive = self._directive([item for item in self.plan.transfer.items if item in due])
+        directive = self._directive(self._items_of(batches))
         return [*self._wait(batches), _Step(directive + self._release(batches))]
 
+    def _items_of(self, batches: Sequence[Batch]) -> list[TransferItem]:
+        due = {item for batch in batches for item in batch.group.items}
+        return [item for item in self.plan.transfer.items if item in due]
+
     def _entry(self, batch: Batch, then: str = "") -> _Steps:
-        directive = self._directive(self.plan.transfer.items)
-        return [*self._wait([batch]), _Step(self._comments(directive) + directive + then)]
+        items = self.plan.transfer.items
+        return [*self._wait([batch]), _Step(self._comments(items) + self._directive(items) + then)]
 
     def _region(self, batch: Batch, body: Block) -> Iterator[_Change]:
         """The directive keeps its place, after the wait."""
@@ -239,30 +243,33 @@ class _DirectiveChanges:
     def _directive(self, items: Sequence[TransferItem]) -> str:
         """The user's directive for these items; its very lines if nothing in it changes."""
         transfer = self.plan.transfer
-
-        def modifiers(item: TransferItem) -> tuple[str, ...]:
-            return once_copied(item) if item in self._copied else as_written(item)
-
-        if len(items) == len(transfer.items) and all(modifiers(i) == as_written(i) for i in items):
+        if self._keeps_its_lines(items):
             return untouched(transfer.lines.text) + "\n"
         if not items:
             return ""
         written = transfer.construct.directive.clauses
         others = [verbatim(each.text) for each in written if each.name not in ITEM_CLAUSES]
-        clauses = clauses_of(items, modifiers)
+        clauses = clauses_of(items, self._modifiers)
         name, is_lifted = transfer.construct.name, transfer.statement is not transfer.construct
         condition = is_lifted and verbatim(transfer.condition or "")
         return _COMMON.directive(transfer.is_fortran, name, clauses, others, condition)
+
+    def _keeps_its_lines(self, items: Sequence[TransferItem]) -> bool:
+        is_whole = len(items) == len(self.plan.transfer.items)
+        return is_whole and all(self._modifiers(each) == as_written(each) for each in items)
+
+    def _modifiers(self, item: TransferItem) -> tuple[str, ...]:
+        return once_copied(item) if item in self._copied else as_written(item)
 
     @cached_property
     def _copied(self) -> set[TransferItem]:
         return {item for copies in self.copies.values() for c in copies for item in c.items}
 
-    def _comments(self, *texts: str) -> str:
-        """Those on the directive's lines, unless one of the texts holds those lines."""
-        lines = self.plan.transfer.lines
-        if any(untouched(lines.text) in text for text in texts):
+    def _comments(self, *directives: Sequence[TransferItem]) -> str:
+        """Those on the directive's lines, unless one of the directives made of it keeps those."""
+        if any(map(self._keeps_its_lines, directives)):
             return ""
+        lines = self.plan.transfer.lines
         return "".join(untouched(self._indent() + each) + "\n" for each in lines.comments)
 
     def _indent(self) -> str:

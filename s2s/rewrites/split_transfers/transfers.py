@@ -134,7 +134,7 @@ def _own_branch(construct: Construct, function: Function, effects: EffectAnalysi
             Block(delimited=True),
             *_,
         ] if not (construct.body or construct.named("if") or branch.uncertain or branch.from_macro):
-            return branch if _is_pure(effects.of_expression(test, function)) else None
+            return branch if effects.of_expression(test, function).is_repeatable else None
     return None
 
 
@@ -206,13 +206,9 @@ def _require_no_mapper(construct: Construct, function: Function, project: Projec
             raise _fixed(construct, f"{problem}; give the other items a directive of their own")
 
 
-def _is_pure(effects: Effects) -> bool:
-    return not (effects.writes or effects.frees or effects.events.keys() - {"query"})
-
-
 def _pure_reads(construct: Construct, expr: Expr, effects: Effects) -> frozenset[Place]:
     """Evaluating it once more, or earlier, is the same as long as these do not change."""
-    if not _is_pure(effects):
+    if not effects.is_repeatable:
         problem = f"evaluates `{readable(expr.text)}`, which may have side effects"
         cause = next((f" (it {cause})" for cause in effects.events.values()), "")
         raise _fixed(construct, f"{problem}{cause}; compute it in a variable first")
