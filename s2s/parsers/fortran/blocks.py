@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from s2s.parsers.conditionals import Arm, Choice, Conditional
 from s2s.parsers.directives import Directive
-from s2s.parsers.fortran.constructs import closes, is_strictly_structured, lenient_directive
+from s2s.parsers.fortran.constructs import closes, lenient_directive, needs_end_directive
 from s2s.parsers.fortran.nesting import Role, role_in
 from s2s.parsers.fortran.units import StatementPlace
 
@@ -151,9 +151,7 @@ class _Reader:
 
     def openmp_construct(self, node: Node, directive: Directive) -> None:
         place = node.place
-        needs_end = directive.association == "block" and not is_strictly_structured(
-            place.file, place.statement, directive
-        )
+        needs_end = needs_end_directive(place.file, place.statement, directive)
         body = self.until(lambda last: not needs_end and last.statement.kind == "code")
         if directive.clause("capture") and body and not body[-1].arms:
             body += self.until(lambda last: last.statement.kind == "code")

@@ -1,4 +1,7 @@
-"""Find where the OpenMP constructs of a Fortran file begin and end."""
+"""Find where the OpenMP constructs of a Fortran file begin and end.
+
+This looks at one construct, so it works where macros keep `blocks` from nesting the procedure.
+"""
 
 from __future__ import annotations
 
@@ -119,7 +122,7 @@ def _next_code(statements: Iterable[Statement]) -> Statement | None:
 def _last(
     file: FortranFile, first: Statement, directive: Directive, rest: Iterator[Statement]
 ) -> Statement | None:
-    if directive.association == "block" and not is_strictly_structured(file, first, directive):
+    if needs_end_directive(file, first, directive):
         return _end_directive(file, directive, rest)
     last = end_of(rest, "do" if directive.association == "loop" else None)
     if last and directive.clause("capture") and not role_in(last):
@@ -148,13 +151,17 @@ def _end_directive(
                 return statement
             depth -= 1
         elif other and other.name == directive.name and other.association == "block":
-            is_strict = is_strictly_structured(file, statement, other)
-            inner = _construct(file, statement, ()) if is_strict else None
+            needs_end = needs_end_directive(file, statement, other)
+            inner = None if needs_end else _construct(file, statement, ())
             depth += not inner or inner.end is not None
     return None
 
 
-def is_strictly_structured(file: FortranFile, first: Statement, directive: Directive) -> bool:
+def needs_end_directive(file: FortranFile, first: Statement, directive: Directive) -> bool:
+    return directive.association == "block" and not _is_strictly_structured(file, first, directive)
+
+
+def _is_strictly_structured(file: FortranFile, first: Statement, directive: Directive) -> bool:
     """Whether a BLOCK is the whole body. Older code goes on after one, up to an end directive."""
     following = next(_following(file, first, (), True), None)
     role = following and role_in(following)
