@@ -6,7 +6,7 @@ import pytest
 from fparser.two import Fortran2003, Fortran2008
 from fparser.two.parser import ParserFactory
 
-from s2s.parsers.fortran.declarations import TypeSpec, Use
+from s2s.parsers.fortran.declarations import TypeSpec, UseStatement
 from s2s.parsers.fortran.declarations_reader import read_specification, read_type
 from s2s.parsers.fortran.syntax import FortranSyntaxError
 
@@ -58,14 +58,17 @@ def test_bindings_are_read_as_fparser_reads_them(text):
 @pytest.mark.parametrize(
     ("text", "record"),
     [
-        ("use m", Use("m", False, ())),
-        ("USE::M,ONLY:", Use("m", True, ())),
-        ("use, intrinsic :: m, a=>B", Use("m", False, (("a", "b"),), True)),
-        ("use m, only: operator(.EQ.)", Use("m", True, (("operator(==)",) * 2,))),
-        ("use m, only: operator(>=), a", Use("m", True, (("operator(>=)",) * 2, ("a", "a")))),
+        ("use m", UseStatement("m", False, ())),
+        ("USE::M,ONLY:", UseStatement("m", True, ())),
+        ("use, intrinsic :: m, a=>B", UseStatement("m", False, (("a", "b"),), True)),
+        ("use m, only: operator(.EQ.)", UseStatement("m", True, (("operator(==)",) * 2,))),
+        (
+            "use m, only: operator(>=), a",
+            UseStatement("m", True, (("operator(>=)",) * 2, ("a", "a"))),
+        ),
         (
             "use m, operator(.a.)=>operator(.b.)",
-            Use("m", False, (("operator(.a.)", "operator(.b.)"),)),
+            UseStatement("m", False, (("operator(.a.)", "operator(.b.)"),)),
         ),
     ],
 )

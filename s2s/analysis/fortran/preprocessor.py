@@ -82,7 +82,7 @@ def agreed_answer(question: Callable[[Setting], T]) -> T | None:
     return None
 
 
-class Preprocessor:
+class Macros:
     """The macros and conditionals of one file with its includes."""
 
     def __init__(self, path: Path, flags: CompileFlags) -> None:

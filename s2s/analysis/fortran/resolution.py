@@ -16,7 +16,7 @@ from s2s.analysis.fortran.symbols import FIND_MODULE, RUN_FYPP, Scope, Symbol, U
 from s2s.analysis.fortran.table import Table
 from s2s.analysis.project import Project
 from s2s.parsers.conditions import Setting
-from s2s.parsers.fortran.declarations import TypeSpec, Use
+from s2s.parsers.fortran.declarations import TypeSpec, UseStatement
 from s2s.parsers.fortran.declarations_reader import key_word
 from s2s.parsers.fortran.outline import squeezed
 from s2s.parsers.fortran.units import MODULES, PROCEDURES, SUBPROGRAMS, ScopingUnit
@@ -118,7 +118,7 @@ class Resolver:
         imports = [
             record
             for place, record in table.general("import", self.setting)
-            if isinstance(record, Use) and record.only and table.keeps(place, self.setting)
+            if isinstance(record, UseStatement) and record.only and table.keeps(place, self.setting)
         ]
         if imports and not any((name, name) in each.names for each in imports):
             return None
@@ -126,12 +126,14 @@ class Resolver:
             return self.table(unit.parent)
         if unit.kind != "submodule":
             return None
-        parent = self._module(table, Use(self.parent_name(unit), False, ()))
+        parent = self._module(table, UseStatement(self.parent_name(unit), False, ()))
         ancestor, depth = parent, 0
         while ancestor and ancestor.unit.kind == "submodule":
             if (depth := depth + 1) > MAX_SUBMODULE_DEPTH:
                 raise Unresolved(f"the parents of `{unit.name}` form a cycle", "break it")
-            ancestor = self._module(ancestor, Use(self.parent_name(ancestor.unit), False, ()))
+            ancestor = self._module(
+                ancestor, UseStatement(self.parent_name(ancestor.unit), False, ())
+            )
         return parent
 
     @staticmethod
@@ -240,7 +242,7 @@ class Resolver:
             return _joined([own, used])
         return own or used
 
-    def _listed(self, table: Table, use: Use, name: str) -> Symbol:
+    def _listed(self, table: Table, use: UseStatement, name: str) -> Symbol:
         module = self._module(table, use)
         if not module:
             cause = f"`{name}` comes from module `{use.module}`, which was not found"
@@ -279,7 +281,7 @@ class Resolver:
             return "public" in access
         return not module.says("private", self.setting)
 
-    def _renamed(self, table: Table, use: Use, name: str) -> bool:
+    def _renamed(self, table: Table, use: UseStatement, name: str) -> bool:
         """Whether any USE of the same module gives the name away, and none keeps it."""
         return any(
             other.module == use.module and far == name != near and table.keeps(place, self.setting)
@@ -287,7 +289,7 @@ class Resolver:
             for near, far in other.names
         )
 
-    def _module(self, table: Table, use: Use) -> Table | None:
+    def _module(self, table: Table, use: UseStatement) -> Table | None:
         """Where several files define the module, each is tried, as an arm of #if would be."""
         files = self.program.modules(use.module, table.translation.path, use.intrinsic)
         for units in files:

@@ -21,7 +21,7 @@ from s2s.analysis.fortran.symbols import (
 )
 from s2s.analysis.fortran.translation import Translation
 from s2s.parsers.conditions import IDENTIFIER, Setting, settings
-from s2s.parsers.fortran.declarations import Declaration, Implicit, Record, Use
+from s2s.parsers.fortran.declarations import Declaration, Implicit, Record, UseStatement
 from s2s.parsers.fortran.declarations_reader import (
     key_word,
     read_directive_list,
@@ -180,16 +180,16 @@ class Table:
                 if place.role == "specification" and self.keeps(place, setting):
                     raise _not_understood(place) from None
 
-    def uses(self, setting: Setting) -> list[tuple[StatementPlace, Use]]:
+    def uses(self, setting: Setting) -> list[tuple[StatementPlace, UseStatement]]:
         if (self, "uses") not in setting.memo:
             records = self.general("use", setting)
-            uses = [(p, use) for p, use in records if isinstance(use, Use) and use.module]
+            uses = [(p, use) for p, use in records if isinstance(use, UseStatement) and use.module]
             setting.memo[self, "uses"] = uses
-        found: list[tuple[StatementPlace, Use]] = setting.memo[self, "uses"]
+        found: list[tuple[StatementPlace, UseStatement]] = setting.memo[self, "uses"]
         return found
 
     @cached_property
-    def all_uses(self) -> list[Use] | None:
+    def all_uses(self) -> list[UseStatement] | None:
         """Those of any setting. None if macros or unread text may add to them."""
         places = [*self._by_keyword.get("use", ()), *(place for place, _ in self.gaps)]
         places += [
@@ -311,7 +311,7 @@ class Table:
     def _read(self, place: StatementPlace, setting: Setting) -> list[Record]:
         text, form = place.statement.text, place.file.form
         if place in self.translation.libraries:
-            return [Use(self.translation.libraries[place], False, (), intrinsic=True)]
+            return [UseStatement(self.translation.libraries[place], False, (), intrinsic=True)]
         if place.statement.kind == "omp":
             return list(filter(None, [read_directive_list(text)]))
         if place.statement.varies and not place.statement.stretches:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from s2s.analysis.fortran import library
-from s2s.analysis.fortran.preprocessor import Preprocessor
+from s2s.analysis.fortran.preprocessor import Macros
 from s2s.analysis.fortran.symbols import Unresolved
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
@@ -43,7 +43,7 @@ class Translation:
         self._project, self._scan = project, scan
         self._places: list[StatementPlace] = []
         self._includes = 0
-        self.preprocessor = Preprocessor(self.path, project.flags(self.path))
+        self.preprocessor = Macros(self.path, project.flags(self.path))
         self._follow(file, (), (self.path,))
         scanner = UnitScanner(self._places)
         self.units, self.owners = tuple(scanner.units), scanner.owners

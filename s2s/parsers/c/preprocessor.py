@@ -24,7 +24,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from s2s.parsers.c.scanner import TOKEN, Line, Scanned, scan
+from s2s.parsers.c.scanner import TOKEN, HashLine, Scanned, scan
 from s2s.parsers.conditionals import Conditionals, conditionals
 from s2s.parsers.search_path import SearchPath
 from s2s.parsers.source import PreprocessorLine, SourceError, SourceFile, readable
@@ -68,7 +68,7 @@ class File:
     def conditionals(self) -> Conditionals:
         return conditionals(self.source, "c")
 
-    def tokens_of(self, line: PreprocessorLine) -> Line:
+    def tokens_of(self, line: PreprocessorLine) -> HashLine:
         tokens = self.scanned.tokens
         return self.scanned.lines[bisect_left(tokens, line.span.start, key=lambda each: each.start)]
 
@@ -79,7 +79,7 @@ class Macro:
     body: tuple[str, ...]
 
 
-def definition(line: Line, scanned: Scanned) -> Macro:
+def definition(line: HashLine, scanned: Scanned) -> Macro:
     """What a `#define` line says."""
     name, following = scanned.tokens[line.first + 2 : line.first + 4]
     if following.text == "(" and following.start == name.end and ")" in line.words:
@@ -92,8 +92,8 @@ class Preprocessor:
         self.settings = settings
         self.files: list[File] = []
         self.macros: dict[str, list[Macro]] = {}  # every definition, under any setting
-        self._headers: dict[tuple[File, Line], File] = {}
-        self._unknown: set[tuple[File, Line]] = set()  # includes that lead to no one file
+        self._headers: dict[tuple[File, HashLine], File] = {}
+        self._unknown: set[tuple[File, HashLine]] = set()  # includes that lead to no one file
         self._offsets: dict[int, list[int]] = {}  # for each file, of each line given
         self._collect(source)
 
@@ -127,7 +127,7 @@ class Preprocessor:
                             self.files.append(known[header.path])
                         self._headers[file, line] = known[header.path]
 
-    def _find(self, file: File, line: Line, search: SearchPath) -> SourceFile | None:
+    def _find(self, file: File, line: HashLine, search: SearchPath) -> SourceFile | None:
         """None where the compiler goes on to its own folders."""
         name = "".join(line.words)
         if not line.words or "\0" in name:
@@ -214,7 +214,7 @@ class Preprocessor:
         if with_code:
             yield from self._code(file, position, len(scanned.tokens))
 
-    def _directive(self, file: File, line: Line) -> Iterator[str]:
+    def _directive(self, file: File, line: HashLine) -> Iterator[str]:
         text = file.scanned.text(line.first, line.last - 1)
         if line.keyword in ("include", "include_next"):
             yield _marker("include", file, line.first, line.last)

@@ -39,7 +39,7 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class HashLine:
     """A preprocessor line: `tokens[first]` is its `#`, and `tokens[last]` its "eol"."""
 
     first: int
@@ -51,7 +51,7 @@ class Line:
 @dataclass(frozen=True, eq=False)
 class Scanned:
     tokens: list[Token]
-    lines: dict[int, Line] = field(default_factory=dict)  # by `first`
+    lines: dict[int, HashLine] = field(default_factory=dict)  # by `first`
 
     def text(self, first: int, last: int) -> str:
         """Those tokens on one line, without comments."""
@@ -75,7 +75,7 @@ def scan(text: str) -> Scanned:
             first = index
         elif token.kind == "eol":
             keyword, *words = [each.text for each in tokens[first + 1 : index]] or [""]
-            scanned.lines[first] = Line(first, index, keyword, tuple(words))
+            scanned.lines[first] = HashLine(first, index, keyword, tuple(words))
     return scanned
 
 

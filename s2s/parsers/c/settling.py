@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 
 from s2s.parsers.c.preprocessor import File, Macro, Settings
-from s2s.parsers.c.scanner import Line
+from s2s.parsers.c.scanner import HashLine
 from s2s.parsers.conditionals import Arm, Arms, Conditional, imply
 from s2s.parsers.conditions import (
     OPENMP,
@@ -45,7 +45,7 @@ class Settling:
             **dict.fromkeys(settings.undefines),
         }
 
-    def record(self, line: Line, arms: Arms) -> None:
+    def record(self, line: HashLine, arms: Arms) -> None:
         if line.keyword in ("define", "undef") and line.words:
             earlier = self._set_under.get(line.words[0], [])
             overruled = [each for each in earlier if each[: len(arms)] != arms]

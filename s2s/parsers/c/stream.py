@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from s2s.parsers.c.preprocessor import MARKER, File, Preprocessor, Settings
-from s2s.parsers.c.scanner import TOKEN, Line
+from s2s.parsers.c.scanner import TOKEN, HashLine
 from s2s.parsers.c.settling import Settling, Variation
 from s2s.parsers.conditionals import Arm, Arms, Conditional
 from s2s.parsers.source import SourceError, SourceFile, readable
@@ -242,7 +242,7 @@ class _Reader:
         self.stream.missing.append(Hidden(origin, f"`{text}`, which {outcome}"))
         self._settling.complete = False
 
-    def _pass_line(self, file: File, line: Line) -> None:
+    def _pass_line(self, file: File, line: HashLine) -> None:
         self._flush_vanished()
         start = file.scanned.tokens[line.first].start
         conditional = file.conditionals.of_line(start)

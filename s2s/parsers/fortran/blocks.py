@@ -21,17 +21,17 @@ class Unbalanced(Exception):
 
 
 @dataclass
-class Part:
+class HeadedBody:
     head: StatementPlace
-    body: list[Node]
+    body: list[NestedStatement]
 
 
 @dataclass
-class Node:
+class NestedStatement:
     """A single statement, or with `arms` a construct. The first arm's head is `place`."""
 
     place: StatementPlace
-    arms: list[Part] = field(default_factory=list)
+    arms: list[HeadedBody] = field(default_factory=list)
     end: StatementPlace | None = None
 
     @property
@@ -76,7 +76,7 @@ def one_balanced_reading(
     return chosen, [run for run in runs if run]
 
 
-def nest(places: Sequence[StatementPlace]) -> list[Node]:
+def nest(places: Sequence[StatementPlace]) -> list[NestedStatement]:
     reader = _Reader(places)
     nodes = reader.until(lambda place: False)
     if reader.next:
@@ -96,9 +96,9 @@ class _Reader:
         self.at += 1
         return self.places[self.at - 1]
 
-    def until(self, is_last: Callable[[StatementPlace], bool]) -> list[Node]:
+    def until(self, is_last: Callable[[StatementPlace], bool]) -> list[NestedStatement]:
         """Nodes up to one whose last statement `is_last`, or to something that ends a body."""
-        nodes: list[Node] = []
+        nodes: list[NestedStatement] = []
         while (place := self.next) and not self.ends_a_body(place):
             nodes.append(self.node())
             if is_last(self.last_code()):
@@ -116,8 +116,8 @@ class _Reader:
         role = role_in(place.statement)
         return role.part != "open" if role else _is_end_directive(place)
 
-    def node(self) -> Node:
-        node = Node(self.take())
+    def node(self) -> NestedStatement:
+        node = NestedStatement(self.take())
         role, directive = role_in(node.place.statement), lenient_directive(node.place.statement)
         if not role and (not directive or directive.association == "none"):
             return node
@@ -131,11 +131,11 @@ class _Reader:
         self.depth -= 1
         return node
 
-    def fortran_construct(self, node: Node, opening: Role) -> None:
+    def fortran_construct(self, node: NestedStatement, opening: Role) -> None:
         def is_labelled(place: StatementPlace) -> bool:
             return opening.label is not None and place.statement.label == opening.label
 
-        node.arms.append(Part(node.place, self.until(is_labelled)))
+        node.arms.append(HeadedBody(node.place, self.until(is_labelled)))
         if is_labelled(self.last_code()) and node.arms[0].body:
             return
         while (
@@ -146,16 +146,16 @@ class _Reader:
             if role.part == "end":
                 node.end = self.take()
                 return
-            node.arms.append(Part(self.take(), self.until(is_labelled)))
+            node.arms.append(HeadedBody(self.take(), self.until(is_labelled)))
         raise Unbalanced(node.place, f"`{opening.construct}` without its end")
 
-    def openmp_construct(self, node: Node, directive: Directive) -> None:
+    def openmp_construct(self, node: NestedStatement, directive: Directive) -> None:
         place = node.place
         needs_end = needs_end_directive(place.file, place.statement, directive)
         body = self.until(lambda last: not needs_end and last.statement.kind == "code")
         if directive.clause("capture") and body and not body[-1].arms:
             body += self.until(lambda last: last.statement.kind == "code")
-        node.arms.append(Part(place, body))
+        node.arms.append(HeadedBody(place, body))
         end = self.next and lenient_directive(self.next.statement)
         if end and closes(end, directive):
             node.end = self.take()

@@ -58,7 +58,7 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Use:
+class UseStatement:
     module: str
     only: bool
     names: tuple[tuple[str, str], ...]  # the local name, and the module's
@@ -87,4 +87,4 @@ class Header:
     binding: str | None = None  # the name that `bind(c)` gives it
 
 
-Record = Declaration | Use | Implicit
+Record = Declaration | UseStatement | Implicit

@@ -14,7 +14,14 @@ from typing import Literal as OneOf
 
 from s2s.options import Form
 from s2s.parsers.fortran import plain_statements
-from s2s.parsers.fortran.declarations import Declaration, Entity, Implicit, Record, TypeSpec, Use
+from s2s.parsers.fortran.declarations import (
+    Declaration,
+    Entity,
+    Implicit,
+    Record,
+    TypeSpec,
+    UseStatement,
+)
 from s2s.parsers.fortran.expressions import RELATIONS
 from s2s.parsers.fortran.outline import (
     GROUP,
@@ -320,15 +327,15 @@ def _bindings(text: str, match: re.Match[str]) -> Declaration:
     return replace(declaration, entities=entities)
 
 
-def _use(text: str, match: re.Match[str]) -> Use:
+def _use(text: str, match: re.Match[str]) -> UseStatement:
     module, is_intrinsic, only, listed = plain_statements.use(text)
     names = tuple((generic_name(local), generic_name(remote)) for local, remote in listed)
-    return Use(module.lower(), only, names, is_intrinsic)
+    return UseStatement(module.lower(), only, names, is_intrinsic)
 
 
-def _import(text: str, match: re.Match[str]) -> Use:
+def _import(text: str, match: re.Match[str]) -> UseStatement:
     names = [generic_name(each) for each in split(text[match.end() :].replace("::", ""))]
-    return Use("", bool(match[1]), tuple(zip(names, names, strict=True)))
+    return UseStatement("", bool(match[1]), tuple(zip(names, names, strict=True)))
 
 
 def _implicit(text: str, match: re.Match[str]) -> Implicit | Declaration:

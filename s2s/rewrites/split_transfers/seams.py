@@ -24,7 +24,7 @@ _LOOP_HINT = re.compile(
 
 
 @dataclass(frozen=True)
-class Lines:
+class DirectiveLines:
     """The whole lines of a directive."""
 
     start: int
@@ -88,7 +88,7 @@ class Seams:
             return False
         return self.fortran.statement_at(statement.span.start).text.lower().startswith("format")
 
-    def lines_of(self, pragma: Span) -> Lines | None:
+    def lines_of(self, pragma: Span) -> DirectiveLines | None:
         """None if the directive shares a line with other code."""
         source, text = self.source, self.source.text
         start, end = source.line_start(pragma.start), self.first_line(pragma.end, len(text))
@@ -98,9 +98,9 @@ class Seams:
             comments = self.fortran.statement_at(pragma.start).comments
         else:
             comments = tuple(c.comments_in(text[start:end]))
-        return Lines(start, end, text[start:end], comments)
+        return DirectiveLines(start, end, text[start:end], comments)
 
-    def lines_of_if(self, branch: Branch, pragma: Span) -> tuple[Lines, str] | None:
+    def lines_of_if(self, branch: Branch, pragma: Span) -> tuple[DirectiveLines, str] | None:
         """Those of an `if` around one directive, and its condition. None if they hold more."""
         span, lines = branch.span, self.lines_of(branch.span)
         if self.fortran:

@@ -22,7 +22,7 @@ from s2s.analysis.values import constant_at
 from s2s.parsers.directives import MAP_TYPES
 from s2s.parsers.source import readable
 from s2s.rewrites.split_transfers import rules
-from s2s.rewrites.split_transfers.seams import Lines, Seams
+from s2s.rewrites.split_transfers.seams import DirectiveLines, Seams
 
 Kind = Literal["enter", "region", "update"]
 
@@ -51,7 +51,7 @@ class Transfer:
     construct: Construct
     function: Function
     statement: Statement  # the construct, or an `if` that holds nothing else
-    lines: Lines  # of the directive, or of all that `if`
+    lines: DirectiveLines  # of the directive, or of all that `if`
     items: tuple[TransferItem, ...]
     condition: str | None  # of that `if`, or of the `if` clause
     reads: frozenset[Place]  # by the condition and `device`

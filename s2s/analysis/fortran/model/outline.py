@@ -16,7 +16,7 @@ from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope
 from s2s.parsers.conditionals import OPENMP_ONLY, Arms
 from s2s.parsers.conditions import OPENMP, implies
-from s2s.parsers.fortran.blocks import Node, Unbalanced, nest, one_balanced_reading
+from s2s.parsers.fortran.blocks import NestedStatement, Unbalanced, nest, one_balanced_reading
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.nesting import role_of
@@ -30,7 +30,7 @@ _MAY_JUMP = re.compile(
 
 
 @dataclass(frozen=True)
-class Hidden:
+class HiddenStatements:
     """Statements that the model shows as one `Opaque`."""
 
     reason: str
@@ -45,9 +45,9 @@ class Outline:
         self._children = {head: each for each in unit.walk() for head in each.headers}
         self._include_lines: dict[StatementPlace, Statement] = {}  # of statements from other files
         self._hints: dict[StatementPlace, Statement] = {}  # the first of those just above a loop
-        self.hidden: dict[StatementPlace, Hidden] = {}
+        self.hidden: dict[StatementPlace, HiddenStatements] = {}
         self.places = list(self._shown(sorted(set(_within(unit)), key=lambda each: each.order)))
-        self.nodes: list[Node] = []
+        self.nodes: list[NestedStatement] = []
         self.failure: str | None = None
         try:
             self.nodes = nest(list(self._one_reading()))
@@ -154,7 +154,9 @@ class Outline:
         stand_in = replace(run[0], statement=replace(run[0].statement, kind="cpp", label=None))
         if run[0] in self._include_lines:
             self._include_lines[stand_in] = self._include_lines[run[0]]
-        self.hidden[stand_in] = Hidden(reason, self.common(run[0], run[-1])["span"], tuple(run))
+        self.hidden[stand_in] = HiddenStatements(
+            reason, self.common(run[0], run[-1])["span"], tuple(run)
+        )
         return stand_in
 
 

@@ -18,7 +18,7 @@ from s2s.analysis.fortran.symbols import Unresolved
 from s2s.parsers.brackets import closing
 from s2s.parsers.directives import Directive, DirectiveSyntaxError, parse_directive
 from s2s.parsers.fortran import syntax
-from s2s.parsers.fortran.blocks import Node, Part
+from s2s.parsers.fortran.blocks import HeadedBody, NestedStatement
 from s2s.parsers.fortran.expressions import (
     parse_arguments,
     parse_array_syntax,
@@ -55,10 +55,10 @@ class Statements:
             statements = (model.Declaration(implicit, span=nowhere), *statements)
         return replace(whole, statements=statements)
 
-    def sequence(self, nodes: Sequence[Node]) -> tuple[model.Statement, ...]:
+    def sequence(self, nodes: Sequence[NestedStatement]) -> tuple[model.Statement, ...]:
         return tuple(each for node in nodes for each in self.with_labels(node))
 
-    def with_labels(self, node: Node) -> Iterator[model.Statement]:
+    def with_labels(self, node: NestedStatement) -> Iterator[model.Statement]:
         yield from self.label(node.place)
         common = self.outline.common(node.place, node.last)
         try:
@@ -82,7 +82,9 @@ class Statements:
         common["span"] = replace(common["span"], end=common["span"].start)
         return (model.Label(label, **common),)
 
-    def unreadable(self, node: Node, error: Exception, common: Common) -> model.Statement:
+    def unreadable(
+        self, node: NestedStatement, error: Exception, common: Common
+    ) -> model.Statement:
         """What a construct holds stays in sight, as a loop that may run any number of times."""
         cause = error.cause if isinstance(error, Unresolved) else str(error)
         mentions = self.mentions([arm.head for arm in node.arms] or [node.place])
@@ -99,7 +101,7 @@ class Statements:
             each for place in places for each in read(place).mentions(place.statement.text)
         )
 
-    def statement(self, node: Node, common: Common) -> model.Statement:
+    def statement(self, node: NestedStatement, common: Common) -> model.Statement:
         place, statement, outline = node.place, node.place.statement, self.outline
         if hidden := outline.hidden.get(place):
             common["span"] = hidden.span
@@ -151,11 +153,11 @@ class Statements:
         body = model.Block((self.single(place, start, inner),), delimited=False, **inner)
         return model.Branch("if", (condition,), (body,), **common)
 
-    def bodies(self, node: Node) -> tuple[model.Block, ...]:
+    def bodies(self, node: NestedStatement) -> tuple[model.Block, ...]:
         closers = [*(arm.head for arm in node.arms[1:]), node.end]
         return tuple(map(self.block, node.arms, closers))
 
-    def block(self, arm: Part, closer: StatementPlace | None) -> model.Block:
+    def block(self, arm: HeadedBody, closer: StatementPlace | None) -> model.Block:
         """Without a closer, the construct ends with its last statement: nothing can follow that."""
         last = closer or (arm.body[-1].last if arm.body else arm.head)
         common = self.outline.common(arm.head, last)
@@ -172,10 +174,10 @@ class Statements:
         try:
             names = associated_by(head, self.outline)
         except Unresolved as error:
-            return (self.unreadable(Node(head), error, common),)
+            return (self.unreadable(NestedStatement(head), error, common),)
         return (model.Declaration(names, **common),) if names else ()
 
-    def compound(self, node: Node, role: Role, common: Common) -> model.Statement:
+    def compound(self, node: NestedStatement, role: Role, common: Common) -> model.Statement:
         text, expressions = node.place.statement.text, self.outline.expressions(node.place)
         match role.construct:
             case "block" | "associate":
@@ -209,7 +211,7 @@ class Statements:
             else None
         )
 
-    def if_construct(self, node: Node, common: Common) -> model.Statement:
+    def if_construct(self, node: NestedStatement, common: Common) -> model.Statement:
         """Each ELSE IF is a branch within the ELSE of the one before."""
         conditions = [self.condition(arm.head) for arm in node.arms]
         otherwise: tuple[model.Block, ...] = ()
@@ -223,7 +225,7 @@ class Statements:
             otherwise = (body,)
         return otherwise[0].statements[0]
 
-    def do_construct(self, node: Node, role: Role, common: Common) -> model.Statement:
+    def do_construct(self, node: NestedStatement, role: Role, common: Common) -> model.Statement:
         text, expressions = node.place.statement.text, self.outline.expressions(node.place)
         start = len(text) - len(text[role.rest :].lstrip())
         kind = _LOOP_KIND.match(text, start)
@@ -256,7 +258,7 @@ class Statements:
             raise FortranSyntaxError("a macro decides which directive it is")
         return expanded, replace(expressions, place=None), not place.statement.varies
 
-    def construct(self, node: Node, common: Common) -> model.Statement:
+    def construct(self, node: NestedStatement, common: Common) -> model.Statement:
         place, end = node.place, node.end
         directive, expressions, is_certain = self.directive(place)
         if not directive.is_known or "metadirective" in directive.words:

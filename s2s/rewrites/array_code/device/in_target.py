@@ -25,7 +25,7 @@ from s2s.rewrites.array_code.device.operands import (
     too_deep_for_lanes,
     uses_in,
 )
-from s2s.rewrites.array_code.device.region import TargetRegion, root_name
+from s2s.rewrites.array_code.device.region import ArrayTarget, root_name
 from s2s.rewrites.array_code.device.stand_ins import StandIn, with_stand_ins
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
@@ -45,7 +45,7 @@ _UNDERSTOOD |= {"default", "shared", "private", "firstprivate", "reduction"}
 
 @dataclass
 class TargetLowering:
-    region: TargetRegion
+    region: ArrayTarget
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
 

@@ -22,7 +22,7 @@ from s2s.rewrites.array_code.device.kernels import Launcher, device
 from s2s.rewrites.array_code.device.mapping import Mapped, mapping, overlapping
 from s2s.rewrites.array_code.device.operands import (
     FunctionUse,
-    Lookup,
+    TableUse,
     VariableUse,
     require_few,
     too_deep_for_lanes,
@@ -81,7 +81,7 @@ class _Offloading:
         fits += _without_reallocation(draft)
         for function in (each for each in uses if isinstance(each, FunctionUse)):
             _require_on_device(self.site, function)
-        tables = [each.expr.text for each in uses if isinstance(each, Lookup)]
+        tables = [each.expr.text for each in uses if isinstance(each, TableUse)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
         operands = self._for_the_shim(mapping(self.site, draft, named))

@@ -52,13 +52,13 @@ class FunctionUse:
 
 
 @dataclass(frozen=True)
-class Lookup:
+class TableUse:
     """A named constant array, of which the compiler cannot just take one value."""
 
     expr: Expr
 
 
-Operand = VariableUse | FunctionUse | Lookup
+Operand = VariableUse | FunctionUse | TableUse
 
 
 def require_few(units: Sequence[ArrayWork], uses: Sequence[VariableUse]) -> None:
@@ -147,6 +147,6 @@ def _in_expression(
         yield VariableUse(expr, meaning, scope, is_written, masked, bool(indices))
     elif isinstance(meaning, Designator) and meaning.symbol.rank:
         if meaning.value.rank or any(constant(each, scope) is None for each in inner):
-            yield Lookup(expr)
+            yield TableUse(expr)
     elif isinstance(meaning, UserCall | StatementFunctionCall):
         yield FunctionUse(expr, meaning)

@@ -19,7 +19,7 @@ _LAYERS = ("target", "teams", "parallel", "workshare", "workdistribute")
 
 
 @dataclass(frozen=True)
-class TargetRegion:
+class ArrayTarget:
     site: Site  # of the target construct
     directives: tuple[Directive, ...]  # that one's, then those of the constructs inside it
     units: tuple[ArrayWork, ...]
@@ -50,7 +50,7 @@ def root_name(item: str) -> str:
     return re.split(r"[(%]", item)[0].strip().lower()
 
 
-def region_of(site: Site) -> TargetRegion:
+def region_of(site: Site) -> ArrayTarget:
     directives: list[Directive] = []
     try:
         units = tuple(_units(site, (), directives))
@@ -63,7 +63,7 @@ def region_of(site: Site) -> TargetRegion:
         if not isinstance(unit, ArrayWork):
             raise _not_plain(site, unit.statements[0])
     work = tuple(unit for unit in units if isinstance(unit, ArrayWork))
-    return TargetRegion(site, tuple(directives), work)
+    return ArrayTarget(site, tuple(directives), work)
 
 
 def _not_plain(site: Site, statement: Statement) -> Refusal:
