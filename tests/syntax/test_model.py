@@ -10,6 +10,8 @@ from s2s.analysis import model
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.options import Options
+from s2s.parsers.fortran.constructs import construct_at
+from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.source import SourceError, SourceFile
 from tests.support.mutation import mutated
 
@@ -61,6 +63,7 @@ def sketch(statement):
         ("do i = FROM_TO|a=1|end do", "loop{opaque {e}}"),
         ("@metadirective when(user={condition(n>0)}: target)|a=1", "opaque e"),
         ('#include "absent.h"|$:fill(a)', "opaque opaque"),
+        ("#include NAMED(a)|#define X", "opaque"),
         ("a = 1 &|#ifdef X|+ 1 &|#endif|+ 2", "opaque"),
         ("do i=1,n|a=1", "opaque"),
         ("if (n>0) then|" * 70 + "end if|" * 70, "opaque"),
@@ -92,6 +95,23 @@ def test_nothing_comes_between_a_hint_and_its_loop():
     (loop,) = body_of("!gcc$ ivdep|do i=1,n,2|end do")
     assert loop.span.text.startswith("!gcc$")
     assert (loop.counter.index.name, loop.counter.step.value) == ("i", 2)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "@parallel|@parallel|a=1|@end parallel|@end parallel|a=2",
+        "@target|block|a=1|end block|@target|a=2|@end target",
+        "@do|do 10 i=1,n|@simd|do 10 j=1,n|10 a(j)=1|@end do|a=2",
+        "@do|do i=1,n|a(i)=1|end do|a=2",
+        "@atomic capture|i=n|n=n+1|@end atomic|@atomic|n=n+1|a=2",
+    ],
+)
+def test_the_model_ends_a_construct_where_a_look_at_it_alone_does(lines):
+    found = [e for top in body_of(lines) for e in top.walk() if isinstance(e, model.Construct)]
+    file = scan(found[0].span.source)
+    alone = [construct_at(file, each) for each in file.statements]
+    assert [each.span.end for each in found] == [each.last.end for each in alone if each]
 
 
 def test_included_statements_stand_at_the_include_line():

@@ -187,6 +187,25 @@ def test_offload_says_why_it_stays_on_the_host(body, cause):
     assert "target" not in text
 
 
+@pytest.mark.parametrize(("listed", "is_offloaded"), [("", True), ("(f)", True), (" to(k)", False)])
+def test_offload_needs_the_function_itself_to_be_declare_target(listed, is_offloaded):
+    text = f"""subroutine s(a)
+real :: a(:)
+!$omp parallel workshare
+a = f(a)
+!$omp end parallel workshare
+contains
+elemental real function f(x)
+real, intent(in) :: x
+!$omp declare target{listed}
+f = x
+end function
+end subroutine
+"""
+    result = rewrite({"a.f90": f"module m\ninteger :: k\ncontains\n{text}end module\n"}, **OPTIONS)
+    assert ("WS402" not in result.codes) == is_offloaded
+
+
 def test_a_reduction_variable_that_is_overwritten_is_refused():
     name = "target teams workdistribute"
     result, _ = lowered(f"!$omp {name} reduction(+: s)\ns = sum(a)\n!$omp end {name}")

@@ -14,10 +14,11 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import intrinsic, links, named, operation
 from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
-from s2s.analysis.openmp.sections import element_type, limits, ranges, section_base, sum_of
+from s2s.analysis.openmp.sections import element_type, limits, ranges, section_base
 from s2s.analysis.places import NUMBERS, Place, places, pointees, slots
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor, size_of
+from s2s.analysis.symbolic import sum_of
 from s2s.remarks import Rule
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.holders import Holders

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from s2s.analysis.openmp.sections import element_type, most_bytes, ranges, sum_of
+from s2s.analysis.openmp.sections import element_type, most_bytes, ranges
 from s2s.analysis.sizes import constant_of, size_of
+from s2s.analysis.symbolic import sum_of
 from s2s.rewrites.keep_resident.survey import Mapping, Survey
 
 _NEGLIGIBLE = 256  # bytes: devices round their allocations to that
