@@ -174,7 +174,7 @@ def _as_written(expr: Expr) -> Piece:
 
 def _plainest(variable: Designator, expr: Expr) -> Expr:
     """Its name alone, where that can stand for it."""
-    is_sized = all(each.form != "assumed size" for each in variable.symbol.dimensions)
+    is_sized = not variable.symbol.is_assumed_size
     return variable.parts[0].reference if len(variable.parts) == 1 and is_sized else expr
 
 

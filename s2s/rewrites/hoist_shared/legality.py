@@ -76,7 +76,7 @@ def _require_fit(array: TeamArray) -> None:
         reason = "its size is known only at run time; declare it with a constant upper bound"
     elif initial and (is_table or (array.is_static and not is_cleared)):
         reason = "it has an initial value, which team memory cannot have; fill it in the function"
-    elif variable.attributes & {"threadprivate", "thread_local"}:
+    elif variable.is_threadprivate:
         reason = "it is also private to each thread; remove one of the two"
     else:
         return

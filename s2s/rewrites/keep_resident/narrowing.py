@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from s2s.analysis.generated import is_generated, uses_generated
 from s2s.analysis.model import Construct
 from s2s.analysis.openmp.mapped_data import DataUse, ItemUse, KernelData, is_plain_data
-from s2s.analysis.openmp.maps import Direction, MapItem
+from s2s.analysis.openmp.maps import Direction, MapItem, direction_for
 from s2s.analysis.openmp.sections import is_empty, most_bytes, section_base
 from s2s.analysis.sizes import constant_of
 from s2s.emit.directives import is_written_out
@@ -43,7 +43,7 @@ def narrowed(stretch: Stretch, holders: Holders) -> Iterator[tuple[MapItem, Dire
             continue
         standing = holders.standing(item.places, kernel, function)
         if standing == "absent" or (standing != "held" and not item.implicit):
-            yield item, "to" if use.needs_copy_in else "from" if is_needed else "alloc"
+            yield item, direction_for(copied_in=use.needs_copy_in, copied_out=is_needed)
 
 
 def _is_understood(kernel: Construct, stretch: Stretch) -> bool:

@@ -22,7 +22,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
-from s2s.analysis.openmp.maps import Direction
+from s2s.analysis.openmp.maps import Direction, direction_for
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
@@ -197,9 +197,7 @@ def _direction(buffer: Buffer, group: Group, updates: Sequence[Update]) -> Direc
     if len(group.buffers) > 1 and not buffer.mates and not buffer.is_written:
         others = (p for each in group.buffers if each.is_written for p in each.places)
         is_read_later = stretch.overlap(buffer.places, others)
-    if starts_empty:
-        return "from" if is_read_later else "alloc"
-    return "tofrom" if is_read_later else "to"
+    return direction_for(copied_in=not starts_empty, copied_out=is_read_later)
 
 
 def is_dead_after(name: Expr, statement: Statement, stretch: Stretch) -> bool:

@@ -172,7 +172,7 @@ def _sharing_obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]
         yield f"compilers differ on whether `{variable.name}` comes back without a map clause"
     flow = region.project.analysis(Flow)
     # A host loop passes the last index of these on, and compilers differ on whether a region does.
-    for construct in (each for each in region.constructs if {"simd", "loop"} & {*each.words}):
+    for construct in (each for each in region.constructs if each.has_lanes):
         for index in (each.counter.index for each in shared_loops(construct) if each.counter):
             is_outer = index not in per_thread | region.changes.locals
             if is_outer and flow.is_live_after(index, region.construct, region.function):

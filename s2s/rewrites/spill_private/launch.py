@@ -82,7 +82,7 @@ def _limits(
 def require_repeatable(clause: Clause, kernel: Kernel, project: Project) -> None:
     for item in clause.items:
         effects = project.analysis(EffectAnalysis).of_expression(item, kernel.function)
-        if effects.writes or effects.events.keys() - {"query"} or item.expanded:
+        if not effects.is_repeatable or item.expanded:
             message = f"`{clause.text}` cannot be evaluated twice; compute it into a variable first"
             raise refusal(rules.UNBOUNDED, kernel.construct.pragma, message)
 

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
+from s2s.analysis.expressions import is_address
 from s2s.analysis.frames import Local, statements_of
 from s2s.analysis.model import (
     Block,
@@ -21,7 +22,6 @@ from s2s.analysis.model import (
     Function,
     Loop,
     Name,
-    Operation,
     SizeOf,
     Statement,
     Variable,
@@ -165,8 +165,8 @@ def _is_listed(variable: Variable, clauses: tuple[Clause, ...]) -> bool:
 
 def _sees_whole(node: Expr, variable: Variable) -> bool:
     operand = node.operand if isinstance(node, SizeOf) else None
-    if isinstance(node, Operation) and node.operator == "&" and len(node.operands) == 1:
-        operand = node.operands[0]
+    if is_address(node):
+        operand = node.children[0]
     return isinstance(operand, Name) and operand.variable == variable
 
 

@@ -116,7 +116,7 @@ def _on_more_threads(nest: Nest) -> Lanes:
 
 def _has_lanes(nest: Nest) -> bool:
     below = _constructs_below(nest)
-    return any({"simd", "loop"} & {*each.words} for each in below)
+    return any(each.has_lanes for each in below)
 
 
 def _constructs_below(nest: Nest) -> list[Construct]:
