@@ -40,7 +40,7 @@ from s2s.remarks import Finding
 from s2s.rewrites.keep_resident import rules, wording
 from s2s.rewrites.keep_resident.holders import Holders
 from s2s.rewrites.keep_resident.narrowing import narrowed
-from s2s.rewrites.keep_resident.plan import Region, decide
+from s2s.rewrites.keep_resident.plan import DataRegion, decide
 from s2s.rewrites.keep_resident.render import narrowing_edit, region_edits
 from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.keep_resident.survey import Survey
@@ -80,7 +80,7 @@ class _Planner:
     def __init__(self, project: Project) -> None:
         self._project, self._effects = project, project.analysis(EffectAnalysis)
         self._editable = set(project.sources)
-        self._regions: dict[Function, list[Region]] = {}
+        self._regions: dict[Function, list[DataRegion]] = {}
         self.missed: dict[Function, list[Finding]] = {}
         self.holders = Holders(project, self._held)
 
@@ -91,7 +91,7 @@ class _Planner:
         is_included = project.analysis(SourceIndex).inclusions_of(path)
         return is_own and path in self._editable and not is_included
 
-    def regions(self, function: Function) -> list[Region]:
+    def regions(self, function: Function) -> list[DataRegion]:
         if function not in self._regions:
             self._regions[function], self.missed[function] = [], []
             if self.may_edit(function):

@@ -59,7 +59,7 @@ class Kept:
 
 
 @dataclass(frozen=True)
-class Region:
+class DataRegion:
     stretch: Stretch
     kept: tuple[Kept, ...]
     tests: tuple[Expr, ...]  # for its `if` clause
@@ -79,7 +79,7 @@ class Region:
 
 @dataclass
 class Decision:
-    region: Region | None = None
+    region: DataRegion | None = None
     refused: list[tuple[Group, Refusal]] = field(default_factory=list)
 
 
@@ -217,7 +217,7 @@ def _is_fragile(buffer: Buffer) -> bool:
     return is_behind or any(map(is_fragile, (*subscripts_of(buffer.section), *buffer.size_tests)))
 
 
-def _region(stretch: Stretch, kept: Sequence[Kept]) -> Region:
+def _region(stretch: Stretch, kept: Sequence[Kept]) -> DataRegion:
     loop, function = stretch.loop, stretch.function
     if len({each.device and each.device.text for each in kept}) > 1:
         raise Refusal("the loop uses several devices", rule=rules.MEANING)
@@ -246,12 +246,14 @@ def _region(stretch: Stretch, kept: Sequence[Kept]) -> Region:
         else:
             tests = {test.text: test, **tests}
     enclosing, saves = test if is_enclosing else None, not (is_steady or is_enclosing)
-    region = Region(stretch, (*kept,), (*tests.values(),), enclosing, saves, exits, is_structured)
+    region = DataRegion(
+        stretch, (*kept,), (*tests.values(),), enclosing, saves, exits, is_structured
+    )
     _require_visible_names(region)
     return region
 
 
-def _require_visible_names(region: Region) -> None:
+def _require_visible_names(region: DataRegion) -> None:
     """A directive inside the stretch repeats names, which a declaration there may hide."""
     stretch = region.stretch
     for kept in region.kept:

@@ -17,7 +17,7 @@ from s2s.emit.surroundings import Surroundings
 from s2s.emit.templating import Template
 from s2s.emit.undeclared import first_mentioned_in
 from s2s.rewrites.keep_resident.buffers import Buffer
-from s2s.rewrites.keep_resident.plan import FLAG, Kept, Region
+from s2s.rewrites.keep_resident.plan import FLAG, DataRegion, Kept
 
 _spell = Template("keep_resident/directives")
 _TRUTHS = ("<", "<=", ">", ">=", "==", "!=", "&&", "||", "!")
@@ -25,7 +25,7 @@ _ON_ENTRY = {"to": "to", "tofrom": "to", "from": "alloc", "alloc": "alloc"}
 _ON_EXIT = {"to": "release", "tofrom": "from", "from": "from", "alloc": "release"}
 
 
-def region_edits(regions: Sequence[Region], function: Function, project: Project) -> list[Edit]:
+def region_edits(regions: Sequence[DataRegion], function: Function, project: Project) -> list[Edit]:
     """Outer regions come first. Raises Refusal."""
     editor = Editor(project)
     lines, names, flags = Surroundings(editor, function), list[str](), list[str]()
@@ -67,7 +67,7 @@ def _with_base(item: Expr, base: str, other: str) -> str:
 
 
 class _Renderer:
-    def __init__(self, region: Region, lines: Surroundings, names: list[str]) -> None:
+    def __init__(self, region: DataRegion, lines: Surroundings, names: list[str]) -> None:
         self._region, self._lines, self._names = region, lines, names
         self._stretch = region.stretch
         self._is_fortran = region.stretch.is_fortran

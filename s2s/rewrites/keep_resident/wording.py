@@ -11,12 +11,12 @@ from s2s.analysis.refusal import Refusal
 from s2s.remarks import Finding
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import Group
-from s2s.rewrites.keep_resident.plan import Region
+from s2s.rewrites.keep_resident.plan import DataRegion
 
 _SAVED = {"to": "not copied back", "from": "not copied in", "alloc": "not copied either way"}
 
 
-def kept(region: Region) -> Finding:
+def kept(region: DataRegion) -> Finding:
     stretch, names = region.stretch, [each.text for each in region.buffers]
     copies = sum(each.group.copies for each in region.kept)
     counted = f"{copies} {'copy' if copies == 1 else 'copies'}"

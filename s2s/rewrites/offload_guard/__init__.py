@@ -39,7 +39,7 @@ from s2s.rewrites.offload_guard.legality import callees
 from s2s.rewrites.offload_guard.plan import Guard, make_loop_plan, make_plan
 from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.render import edits_for
-from s2s.rewrites.offload_guard.resident import Holders
+from s2s.rewrites.offload_guard.resident import ResidentData
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 
@@ -63,7 +63,7 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
             continue
         try:
             _require_wanted(region)
-            holder = project.analysis(Holders).of(kernel.construct, kernel.function)
+            holder = project.analysis(ResidentData).of(kernel.construct, kernel.function)
             if holder and holder not in loops:
                 where = region.where(holder.pragma)
                 raise region.refusal(rules.NOT_NEEDED, f"{where} keeps its data on the device")

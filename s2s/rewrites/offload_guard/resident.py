@@ -18,7 +18,7 @@ from s2s.analysis.project import Project
 _MOST_CALLS_UP = 8
 
 
-class Holders:
+class ResidentData:
     def __init__(self, project: Project) -> None:
         self._graph = project.analysis(CallGraph)
         self._counting = cache(self._find_counting)
