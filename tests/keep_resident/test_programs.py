@@ -96,3 +96,39 @@ def test_the_peak_rises_only_on_request_also_in_a_file_without_directives(more, 
     assert ["by up to 8,000 bytes" in each.message for each in result.of_kind("missed")] == [
         True
     ] * (not more)
+
+
+def test_a_kernel_that_maps_a_common_block_keeps_its_maps():
+    """What else it copies decides whether libgomp damages the block."""
+    text = """\
+integer :: a(8192), b(8192), c(8192), s, k
+common /block/ b, s
+do k = 1, 4
+  !$omp target map(tofrom: a, c, s)
+  s = a(k) + c(k)
+  !$omp end target
+end do
+end
+"""
+    assert not rewrite({"a.f90": text}, passes=("keep-resident",)).changed
+    plain = text.replace("common /block/ b, s\n", "")
+    assert rewrite({"a.f90": plain}, passes=("keep-resident",)).changed
+
+
+def test_what_a_loop_enters_and_exits_does_not_hide_a_rise_of_the_peak():
+    text = """\
+int main(void) {
+  static double a[9000], b[9000];
+  for (int t = 0; t < 9; t++) {
+#pragma omp target map(tofrom: a)
+    a[t]++;
+#pragma omp target enter data map(to: b)
+#pragma omp target exit data map(from: b)
+  }
+done:
+  return a[0];
+}
+"""
+    result = rewrite({"a.c": text}, passes=("keep-resident",))
+    assert "KR206" in {each.code for each in result.remarks}
+    assert not result.changed

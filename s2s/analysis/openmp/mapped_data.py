@@ -202,3 +202,10 @@ def _is_private(place: Place, kernel: Construct, function: Function) -> bool:
         return False
     is_own = is_declared_in(root, kernel) or root.storage == "constant"
     return is_own or sharing(root, kernel, function) in ("private", "firstprivate")
+
+
+def maps_common_block(data: DataUse) -> bool:
+    """gfortran 12 then maps the block as well as its member. libgomp may copy garbage into the
+    block, or stop, depending on what else the kernel has to copy."""
+    roots = (use.item.expression.root for use in data.items)
+    return any(root and root.common is not None for root in roots)

@@ -47,7 +47,7 @@ class Holders:
         earlier = [each for each in self._in(function) if self._may_precede(each, at, function)]
         locations = self._aliasing.locations(place, function, at)
         held = [p for held, all_ in self._planned(function) if around & {*held} for p in all_]
-        for each in earlier:
+        for each in (e for e in earlier if e.statement.span.start < at.span.start):
             if each.kind in ("region", "enters"):
                 held += self._names(each.places, each.statement, function)
             elif each.kind == "exits" and next(function.ancestors(each.statement)) in around:

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 
 from s2s.analysis.generated import is_generated, uses_generated
 from s2s.analysis.model import Construct
-from s2s.analysis.openmp.mapped_data import DataUse, ItemUse, KernelData, is_plain_data
+from s2s.analysis.openmp.mapped_data import (
+    DataUse,
+    ItemUse,
+    KernelData,
+    is_plain_data,
+    maps_common_block,
+)
 from s2s.analysis.openmp.maps import Direction, MapItem, direction_for
 from s2s.analysis.openmp.sections import is_empty, most_bytes, section_base
 from s2s.analysis.sizes import constant_of
@@ -28,10 +34,8 @@ def narrowed(stretch: Stretch, holders: Holders) -> Iterator[tuple[MapItem, Dire
     if not _is_understood(kernel, stretch):
         return
     data = stretch.project.analysis(KernelData).of(kernel, function)
-    if any(
-        root and root.common is not None for root in (e.item.expression.root for e in data.items)
-    ):
-        return  # gfortran maps the block and its members, which libgomp bears only in some orders
+    if maps_common_block(data):
+        return
     for use in data.items:
         item = use.item
         if item.direction != "tofrom" or not _is_candidate(item, stretch):

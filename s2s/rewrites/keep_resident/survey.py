@@ -29,7 +29,13 @@ from s2s.analysis.model import (
     Statement,
 )
 from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES, leaves_taking
-from s2s.analysis.openmp.mapped_data import ItemUse, KernelData, is_plain_data, lies_in
+from s2s.analysis.openmp.mapped_data import (
+    ItemUse,
+    KernelData,
+    is_plain_data,
+    lies_in,
+    maps_common_block,
+)
 from s2s.analysis.openmp.maps import ITEM_CLAUSES, map_items
 from s2s.analysis.openmp.sections import is_empty, is_one_piece_in_c, section_base
 from s2s.analysis.places import Place, places, pointees, slots
@@ -291,6 +297,8 @@ class Survey:
         if construct.is_kernel:
             data = self.stretch.project.analysis(KernelData).of(construct, frame.function)
             own = [self._mapping(each, construct, frame, reached) for each in data.items]
+            if maps_common_block(data):
+                self._block(None, rules.MEANING, construct, "maps a member of a common block")
             writes = frame.outside(data.writes, construct)
             access = HostAccess(
                 construct, construct, frame.function, writes=writes, is_on_host=False
@@ -356,10 +364,6 @@ class Survey:
         for each in self._open if use.is_written else ():
             if each is outer or (not outer and self.stretch.overlap(memory, each.places)):
                 each.use = replace(each.use, is_written=True)
-        root = use.item.expression.root
-        if root and root.common is not None and use.item.implicit:
-            mates = frame.outside(map(Place, root.block_mates()), construct)
-            self._block(mates, rules.MEANING, construct, "may map all of its common block")
         try:
             if found.is_array:
                 found.name = frame.name(section_base(use.item.expression), construct)
