@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from s2s.analysis.cost_profile import profile_of
+from collections.abc import Sequence
+
+from s2s.analysis.cost_profile import Profile, profile_of
 from s2s.analysis.project import Project
-from s2s.emit.code import Idioms, Piece
+from s2s.emit.code import Piece, call, infix, keyword, real
 from s2s.parsers.source import Language
 
 SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_device_guard.f90"}
 MOST_RANK = 7  # that the Fortran shim takes
 ANY_RANK_SHIM = "s2s_offload.f90"  # Fortran 2018
 
-# A kernel under a logical with this stem, as in `if (s2s_use_device) then`, has its guard.
+# The stem of the logical that holds the answer, where the test does not stand in the `if` itself.
 DECISION = "use_device"
 
 LARGEST = 1e300  # thresholds are written as doubles
@@ -24,18 +26,41 @@ def device_pays(
     *,
     language: Language = "fortran",
     kernels: int = 1,
-    width: str | None = None,
+    width: Piece = "",
     falls_back: bool = False,
+    data: Sequence[Piece] = (),
 ) -> Piece:
-    """The condition, given names or parenthesised text of type double for the counts.
+    """The condition, given doubles for the counts.
 
     `work` counts operations, `moved` bytes and `width` the iterations that can run at once
-    (None: enough). `falls_back`: the host's side is `if(target: false)`, which has
-    a cost of its own.
+    (Fortran may leave it out: enough). `falls_back`: the host's side is `if(target: false)`,
+    which has a cost of its own. `data` are Fortran arguments: what is enough to have on the device.
     """
-    template = Idioms(f"offload_guard/{language}")
-    if project.options.min_compute is not None:
-        return template.reaches(work, min(project.options.min_compute, LARGEST))
-    profile = project.analysis(profile_of)
-    launch = kernels * profile.launch_ns - (profile.fallback_ns if falls_back else 0)
-    return template.pays(work, moved, width, profile, max(launch, 0))
+    if (least := project.options.min_compute) is not None:
+        if not data:
+            return reaches(work, least, language)
+        limit = keyword("least", real(min(least, LARGEST), language))
+        return call("s2s_offloads", *data, keyword("work", work), limit)
+    costs = _costs(project.analysis(profile_of), kernels, falls_back)
+    usual = _costs(Profile())  # the shims know these
+    if language == "fortran":
+        given = {"work": work, "width": width, "bytes": moved}
+        given |= {name: real(ns, language) for name, ns in costs.items() if ns != usual[name]}
+        arguments = (keyword(*each) for each in given.items() if each[1])
+        return call("s2s_offloads" if data else "s2s_pays", *data, *arguments)
+    if costs == usual:
+        return call("s2s_device_pays", work, width, moved)
+    return call("s2s_pays", work, width, moved, *(real(ns, language) for ns in costs.values()))
+
+
+def reaches(work: Piece, least: float, language: Language) -> Piece:
+    return infix(">=", work, real(min(least, LARGEST), language, is_operand=True))
+
+
+def _costs(profile: Profile, kernels: int = 1, falls_back: bool = False) -> dict[str, float]:
+    return {
+        "saved": profile.host_operation_ns - profile.device_operation_ns,
+        "alone": profile.device_thread_operation_ns,
+        "launch": max(kernels * profile.launch_ns - falls_back * profile.fallback_ns, 0),
+        "byte": profile.byte_ns,
+    }

@@ -6,8 +6,8 @@ module s2s_device_guard
   !$ use omp_lib, only: omp_get_default_device, omp_get_num_devices
   implicit none
   private
-  public :: s2s_min, s2s_max, s2s_size, s2s_trips, s2s_pays
-  public :: s2s_on_device, s2s_any_on_device, s2s_apart
+  public :: s2s_min, s2s_max, s2s_size, s2s_count, s2s_trips, s2s_pays
+  public :: s2s_offloads, s2s_on_device, s2s_any_on_device, s2s_apart
   public :: s2s_0d, s2s_1d, s2s_2d, s2s_3d, s2s_4d, s2s_5d, s2s_6d, s2s_7d
 
   type :: storage
@@ -59,11 +59,38 @@ contains
     if (abs(step) > 0) s2s_trips = min(entries * max(aint(distance / step + 1), 0d0), 1d30)
   end function
 
-  ! Whether the device saves more than its launch and copies cost. The last four are nanoseconds:
-  ! saved on an operation, taken by one on a lone device thread, by the launch, and by a byte.
+  ! The trips of a loop with n to do: none if that is negative.
+  pure recursive double precision function s2s_count(n)
+    class(*), intent(in) :: n
+    s2s_count = s2s_trips(1d0, value_of(n) - 1, 1d0)
+  end function
+
+  ! Whether the device saves more than its launch and copies cost. `width` iterations can run at
+  ! once. The last four are nanoseconds: saved on an operation, taken by one on a lone device
+  ! thread, by the launch, and by a byte. Those of the default profile may be left out.
   pure recursive logical function s2s_pays(work, width, bytes, saved, alone, launch, byte)
-    double precision, intent(in) :: work, width, bytes, saved, alone, launch, byte
-    s2s_pays = work * (saved - alone / max(width, 1d0)) > launch + byte * bytes
+    double precision, intent(in) :: work, bytes
+    double precision, intent(in), optional :: width, saved, alone, launch, byte
+    double precision :: gain
+    gain = or_else(saved, 0.18d0)
+    if (present(width)) gain = gain - or_else(alone, 5d0) / max(width, 1d0)
+    s2s_pays = work * gain > or_else(launch, 1100000d0) + or_else(byte, 0.11d0) * bytes
+  end function
+
+  ! Whether a region goes to the device: if some of its data is there, or else if it has `least`
+  ! work, or, without that, if it pays.
+  recursive logical function s2s_offloads(data, work, least, width, bytes, saved, alone, launch, &
+      byte, device)
+    type(storage), intent(in) :: data(:)
+    double precision, intent(in) :: work
+    double precision, intent(in), optional :: least, width, bytes, saved, alone, launch, byte
+    class(*), intent(in), optional :: device  ! an integer of any kind
+    if (present(least)) then
+      s2s_offloads = work >= least
+    else
+      s2s_offloads = s2s_pays(work, width, bytes, saved, alone, launch, byte)
+    end if
+    if (.not. s2s_offloads) s2s_offloads = s2s_on_device(data, device)
   end function
 
   ! Whether the first element of any of them is mapped.
@@ -184,7 +211,7 @@ contains
     devices = 0
     !$ number = omp_get_default_device()
     !$ devices = omp_get_num_devices()
-    if (present(device)) number = device_number(device)
+    if (present(device)) number = int(value_of(device), c_int)
     is_mapped = devices > 0 .and. number /= devices
     if (.not. is_mapped .or. number < 0 .or. number > devices) return
     ! Where nobody can be asked, the data may be on the device.
@@ -193,18 +220,28 @@ contains
     is_mapped = is_present(at, number) /= 0
   end function
 
-  pure recursive integer(c_int) function device_number(device)
-    class(*), intent(in) :: device
-    device_number = -1
-    select type (device)
+  pure recursive double precision function or_else(given, otherwise)
+    double precision, intent(in), optional :: given
+    double precision, intent(in) :: otherwise
+    or_else = otherwise
+    if (present(given)) or_else = given
+  end function
+
+  ! A number of another kind counts as large, which leaves the region to the device.
+  pure recursive double precision function value_of(number)
+    class(*), intent(in) :: number
+    value_of = 1d9
+    select type (number)
     type is (integer(c_int8_t))
-      device_number = int(device, c_int)
+      value_of = dble(number)
     type is (integer(c_int16_t))
-      device_number = int(device, c_int)
+      value_of = dble(number)
     type is (integer(c_int32_t))
-      device_number = int(device, c_int)
+      value_of = dble(number)
     type is (integer(c_int64_t))
-      device_number = int(device, c_int)
+      value_of = dble(number)
+    type is (double precision)
+      value_of = number
     end select
   end function
 

@@ -38,12 +38,20 @@ static __inline__ double s2s_trips(double s2s_entries, double s2s_distance, doub
   return s2s_min(s2s_entries * s2s_each, 1e30);
 }
 
+/* The trips of a loop with `n` to do: none if that is negative. */
+#define s2s_count(n) s2s_trips(1, (double)(n) - 1, 1)
+
 /* Whether the device saves more than its launch and copies cost. The last four are nanoseconds:
    saved on an operation, taken by one on a lone device thread, by the launch, and by a byte. */
 static __inline__ int s2s_pays(double s2s_work, double s2s_width, double s2s_bytes, double s2s_saved,
                                double s2s_alone, double s2s_launch, double s2s_byte) {
   double s2s_gain = s2s_work * (s2s_saved - s2s_alone / s2s_max(s2s_width, 1));
   return s2s_gain > s2s_launch + s2s_byte * s2s_bytes;
+}
+
+/* The same, with the costs of the default profile. */
+static __inline__ int s2s_device_pays(double s2s_work, double s2s_width, double s2s_bytes) {
+  return s2s_pays(s2s_work, s2s_width, s2s_bytes, 0.18, 5, 1100000, 0.11);
 }
 
 static __inline__ int s2s_default_device(void) {

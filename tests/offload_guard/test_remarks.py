@@ -332,10 +332,10 @@ def test_a_region_that_cannot_be_copied_gets_a_clause(name):
         (c_loop("thread_limit(64) proc_bind(close) dist_schedule(static)"), ""),
         (
             c_loop("schedule(static, n) thread_limit(n / 2)"),
-            "schedule(static, n) if(parallel: (n / 2) > 1)",
+            "schedule(static, n) if((n / 2) > 1)",
         ),
-        (c_loop("if(n > 9) num_teams(N)", above="#define N 4"), "if(parallel: (n > 9) && N > 1)"),
-        (f_loop("if(teams: n > 9) num_threads(n)"), "if(parallel: (n > 9) .and. n > 1)"),
+        (c_loop("if(n > 9) num_teams(N)", above="#define N 4"), "if((n > 9) && N > 1)"),
+        (f_loop("if(teams: n > 9) num_threads(n)"), "if((n > 9) .and. n > 1)"),
         (c(f"{LOOP} simd if(n)\n{FOR} y[i] = 0;"), "simd if(parallel: n) if(simd: n)"),
     ],
 )
@@ -346,12 +346,15 @@ def test_the_host_copy_keeps_what_the_loop_may_count_on(files, clauses):
 
 def test_nothing_is_copied_under_shared_memory():
     files = c_loop("", above="#pragma omp requires unified_shared_memory")
-    assert "s2s_bytes = 0;" in rewrite(files, passes="offload-guard").text()
+    assert "3168), 0)) {" in " ".join(rewrite(files, passes="offload-guard").text().split())
 
 
 def test_generated_names_avoid_the_users():
-    result = rewrite(c_loop("", "y[i] = s2s_work;", "int s2s_work;"), passes="offload-guard")
-    assert "double s2s_work_2 = " in result.text()
+    result = rewrite(
+        c_loop("num_threads(1)", "y[i] = s2s_use_device;", "int s2s_use_device;"),
+        passes="offload-guard",
+    )
+    assert "int s2s_use_device_2 = " in result.text()
 
 
 @pytest.mark.parametrize(
@@ -361,7 +364,8 @@ def test_generated_names_avoid_the_users():
 def test_the_start_tells_where_the_whole_program_maps_no_part(section, array, address):
     files = whole_program(f"#pragma omp target enter data map(to: {section}) if(n > 1)", array)
     assert (
-        f"= s2s_on_device({address}) || s2s_pays(" in rewrite(files, passes="offload-guard").text()
+        f"if (s2s_on_device({address}) || s2s_device_pays("
+        in rewrite(files, passes="offload-guard").text()
     )
 
 

@@ -38,7 +38,7 @@ static void upload(int n) {{
 def test_the_width_is_what_the_directive_starts(words, compiler, width):
     text = SCALE.replace("teams distribute parallel for", words)
     after = rewrite(text, "main.c", passes="offload-guard", compiler=compiler).text()
-    assert re.search(rf"s2s_min\(s2s_trips_i,\s+{width}(\.0)?\)", after)
+    assert re.search(rf"s2s_min\(\s*s2s_count\(n\),\s+{width}\)", after)
 
 
 @pytest.mark.parametrize(

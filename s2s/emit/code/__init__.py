@@ -5,13 +5,27 @@ macros of templates (`Idioms`). It can then ask the tree what it names, or chang
 the last step makes text, for the Editor.
 """
 
-from s2s.emit.code.building import Idioms, call, grouped, infix, lines, quoted, tight, total
+from s2s.emit.code.building import (
+    Idioms,
+    call,
+    grouped,
+    infix,
+    keyword,
+    lines,
+    operand,
+    product,
+    quoted,
+    real,
+    tight,
+    total,
+)
 from s2s.emit.code.nodes import (
     Assign,
     Call,
     Idiom,
     Joined,
     Piece,
+    Sum,
     Variable,
     Verbatim,
     Written,
@@ -28,6 +42,7 @@ __all__ = [
     "Joined",
     "Piece",
     "Printer",
+    "Sum",
     "Variable",
     "Verbatim",
     "Written",
@@ -36,9 +51,13 @@ __all__ = [
     "found",
     "grouped",
     "infix",
+    "keyword",
     "lines",
+    "operand",
     "printed",
+    "product",
     "quoted",
+    "real",
     "tight",
     "total",
 ]

@@ -18,6 +18,7 @@ from s2s.emit.code.nodes import (
     Tight,
     Verbatim,
 )
+from s2s.parsers.brackets import closing, find_top, parenthesised
 from s2s.parsers.source import Language
 
 PRIMARY = 9
@@ -66,6 +67,28 @@ def total(terms: Iterable[tuple[Piece, int]], offset: int = 0) -> Piece:
     return Sum(tuple((sign, grouped(term, _BINDING["*"])) for sign, term in signed))
 
 
+def real(value: float, language: Language, *, is_operand: bool = False) -> Piece:
+    """A double. `is_operand`: it meets another in an operation, so an integer will do."""
+    digits = f"{abs(value):.12g}"
+    if digits.isdigit() and abs(value) < 2**31 and (is_operand or language != "fortran"):
+        text = digits
+    elif language == "fortran":
+        text = digits.replace("e", "d") if "e" in digits else f"{digits}d0"
+    else:
+        text = f"{digits}.0" if digits.isdigit() else digits
+    return Sum((("-", text),)) if value < 0 else text
+
+
+def product(*factors: Piece) -> Piece:
+    """Of factors that may be taken in any order."""
+    kept = tuple(grouped(each, _BINDING["*"]) for each in factors if each != "1")
+    return Operation("*", kept) if kept[1:] else kept[0] if kept else "1"
+
+
+def keyword(name: str, value: Piece) -> Piece:
+    return Joined((name, "=", value))
+
+
 def call(name: str, *arguments: Piece | int | None) -> Call:
     """Arguments that are None are left out."""
     return Call(name, tuple(_piece(each) for each in arguments if each is not None))
@@ -79,6 +102,14 @@ def quoted(expression: Expr, language: Language) -> Piece:
     """An expression of the model, as the user wrote it."""
     is_primary = enclosed(expression, language) == expression.text
     return Joined((Verbatim(expression.text),), is_primary)
+
+
+def operand(text: str, language: Language, *, is_integer: bool = False) -> Piece:
+    """The user's expression, in parentheses only where its place needs them."""
+    if text.startswith("(") and closing(text, 0) == len(text) - 1 and not find_top(text[1:-1], ","):
+        is_arithmetic = is_integer and language == "fortran" and "." not in text
+        return Joined((Verbatim(text[1:-1]),), False, is_arithmetic)
+    return Joined((Verbatim(text),), parenthesised(text, language) == text)
 
 
 def lines(*pieces: Piece) -> Piece:

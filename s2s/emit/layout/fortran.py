@@ -32,7 +32,11 @@ _KEYWORD = re.compile(
 _PIECE = re.compile(rf"""{STRING}|[{OPEN}{CLOSE}!]|[^'"{OPEN}{CLOSE}!]+|.""")
 _LEAD = re.compile(r"(?:(!\$(?:omp|acc))\b|(!\$)(?= ))? *(?:(\d{1,5}) +)?", re.IGNORECASE)
 # New code brings these words, and programs use them as macros.
-_OWN_WORDS = {"block", "single", "simd"}
+_OWN_WORDS = {
+    *("block", "single", "simd", "only", "device"),
+    *("data", "work", "least", "width", "bytes", "saved", "alone", "launch", "byte"),
+    *("teams", "threads", "slots", "parts", "shapes", "trips"),
+}
 _MIN_ROOM = 38  # deep nesting stops indenting rather than leave less of a line
 
 

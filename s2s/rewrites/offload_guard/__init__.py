@@ -7,12 +7,10 @@ Before:
 
 After:
 
-    int s2s_use_device = s2s_on_device(&y[0]);
-    if (!s2s_use_device) s2s_use_device = <the work, counted from n, pays>;
-    if (s2s_use_device) {
+    if (s2s_on_device(&y[0]) || s2s_device_pays(s2s_count(n), <its width>, <its bytes>)) {
       <the region, as it was>
     } else {
-      #pragma omp parallel for if(parallel: s2s_work >= 4096)
+      #pragma omp parallel for if(s2s_count(n) >= 4096)
       for (int i = 0; i < n; i++) y[i] *= 2;
     }
 """
@@ -38,7 +36,7 @@ from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.legality import callees
 from s2s.rewrites.offload_guard.plan import Guard, make_loop_plan, make_plan
 from s2s.rewrites.offload_guard.region import TargetRegion
-from s2s.rewrites.offload_guard.render import edits_for
+from s2s.rewrites.offload_guard.render import declarations_for, edits_for, needs_block
 from s2s.rewrites.offload_guard.resident import ResidentData
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
@@ -46,6 +44,8 @@ from s2s.rewrites.suppression import is_turned_off
 _KERNEL = re.compile(
     r"(?i)(?:#[ \t]*pragma[ \t]+|[!c*]\$)omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)"
 )
+# The stems of the names of which a guard's test has at least one.
+_IN_A_GUARD = (DECISION, "offloads", "pays", "device_pays", "on_", "count", "trips")
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
@@ -54,7 +54,7 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 def _guard_file(source: SourceFile, project: Project) -> Outcome:
     outcome = Outcome(findings=list(_not_compiled(source, project)))
-    guarded: dict[Function, list[Kernel]] = {}
+    guarded: dict[Function, list[Guard]] = {}
     kernels = project.analysis(CallGraph).kernels(source)
     loops = dict(_guarded_loops(kernels, project))
     for kernel in kernels:
@@ -68,23 +68,26 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
                 where = region.where(holder.pragma)
                 raise region.refusal(rules.NOT_NEEDED, f"{where} keeps its data on the device")
             plan = make_plan(region)
-            if region.is_fortran:
+            if region.is_fortran and needs_block(plan):
                 missing_declarations(project, [kernel])  # raises if its names are unclear
             outcome.edits += edits_for(plan)
         except Refusal as refusal:
             outcome.findings.append(refusal.under(rules.TEXT, kernel.construct.pragma))
         else:
             outcome.findings.append(_describe(plan))
-            outcome.shims.add(plan.shim)
-            guarded.setdefault(kernel.function, []).append(kernel)
+            outcome.shims.update(plan.shims)
+            guarded.setdefault(kernel.function, []).append(plan)
     for plan in loops.values():
         outcome.edits += edits_for(plan)
-        outcome.shims.add(plan.shim)
+        outcome.shims.update(plan.shims)
+        guarded.setdefault(plan.region.function, []).append(plan)
         message = "the loop's data stays on the host unless the device pays for the loop as a whole"
         outcome.findings.append(rules.WHOLE_LOOP.on(plan.region.construct.pragma, message))
     if outcome.edits and source.language == "fortran":
-        for own in guarded.values():
-            outcome.edits[:0] = missing_declarations(project, own)
+        for function, plans in guarded.items():
+            in_blocks = [Kernel(function, e.region.construct) for e in plans if needs_block(e)]
+            missing = missing_declarations(project, in_blocks) if in_blocks else []
+            outcome.edits[:0] = [*declarations_for(plans), *missing]
     elif outcome.edits:
         outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
     return outcome
@@ -102,11 +105,9 @@ def _guarded_loops(
                     for kernel in (each for each in region.constructs if each.is_kernel):
                         _require_wanted(inner := TargetRegion(project, function, kernel))
                         edits_for(make_plan(inner))
-                    if region.is_fortran and missing_declarations(
-                        project, [Kernel(function, data)]
-                    ):
-                        continue
                     edits_for(plan := make_loop_plan(region))
+                    if region.is_fortran and needs_block(plan):
+                        missing_declarations(project, [Kernel(function, data)])
                     yield data, plan
 
 
@@ -134,7 +135,7 @@ def _require_wanted(region: TargetRegion) -> None:
     around = list(region.function.ancestors(construct))
     tests = [test for each in around if isinstance(each, Branch) for test in each.conditions]
     tests += construct.items("if")
-    if any(is_generated(each, DECISION) for each in tests):
+    if any(is_generated(each, stem) for each in tests for stem in _IN_A_GUARD):
         raise region.refusal(rules.NOT_NEEDED, "the region has its guard already")
     counter = region.loop and region.loop.counter
     is_held = any(isinstance(each, Construct) and "data" in each.words for each in around)

@@ -13,7 +13,6 @@ from s2s.analysis.model import Construct, Function, Loop, Name, Opaque, Unknown,
 from s2s.analysis.openmp.clauses import leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
 from s2s.analysis.program import Program
-from s2s.emit.device_choice import SHIMS
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.region import TargetRegion
@@ -33,10 +32,11 @@ _DEVICE_MACRO = re.compile(
     r"__(?:nvptx|amdgcn|amdgpu|cuda_arch|gcn|spir|hip_device)", re.IGNORECASE
 )
 _SHIM_NAME = re.compile(
-    r"\bs2s_(?:offload|device_guard|min|max|pays|trips|apart|[0-7]d|(?:object_)?size"
+    r"\bs2s_(?:offloads?|device_guard|min|max|(?:device_)?pays|count|trips|apart|[0-7]d|(?:object_)?size"
     r"|(?:\w*on_(?:given_)?|default_)device)\b",
     re.IGNORECASE,
 )
+_HAS_SHIM = re.compile(r"s2s_offload\.h|\buse +s2s_(?:offload|device_guard)\b", re.IGNORECASE)
 _NO_HOST = re.compile(r"device_type\s*\(\s*nohost", re.IGNORECASE)
 
 
@@ -88,10 +88,10 @@ def _has_optional_directive(region: TargetRegion) -> bool:
 
 
 def _require_free_shim_names(region: TargetRegion) -> None:
-    """A Fortran guard sees them within its block, and a C file throughout."""
-    span = region.construct.span
+    """A Fortran guard sees them in its procedure, and a C file throughout."""
+    span = region.function.span
     text = span.text if region.is_fortran else span.source.text
-    if SHIMS["c"] not in text and (name := _SHIM_NAME.search(text)):
+    if not _HAS_SHIM.search(text) and (name := _SHIM_NAME.search(text)):
         message = f"the guard's helper has the name `{name[0]}` too; rename it"
         raise region.refusal(rules.NAME, message)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from s2s.analysis.cost import WorkCount, count_work
 from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value
@@ -14,7 +15,6 @@ from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
 from s2s.emit.device_choice import ANY_RANK_SHIM, MOST_RANK, SHIMS
-from s2s.parsers.brackets import parenthesised
 from s2s.parsers.conditionals import changes_macros, conditionals, is_balanced
 from s2s.rewrites.offload_guard import legality, rules
 from s2s.rewrites.offload_guard.data import OutsideData
@@ -46,11 +46,15 @@ class Guard:
         trips = self.work.trips(self.width)
         return not any(each.distance.fragile or each.step.fragile for each in trips)
 
+    @cached_property
+    def any_rank(self) -> bool:
+        """Whether its data needs the shim of Fortran 2018 too."""
+        nodes = self.region.construct.all_nodes()
+        return self.region.is_fortran and any(map(_needs_any_rank, nodes))
+
     @property
-    def shim(self) -> str:
-        if self.region.is_fortran and any(map(_needs_any_rank, self.region.construct.all_nodes())):
-            return ANY_RANK_SHIM
-        return SHIMS[self.region.function.language]
+    def shims(self) -> list[str]:
+        return [SHIMS[self.region.function.language], *[ANY_RANK_SHIM] * self.any_rank]
 
 
 def _needs_any_rank(node: Expr) -> bool:
@@ -180,7 +184,7 @@ def _array_bytes(region: TargetRegion, text: str, type_: Type) -> Formula:
     if type_.kind != "array":
         return ZERO
     if not region.is_fortran:
-        return Formula.of(Value(f"sizeof {parenthesised(text, 'c')}"))
+        return Formula.of(Value(f"sizeof({text})"))
     size = Size(text, len(type_.shape), derived=type_.element.kind == "record")
     return Formula.of(size) * (_element_bytes(type_))
 

@@ -3,106 +3,146 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from s2s.analysis.cost.formulas import Trips
-from s2s.analysis.expressions import enclosed
-from s2s.analysis.generated import stem_of
-from s2s.analysis.model import Expr, Span
+from s2s.analysis.model import Block, Branch, Construct, Span
+from s2s.analysis.refusal import Refusal
 from s2s.emit import common
-from s2s.emit.code import printed
-from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, LARGEST, device_pays
+from s2s.emit.code import (
+    Call,
+    Idioms,
+    Piece,
+    Variable,
+    Verbatim,
+    call,
+    found,
+    infix,
+    lines,
+    operand,
+    printed,
+    quoted,
+)
+from s2s.emit.device_choice import reaches
 from s2s.emit.editor import Editor, shifted
 from s2s.emit.edits import Edit
+from s2s.emit.fortran import end_of_specification, scope_of
 from s2s.emit.layout import FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.layout.text import unmarked
-from s2s.emit.templating import Template
+from s2s.rewrites.offload_guard.decision import Decision, decision_for
+from s2s.rewrites.offload_guard.host_copy import HostCopy
 from s2s.rewrites.offload_guard.plan import Guard
 
 if TYPE_CHECKING:
     from s2s.parsers.fortran.syntax import Statement
 
 _CONSTRUCT_NAME = re.compile(r"(\w+)\s*:(?!:)")
-
-
-@dataclass(frozen=True)
-class _Names:
-    decision: str
-    work: str
-    moved: str | None  # None: the condition does not weigh bytes
-    trips: dict[Trips, str]
-    any_rank: bool  # it calls the shim of Fortran 2018
+_FORTRAN = Idioms("offload_guard/fortran")
 
 
 def edits_for(plan: Guard) -> list[Edit]:
-    editor, span, names = Editor(plan.region.project), plan.region.construct.span, _names(plan)
+    region, decision = plan.region, decision_for(plan)
+    editor, span, language = Editor(region.project), region.construct.span, region.function.language
+    spell, is_block = Idioms(f"offload_guard/{language}"), needs_block(plan)
     # The kernels in a data region have edits of their own, so its lines stay where they are.
-    levels = 2 if plan.copy else int(plan.region.construct.is_kernel)
+    levels = bool(plan.copy) + (is_block and region.construct.is_kernel)
     shift = editor.shift(span, levels)
-    opening = _opening(plan, names, editor.may_follow_directive(span))
-    copy = _copy_of_loop(plan, plan.copy.loop.span, shift) if plan.copy else ""
-    before, *moves, after = editor.wrap(span, opening, _closing(plan, names, copy), levels)
-    if plan.copy:
-        return [before, *moves, after]
-    clause = _with_condition(plan, names, replace(editor, reserved=len(shift)))
-    is_whole_lines = clause.start == span.source.line_start(clause.start)
-    if is_whole_lines:
-        clause = replace(clause, text=shifted(clause.text, shift))
-    moves = [each for each in moves if not clause.start <= each.start < clause.end]
-    return [before, clause, *moves, after]
+    opening, closing = decision.statements, lines()
+    if copy := plan.copy:
+        loop = _copy_of_loop(plan, copy.loop.span, shift)
+        opening = lines(opening, spell.on_device(decision.test))
+        closing = spell.on_host(_host_clauses(plan, copy, decision.work), loop)
+    if is_block:
+        head = _specification(plan, [decision]) if region.is_fortran else ()
+        opening = spell.open_block(lines(*head, opening), editor.may_follow_directive(span))
+        closing = spell.close_block(closing)
+    edits = [editor.before(span, printed(opening, language)), *editor.indent(span, shift)]
+    if not copy:
+        clause = _with_condition(plan, decision.test, replace(editor, reserved=len(shift)))
+        if clause.start == span.source.line_start(clause.start):
+            clause = replace(clause, text=shifted(clause.text, shift))
+        edits[1:] = [clause, *(e for e in edits[1:] if not clause.start <= e.start < clause.end)]
+    if closing:
+        text = common.under(plan.conditionals, printed(closing, language), untouched)
+        edits.append(editor.after(span, text))
+    return edits
 
 
-def _names(plan: Guard) -> _Names:
-    source = plan.region.construct.span.source
-    trips: dict[Trips, str] = {}
-    weighs = plan.region.project.options.min_compute is None
-    lead = "" if plan.region.construct.is_kernel else "loop_"
-    for each in plan.work.trips(*([plan.width, plan.moved] if weighs else [])):
-        trips[each] = fresh_name(source, f"{lead}trips_{stem_of(each.index)}", trips.values())
-    decision, work = (fresh_name(source, lead + each) for each in (DECISION, "work"))
-    moved = fresh_name(source, f"{lead}bytes") if weighs else None
-    return _Names(decision, work, moved, trips, plan.shim == ANY_RANK_SHIM)
+def declarations_for(plans: Sequence[Guard]) -> list[Edit]:
+    """What the guards of one Fortran procedure need in it, if they have no block."""
+    if not (plans := [each for each in plans if not needs_block(each)]):
+        return []
+    use, declarations = map(printed, _specification(plans[0], [*map(decision_for, plans)]))
+    region = plans[0].region
+    return Editor(region.project).need_declaration(
+        region.function, declarations, filter(None, [use])
+    )
 
 
-def _template(plan: Guard) -> Template:
-    return Template(f"offload_guard/{plan.region.function.language}")
+def needs_block(plan: Guard) -> bool:
+    """Whether the guard has a scope of its own."""
+    construct, function = plan.region.construct, plan.region.function
+    around, has_variables = [*function.ancestors(construct)], bool(decision_for(plan).statements)
+    if not plan.region.is_fortran:
+        bare = takewhile(lambda each: not (isinstance(each, Block) and each.delimited), around)
+        return has_variables or any(isinstance(each, Branch) for each in bare)  # a dangling `else`
+    try:
+        end_of_specification(scope_of(plan.region.project, function).unit)
+    except Refusal:
+        return True
+    is_shared = any(isinstance(each, Construct) and "data" not in each.words for each in around)
+    is_conditional = bool(plan.conditionals) or construct.arms != function.body.arms
+    return is_conditional or plan.any_rank or (has_variables and is_shared)
 
 
-def _opening(plan: Guard, names: _Names, follows_directive: bool = False) -> str:
-    def pays(width: str) -> str:
-        test = device_pays(
-            plan.region.project,
-            names.work,
-            names.moved or "",
-            language=plan.region.function.language,
-            width=width,
-            falls_back=bool(plan.obstacle),
-        )
-        return printed(test)
-
-    return _template(plan).opening(plan, names, pays, verbatim, follows_directive)
-
-
-def _closing(plan: Guard, names: _Names, loop: str) -> str:
-    least = min(plan.region.project.options.min_parallel, LARGEST)
-
-    def operand(expression: Expr) -> str:
-        return verbatim(enclosed(expression, plan.region.function.language))
-
-    lines = _template(plan).closing(plan.copy, names, loop, least, verbatim, operand)
-    return common.under(plan.conditionals, lines, untouched)
+def _specification(plan: Guard, decisions: Sequence[Decision]) -> tuple[Piece, Piece]:
+    """The `use` lines, and the declarations."""
+    code = [(each.statements, each.test, each.work) for each in decisions]
+    called = sorted({each.name for each in found(Call, *code)})
+    by_type: dict[Piece, list[Variable]] = {}
+    for each in dict.fromkeys(found(Variable, *code)):
+        by_type.setdefault(each.type, []).append(each)
+    modules: dict[str, list[str]] = {}
+    for name in called:
+        is_for_data = plan.any_rank and name.endswith(("_size", "_on_device"))
+        modules.setdefault("s2s_offload" if is_for_data else "s2s_device_guard", []).append(name)
+    uses = lines(*(_FORTRAN.use(*each) for each in modules.items()))
+    return uses, lines(*(_FORTRAN.declare(*each) for each in by_type.items()))
 
 
-def _with_condition(plan: Guard, names: _Names, editor: Editor) -> Edit:
-    construct = plan.region.construct
+def _host_clauses(plan: Guard, copy: HostCopy, work: Piece) -> Iterator[Piece]:
+    language, least = plan.region.function.language, plan.region.project.options.min_parallel
+    yield from ["simd"] * copy.simd
+    yield from (Verbatim(each.text) for each in copy.clauses)
+    if copy.snapshots:
+        yield call("firstprivate", *map(Verbatim, copy.snapshots))
+    is_enough = not least or (plan.work.operations.constant or 0) >= least
+    tests = [] if is_enough else [reaches(work, least, language)]
+    tests += (quoted(each, language) for each in copy.conditions)
+    tests += (infix(">", quoted(each, language), 1) for each in copy.limits)
+    if tests:
+        yield _if("parallel" * copy.simd, infix("&&", *tests))
+    if copy.simd_condition:
+        yield _if("simd", Verbatim(copy.simd_condition.text))
+
+
+def _if(leaf: str, test: Piece) -> Piece:
+    return Idioms("editing").condition(leaf, test)
+
+
+def _with_condition(plan: Guard, test: Piece, editor: Editor) -> Edit:
+    construct, language = plan.region.construct, plan.region.function.language
     if own := plan.condition:
-        test = verbatim(own.text.partition(":" if own.modifiers else "(")[2][:-1].strip())
-        return editor.replace_clause(
-            construct, own, _template(plan).condition(construct, names, test)
-        )
-    return editor.add_clause(construct, _template(plan).condition(construct, names))
+        text = own.text.partition(":" if own.modifiers else "(")[2][:-1].strip()
+        test = infix("&&", test, operand(f"({text})", language))
+    clause = printed(_if("target" * construct.is_kernel, test), language)
+    return (
+        editor.replace_clause(construct, own, clause)
+        if own
+        else editor.add_clause(construct, clause)
+    )
 
 
 def _copy_of_loop(plan: Guard, loop: Span, shift: str) -> str:

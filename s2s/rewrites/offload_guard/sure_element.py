@@ -40,7 +40,7 @@ from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of
 from s2s.analysis.values import address_at, value_at
-from s2s.emit.templating import Template
+from s2s.emit.code import Idioms, printed
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.region import TargetRegion, plain
 
@@ -195,7 +195,8 @@ class SureElements:
             return value
         language = self._region.function.language
         is_unsigned = "unsigned" in index.type.qualifiers
-        text = Template(f"offload_guard/{language}").widened(enclosed(value, language), is_unsigned)
+        spell, is_number = Idioms(f"offload_guard/{language}"), value.text.isdigit()
+        text = printed(spell.widened(enclosed(value, language), is_number, is_unsigned))
         return Constant(None, text=text, type=index.type)
 
     def _is_fuller_at_the_end(self, loop: Loop, inner: Sequence[Loop]) -> bool:

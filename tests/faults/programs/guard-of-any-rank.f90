@@ -1,7 +1,7 @@
 ! passes: workshare,offload-guard
 ! options: --offload --min-compute 50
 ! expect: applied
-! has: use s2s_offload\n
+! has: use s2s_offload,
 program main
   implicit none
   real :: a(2, 2, 2, 2, 2, 2, 2, 2), b(2, 2, 2, 2, 2, 2, 2, 2), c(9)

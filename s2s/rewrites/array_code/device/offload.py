@@ -10,7 +10,7 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Joined, Piece, Variable, Verbatim, call, changed, grouped, lines
+from s2s.emit.code import Piece, Variable, Verbatim, call, changed, infix, lines
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
@@ -34,7 +34,7 @@ from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged
 from s2s.rewrites.array_code.site import Site
-from s2s.rewrites.array_code.spelling import branch, clause, listed, show
+from s2s.rewrites.array_code.spelling import branch, clause, show
 from s2s.rewrites.array_code.steps import (
     Allocate,
     Choice,
@@ -160,12 +160,12 @@ class _Offloading:
         ]
         moves = [device.bytes(each.argument, each.bits, each.direction) for each in mapped]
         launches = sum(not isinstance(s, Allocate | Free) for s in arranged(steps, on_device=True))
-        work, moved = (grouped(Joined(listed(each, " + ").parts, False)) for each in (terms, moves))
+        work, moved = (infix("+", *each) for each in (terms, moves))
         return device_pays(self.site.project, work, moved, kernels=launches)
 
     def _for_the_shim(self, operands: Sequence[Mapped]) -> list[Mapped]:
         any_rank = any((each.symbol.rank or 0) > MOST_RANK for each in operands)
-        self.shims = {ANY_RANK_SHIM, "s2s_overlap.f90"} if any_rank else {SHIMS["fortran"]}
+        self.shims = {SHIMS["fortran"], *[ANY_RANK_SHIM, "s2s_overlap.f90"] * any_rank}
         self._imports.append(device.imports(any_rank))
         return [
             replace(e, argument=e.item if any_rank else device.described(e.item, e.symbol.rank))
