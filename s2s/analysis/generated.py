@@ -9,7 +9,16 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from s2s.analysis.model import Construct, Expr, Function, FunctionName, Name, Statement, Variable
+from s2s.analysis.model import (
+    Construct,
+    Expr,
+    Function,
+    FunctionName,
+    Name,
+    Statement,
+    Unknown,
+    Variable,
+)
 from s2s.parsers.source import SourceFile
 
 PREFIX = "s2s_"
@@ -30,10 +39,17 @@ def is_generated(node: Variable | Function | Expr | Construct | str, stem: str =
         mark = _MARK.search(source.text, source.line_start(max(line - 1, 0)), line)
         return bool(mark and stem in mark[0].lower())
     if isinstance(node, Expr):
-        names = (each for each in node.walk() if isinstance(each, Name | FunctionName))
-        named = (each.variable.name if isinstance(each, Name) else each.name for each in names)
-        return any(is_generated(each, stem) for each in named)
+        return any(is_generated(each, stem) for each in map(_name_of, node.walk()))
     return (node if isinstance(node, str) else node.name).lower().startswith(PREFIX + stem)
+
+
+def _name_of(node: Expr) -> str:
+    match node:
+        case Name():
+            return node.variable.name
+        case FunctionName():
+            return node.name
+    return node.text if isinstance(node, Unknown) else ""  # such as a call of a shim's function
 
 
 def uses_generated(statement: Statement, stem: str = "") -> bool:
