@@ -6,7 +6,6 @@ drop it. One that cannot be made raises Refusal.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,13 +19,12 @@ from s2s.emit import c, common, fortran
 from s2s.emit.directives import ClauseChanges, require_written_out
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, verbatim
-from s2s.emit.layout.text import CLOSE, OPEN, unmarked
+from s2s.emit.layout.fortran import cased
+from s2s.emit.layout.text import unmarked
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.fortran.units import ScopingUnit
 from s2s.parsers.source import SourceFile, Span
-
-_USE = re.compile(r"\s*use\s", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -186,7 +184,7 @@ class Editor:
 
     def merged(self, edits: Sequence[Edit]) -> list[Edit]:
         """Each edit once, as each includer of a header asks for the same; `use` lines first."""
-        edits = sorted(dict.fromkeys(edits), key=lambda each: not _USE.match(each.text))
+        edits = sorted(dict.fromkeys(edits), key=lambda each: not each.is_import)
         for before, after in pairwise(sorted(edits, key=lambda e: (e.path, e.start, e.end))):
             source = self.project.read(after.path)
             if source and before.path == after.path and after.start < before.end:
@@ -216,9 +214,7 @@ class Editor:
                 return []
             source, style = span.source, self.style(span)
             assert isinstance(style, FortranStyle)
-            pieces = re.split(f"({OPEN}.*?{CLOSE})", text)
-            is_upper = clause.text[0].isupper()
-            text = unmarked("".join(e.upper() if is_upper and OPEN not in e else e for e in pieces))
+            text = cased(text, clause.text[0].isupper(), style.macros)
             growth[span.line] += len(text) - len(span.text)
             line = source.text[source.line_start(span.start) : source.line_end(span.start)].rstrip()
             if len(line) + growth[span.line] > style.limit or len(line) > style.limit:

@@ -18,6 +18,7 @@ class Edit:
     start: int
     end: int
     text: str  # with the file's own line ends
+    is_import: bool = False  # a `use` line, which goes before other insertions at its offset
 
 
 def spliced(span: Span, edits: Iterable[Edit]) -> str:

@@ -97,9 +97,9 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
 
 def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
     style, lines = inner_style(project, unit), dict.fromkeys(uses)
-    if not unit.headers:
-        return [style.insert_before(_first(unit), use) for use in lines]
-    return [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
+    edits = [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
+    edits = edits or [style.insert_before(_first(unit), use) for use in lines]
+    return [replace(each, is_import=True) for each in edits]
 
 
 def with_declarations(project: Project, unit: ScopingUnit, lines: str) -> list[Edit]:

@@ -29,6 +29,11 @@ module s2s_device_guard
       type(c_ptr), value :: library
       character(kind=c_char), intent(in) :: name(*)
     end function
+    type(c_ptr) function memcpy(to, from, bytes) bind(c)
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: bytes
+    end function
   end interface
 
 contains
@@ -189,17 +194,25 @@ contains
 
   ! c_loc takes nothing polymorphic. A pointer starts with its address, which is checked here.
   recursive integer(c_intptr_t) function address(x)
-    class(*), intent(in), target :: x
+    class(*), target :: x
     type :: holder
       class(*), pointer :: it
     end type
-    type(holder) :: held
+    type(holder), target :: held
     integer(c_int), target :: known
     held%it => known
-    if (transfer(held, address) /= transfer(c_loc(known), address)) &
+    if (word_at(c_loc(held)) /= transfer(c_loc(known), address)) &
       error stop "s2s: the guards cannot find addresses with this compiler"
     held%it => x
-    address = transfer(held, address)
+    address = word_at(c_loc(held))
+  end function
+
+  ! flang -pedantic warns of `transfer` from a pointer, and the optimiser may move a plain read.
+  recursive integer(c_intptr_t) function word_at(place)
+    type(c_ptr), value :: place
+    integer(c_intptr_t), target :: word
+    place = memcpy(c_loc(word), place, c_sizeof(word))
+    word_at = word
   end function
 
   recursive logical function is_mapped(at, device)

@@ -3,6 +3,9 @@
    A buffer is host memory with device memory associated to it, so a kernel finds it through an
    ordinary map clause, on the device or after falling back to the host. Where the kernel runs on
    the device, the host's pages are never touched. Buffers are kept for later launches. */
+#undef teams
+#undef threads
+#undef slots
 #undef _POSIX_C_SOURCE
 #define _POSIX_C_SOURCE 200112L
 #include <stdint.h>
@@ -49,12 +52,15 @@ static int is_accelerator(int device) {
 #endif
 }
 
-static int clamp(double value, int most) {
+/* How many of `slots` each of `among` gets; no more than it takes to cover `trips`. */
+static int share(double slots, long trips, int among, int most) {
+  double value = slots / among, enough = ((double)trips - 1) / among + 1;
+  if (trips != S2S_SPILL_ANY && enough < value) value = enough;
   return value < 1 ? 1 : value > most ? most : (int)value;
 }
 
 /* Fill in what the program leaves open, so that the buffer stays within its budget. */
-static void choose_shape(s2s_spill_buffer *launch, long bytes, int least_threads) {
+static void choose_shape(s2s_spill_buffer *launch, long bytes, long trips, int least_threads) {
   const char *setting = getenv("S2S_SPILL_MIB");
   double mib = setting && atof(setting) > 0 ? atof(setting) : (double)DEFAULT_MIB;
   double slots = mib * 1024 * 1024 / (double)bytes;
@@ -67,10 +73,10 @@ static void choose_shape(s2s_spill_buffer *launch, long bytes, int least_threads
   if (omp_get_teams_thread_limit() > 0) threads = omp_get_teams_thread_limit();
 #endif
   if (launch->threads == S2S_SPILL_ANY) {
-    launch->threads = clamp(slots / s2s_spill_max(1, launch->teams), threads);
+    launch->threads = share(slots, trips, s2s_spill_max(1, launch->teams), threads);
     if (launch->threads < least_threads) launch->threads = least_threads;
   }
-  if (launch->teams == S2S_SPILL_ANY) launch->teams = clamp(slots / launch->threads, teams);
+  if (launch->teams == S2S_SPILL_ANY) launch->teams = share(slots, trips, launch->threads, teams);
 }
 
 static void discard_memory(s2s_spill_buffer *buffer) {
@@ -126,10 +132,10 @@ long s2s_spill_bytes(long elements, long element_size) {
   return ((long)(bytes < TOO_LARGE ? bytes : TOO_LARGE) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-s2s_spill_buffer *s2s_spill_acquire(const char *kernel, long bytes, int teams, int threads,
-                                    int least_threads, int device) {
+s2s_spill_buffer *s2s_spill_reserve(const char *kernel, long bytes, long trips, int teams,
+                                    int threads, int least_threads, int device) {
   s2s_spill_buffer launch = {.teams = teams, .threads = threads, .device = device};
-  choose_shape(&launch, bytes, least_threads);
+  choose_shape(&launch, bytes, trips, least_threads);
   if (launch.teams < 1 || launch.threads < 1) {
     fprintf(stderr, "s2s: %s: the numbers of teams and threads must be positive\n", kernel);
     exit(EXIT_FAILURE);
@@ -147,6 +153,19 @@ s2s_spill_buffer *s2s_spill_acquire(const char *kernel, long bytes, int teams, i
   buffer->next = buffer->host;
   return buffer;
 }
+
+s2s_spill_buffer *s2s_spill_open(const char *kernel, long bytes, long trips) {
+  return s2s_spill_reserve(kernel, bytes, trips, S2S_SPILL_ANY, S2S_SPILL_ANY, 1, S2S_SPILL_ANY);
+}
+
+s2s_spill_buffer *s2s_spill_acquire(const char *kernel, long bytes, int teams, int threads,
+                                    int least_threads, int device) {
+  return s2s_spill_reserve(kernel, bytes, S2S_SPILL_ANY, teams, threads, least_threads, device);
+}
+
+int s2s_spill_teams(const s2s_spill_buffer *buffer) { return buffer->teams; }
+int s2s_spill_threads(const s2s_spill_buffer *buffer) { return buffer->threads; }
+long s2s_spill_slots(const s2s_spill_buffer *buffer) { return buffer->slots; }
 
 char *s2s_spill_take(s2s_spill_buffer *buffer, long bytes) {
   char *part = buffer->next;

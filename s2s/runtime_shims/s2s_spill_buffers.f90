@@ -27,6 +27,7 @@ module s2s_spill_buffers
     integer :: teams = 0, threads = 0  ! the launch must stay within these
     integer(long) :: slots = 0, capacity = 0
     type(c_ptr), allocatable :: parts(:)  ! one for each array
+    integer(long), allocatable :: shapes(:, :)  ! of each, as elements by slots
     integer(c_int) :: device = 0
     logical :: in_use = .false.
     integer(c_int8_t), pointer, contiguous :: bytes(:) => null()
@@ -109,23 +110,27 @@ contains
   end function
 
   ! A buffer on `device` that no other launch holds. For each thread it has `elements(i)` values
-  ! of `bits(i)` bits. `least_threads` is the largest num_threads clause. `aliases` is given if
-  ! the kernel names its slots with `associate` or a pointer: how many lanes of a thread do so.
+  ! of `bits(i)` bits, where one width may stand for all. `least_threads` is the largest
+  ! num_threads clause. `aliases` is given if the kernel names its slots with `associate` or a
+  ! pointer: how many lanes of a thread do so. It has no more slots than a loop of `trips` can use.
   recursive function s2s_spill_acquire(kernel, elements, bits, teams, threads, least_threads, &
-      device, aliases) result(buffer)
+      device, aliases, trips) result(buffer)
     character(*), intent(in) :: kernel
     integer(long), intent(in) :: elements(:)
     integer, intent(in) :: bits(:)
     integer, intent(in), optional :: teams, threads, least_threads, device, aliases
+    class(*), intent(in), optional :: trips  ! an integer of any kind
     type(s2s_spill_buffer), pointer :: buffer
     real(double) :: bytes
-    integer(long) :: offset
+    integer(long) :: offset, counts(size(elements)), widths(size(elements))
     integer :: chosen, i
 
     chosen = 0
     !$ chosen = omp_get_default_device()
     buffer => claim(int(or_else(device, chosen), c_int))
-    bytes = max(1.0_double, sum(real(elements, double)*real(bits/8, double)))
+    counts = max(elements, 1_long)
+    widths = [(int(bits(min(i, size(bits)))/8, long), i = 1, size(counts))]
+    bytes = max(1.0_double, sum(real(counts, double)*real(widths, double)))
     if (min(or_else(teams, 1), or_else(threads, 1)) < 1) then
       write (error_unit, '(3a)') 's2s: ', kernel, &
         ': the numbers of teams and threads must be positive'
@@ -136,16 +141,17 @@ contains
     if (has_static_locals .and. present(aliases)) then
       call serialise(buffer, kernel, max(aliases, or_else(least_threads, 1)))
     end if
-    call choose_shape(buffer, bytes, or_else(least_threads, 1))
+    call choose_shape(buffer, bytes, most_trips(trips), or_else(least_threads, 1))
     buffer%slots = int(buffer%teams, long)*buffer%threads
     bytes = bytes*real(buffer%slots, double) + real(alignment*(size(elements) + 1), double)
     if (real(buffer%capacity, double) < bytes) call grow(buffer, kernel, bytes)
-    if (allocated(buffer%parts)) deallocate (buffer%parts)
-    allocate (buffer%parts(size(elements)))
+    if (allocated(buffer%parts)) deallocate (buffer%parts, buffer%shapes)
+    allocate (buffer%parts(size(elements)), buffer%shapes(2, size(elements)))
     offset = 0
     do i = 1, size(elements)
       buffer%parts(i) = c_loc(buffer%bytes(offset + 1))
-      offset = offset + (elements(i)*(bits(i)/8)*buffer%slots/alignment + 1)*alignment
+      buffer%shapes(:, i) = [counts(i), buffer%slots]
+      offset = offset + (counts(i)*widths(i)*buffer%slots/alignment + 1)*alignment
     end do
   end function
 
@@ -166,6 +172,18 @@ contains
     integer, intent(in) :: otherwise
     or_else = otherwise
     if (present(given)) or_else = given
+  end function
+
+  recursive real(double) function most_trips(trips)
+    class(*), intent(in), optional :: trips
+    most_trips = 2.0_double**62
+    if (.not. present(trips)) return
+    select type (trips)
+    type is (integer(c_int))
+      most_trips = real(trips, double)
+    type is (integer(long))
+      most_trips = real(trips, double)
+    end select
   end function
 
   recursive logical function is_accelerator(device)
@@ -222,9 +240,9 @@ contains
   end subroutine
 
   ! Fill in what the program leaves open, so that the buffer stays within its budget.
-  recursive subroutine choose_shape(buffer, bytes, least_threads)
+  recursive subroutine choose_shape(buffer, bytes, trips, least_threads)
     type(s2s_spill_buffer), intent(inout) :: buffer
-    real(double), intent(in) :: bytes
+    real(double), intent(in) :: bytes, trips
     integer, intent(in) :: least_threads
     real(double) :: slots
     integer :: teams, threads
@@ -240,15 +258,18 @@ contains
     !$ if (omp_get_max_teams() > 0) teams = omp_get_max_teams()
     !$ if (omp_get_teams_thread_limit() > 0) threads = omp_get_teams_thread_limit()
     if (buffer%threads < 1) then
-      buffer%threads = max(least_threads, share(slots, max(1, buffer%teams), threads))
+      buffer%threads = max(least_threads, share(slots, trips, max(1, buffer%teams), threads))
     end if
-    if (buffer%teams < 1) buffer%teams = share(slots, buffer%threads, teams)
+    if (buffer%teams < 1) buffer%teams = share(slots, trips, buffer%threads, teams)
   end subroutine
 
-  recursive integer function share(slots, among, most)
-    real(double), intent(in) :: slots
+  ! How many of `slots` each of `among` gets; no more than it takes to cover `trips`.
+  recursive integer function share(slots, trips, among, most)
+    real(double), intent(in) :: slots, trips
     integer, intent(in) :: among, most
-    share = max(1, int(min(slots/real(among, double), real(most, double))))
+    real(double) :: each
+    each = min(slots, trips + real(among - 1, double))/real(among, double)
+    share = int(max(1.0_double, min(each, real(most, double))))
   end function
 
   recursive real(double) function budget()

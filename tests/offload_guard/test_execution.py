@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from s2s.analysis.cost_profile import Profile
 from s2s.driver.verify.traffic import traffic_in
 from tests.support.gomp_device import gomp_device
 from tests.support.rewriting import ROOT, rewrite, write_tree
@@ -20,6 +21,7 @@ from tests.support.toolchains import (
     build,
     call,
     execute,
+    require,
 )
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -124,3 +126,28 @@ int main() {
     shims = f"-I{ROOT}/s2s/runtime_shims"
     call([*GCC, "-Wall", "-Werror", shims, "-xc++", "main.C", "-o", "program"], tmp_path)
     execute(tmp_path / "program", **gomp_device())
+
+
+def test_the_shims_know_the_default_profile(tmp_path):
+    it, width, moved = Profile(), 100, 10**7
+    gain = it.host_operation_ns - it.device_operation_ns - it.device_thread_operation_ns / width
+    even = round((it.launch_ns + moved * it.byte_ns) / gain)
+    in_c = "".join(
+        f"putchar('0' + s2s_device_pays({even + e}, {width}, {moved}));" for e in (-1, 1)
+    )
+    in_fortran = ", ".join(f"s2s_pays({even + e}d0, {width}d0, {moved}d0)" for e in (-1, 1))
+    shims = ROOT / "s2s/runtime_shims"
+    files = {
+        "a.c": f'#include "{shims}/s2s_offload.h"\n#include <stdio.h>\nint main() {{ {in_c} }}\n',
+        "a.f90": f"use s2s_device_guard\nprint '(2l1)', {in_fortran}\nend\n",
+        "shim.f90": (shims / "s2s_device_guard.f90").read_text(),
+    }
+    tree = write_tree(tmp_path / "src", files)
+    assert execute(build(GCC, tree, ["a.c"])).stdout == "01"
+    assert execute(build(GFORTRAN, tree, ["shim.f90", "a.f90"])).stdout == "FT\n"
+
+
+def test_flang_has_no_warning_for_any_shim(tmp_path):
+    shims = sorted((ROOT / "s2s/runtime_shims").glob("*.f90"))
+    require("flang-22")
+    call(["flang-22", "-fopenmp", "-pedantic", "-Werror", "-fsyntax-only", *shims], tmp_path)

@@ -198,3 +198,40 @@ def test_static_locals_never_mix_up_the_copies(statement, clause, flag, prints, 
     done = subprocess.run([program], env={"OMP_NUM_THREADS": "3"}, capture_output=True, text=True)
     assert ("SP101" in result.codes, done.stdout) == (True, prints)
     assert says in done.stderr
+
+
+FEW_TRIPS = {
+    "main.c": """\
+#include <omp.h>
+#include <stdio.h>
+int main(int n, char **words) {
+  int most = 0;
+#pragma omp target teams distribute parallel for reduction(max: most)
+  for (int i = 1; i < n + 3; i++) {
+    int work[99999];
+    work[i] = omp_get_num_teams() * omp_get_num_threads();
+    most = work[i];
+  }
+  printf("%d", most);
+}
+""",
+    "main.f90": """\
+use omp_lib
+integer :: work(99999)
+n = command_argument_count() + 2
+most = 0
+!$omp target teams distribute parallel do private(work) reduction(max: most)
+do i = 0, n
+  work(i + 1) = omp_get_num_teams() * omp_get_num_threads()
+  most = work(i + 1)
+end do
+print '(i0)', most
+end
+""",
+}
+
+
+@pytest.mark.parametrize(("name", "compiler"), [("main.c", GCC), ("main.f90", GFORTRAN)])
+def test_a_short_loop_gets_no_more_slots_than_it_has_trips(name, compiler, tmp_path):
+    tree = rewrite(FEW_TRIPS[name], name, passes="spill-private").write(tmp_path / "out")
+    assert output(build(compiler, tree, [name]), 7).strip() == "3"

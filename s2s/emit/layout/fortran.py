@@ -171,7 +171,7 @@ class FortranStyle:
             in_column_1 = self.form == "fixed" and re.match(r"!\w+\$", plain)
             return [plain if in_column_1 else self._left_margin() + indent + plain]
         upper = self.upper_directives if directive else self.upper
-        text = _cased(line.text, upper, self.macros)[lead.end() :]
+        text = cased(line.text, upper, self.macros)[lead.end() :]
         if directive:
             margins = self._directive_margins(indent, directive)
         else:
@@ -190,7 +190,7 @@ class FortranStyle:
             first = (lead and f"{lead} ").ljust(len(indent)) if is_free else f"     &{indent}"
             margins = replace(margins, first=first)
         mark = " &" if end and is_free else ""
-        code = _cased(text, self.upper, self.macros).strip(" ")
+        code = cased(text, self.upper, self.macros).strip(" ")
         *lines, last = continued(code, margins, self.limit - len(mark), self.form)
         if end:
             last = last.ljust(min(int(end[0]), self.limit - 1) - 1) + mark
@@ -219,12 +219,12 @@ class FortranStyle:
         return Margins(f"{first} ".ljust(len(indent)) if first else indent, later, later + "&")
 
 
-def _cased(text: str, upper: bool, macros: frozenset[str]) -> str:
+def cased(text: str, upper: bool, macros: frozenset[str]) -> str:
     clashing = macros & _OWN_WORDS
     if not (upper or clashing):
         return unmarked(text)
 
-    def cased(word: re.Match[str]) -> str:
+    def changed(word: re.Match[str]) -> str:
         is_raised = (upper or word[0] in clashing) and word[0].upper() not in macros
         return word[0].upper() if is_raised else word[0]
 
@@ -236,7 +236,7 @@ def _cased(text: str, upper: bool, macros: frozenset[str]) -> str:
         if piece == "!" and match.start() > 0:
             return unmarked("".join(pieces) + text[match.start() :])
         is_kept = depth or piece[0] in "'\"" or not piece.isascii()
-        pieces.append(piece if is_kept else re.sub(r"\w+", cased, piece))
+        pieces.append(piece if is_kept else re.sub(r"\w+", changed, piece))
     return unmarked("".join(pieces))
 
 

@@ -36,7 +36,7 @@ Chain = tuple[CallSite, ...]  # from the kernel down
 _MOST_CHAINS = 512
 _TOTAL = ("+", "-", "*", "<", "<=", ">", ">=", "==", "!=", "?:", "|", "^", "~", "!")
 _POWERS = ("<<", ">>", "**")
-_INTRINSICS = ("max", "min", "abs", "int", "merge", "mod", "modulo", "size", "lbound", "ubound")
+INTRINSICS = ("max", "min", "abs", "int", "merge", "mod", "modulo", "size", "lbound", "ubound")
 _CALLED_BY_TEMPLATE = ("int", "max", "storage_size")
 
 
@@ -91,16 +91,21 @@ class EarlyValues:
     _of_callees: set[Expr] = field(default_factory=set)  # globals, which no clause copies for them
 
     def of(self, expression: Expr, statement: Statement, chain: Chain = ()) -> str:
-        return self._value(expression, statement, chain).text
+        return self.value(expression, statement, chain).text
 
     def extent(self, dimension: Dimension, statement: Statement, chain: Chain) -> str:
         if not (end := dimension.extent or dimension.upper):
             raise Refusal("an extent is not declared")
-        upper = self._value(end, statement, chain)
-        lower = self._value(dimension.lower, statement, chain) if dimension.lower else None
-        if not lower or lower.text == "1":
-            return upper.text
-        return self._made("+", self._made("-", upper, lower), number(1)).text
+        upper = self.value(end, statement, chain)
+        lower = self.value(dimension.lower, statement, chain) if dimension.lower else None
+        return self.distance(lower, upper, inclusive=True) if lower else upper.text
+
+    def distance(self, first: Expr, last: Expr, inclusive: bool) -> str:
+        """How many numbers lie from one to the other."""
+        if not first.text.isdecimal() or first.text != str(int(first.text)):
+            return self._made("+", self._made("-", last, first), number(int(inclusive))).text
+        offset = inclusive - int(first.text)
+        return self._made("-" if offset < 0 else "+", last, number(abs(offset))).text
 
     def spelled(self, text: str, function: Function) -> str | None:
         """None if the text cannot have the meaning here that it has in `function`."""
@@ -135,7 +140,7 @@ class EarlyValues:
     def _made(self, operator: str, *operands: Expr) -> Expr:
         return operation(operator, operands, self._language)
 
-    def _value(self, expression: Expr, statement: Statement, chain: Chain) -> Expr:
+    def value(self, expression: Expr, statement: Statement, chain: Chain = ()) -> Expr:
         value = self._safe(value_at(expression, statement, self._point, chain))
         self.frozen |= value.expanded
         self.variables |= value.variables
@@ -173,7 +178,7 @@ class EarlyValues:
         return rebuilt(node, operands, self._language)
 
     def _call(self, call: Call) -> Expr:
-        if not is_intrinsic(call) or call.name not in _INTRINSICS:
+        if not is_intrinsic(call) or call.name not in INTRINSICS:
             raise Refusal(f"it needs the call `{call.text}`")
         first, *rest = call.arguments
         if is_inquiry(call):

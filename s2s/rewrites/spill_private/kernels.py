@@ -10,13 +10,14 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import constructs_around
 from s2s.analysis.model import Construct, Declaration, Member, Range, Variable
 from s2s.emit import common
+from s2s.emit.code import Idioms, Piece, lines, printed
 from s2s.emit.directives import ClauseChanges
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
-from s2s.emit.templating import Template
-from s2s.parsers.source import Span
+from s2s.parsers.source import Language, Span
 from s2s.rewrites.call_chain.c.arrays import type_name
+from s2s.rewrites.spill_private import buffer_code
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.early_values import hidden_intrinsics
 from s2s.rewrites.spill_private.parts import (
@@ -25,7 +26,6 @@ from s2s.rewrites.spill_private.parts import (
     clause,
     limit_lanes,
     safe_lengths,
-    slot,
     spell_in,
 )
 from s2s.rewrites.spill_private.plan import SpillPlan
@@ -46,8 +46,12 @@ class KernelRewrite:
     editor: Editor
 
     @property
-    def _spell(self) -> Template:
-        return spell_in(self.kernel.function.language)
+    def _spell(self) -> Idioms:
+        return spell_in(self._language)
+
+    @property
+    def _language(self) -> Language:
+        return self.kernel.function.language
 
     @property
     def kernel(self) -> Kernel:
@@ -56,41 +60,38 @@ class KernelRewrite:
     def edits(self) -> Iterator[Edit]:
         launch, editor, span = self.plan.launch, self.editor, self.kernel.construct.span
         early = [launch.early, *(each.early for each in self.parts)]
-        in_fortran = self.kernel.function.language == "fortran"
-        before = self._spell.before(
-            launch=launch,
-            arrays=list(self.parts.values()),
-            names=self.names,
-            reading=self._reading_clauses(),
-            uses=list(dict.fromkeys(use for each in early for use in each.uses)),
-            hidden=hidden_intrinsics(early) if in_fortran else [],
-            follows_directive=editor.may_follow_directive(span),
-        )
-        yield editor.above(span, before)
+        given = (launch, [*self.parts.values()], self.names, self._reading_clauses())
+        if self._language == "c":
+            before, after = buffer_code.around_c(*given)
+        else:
+            uses = list(dict.fromkeys(use for each in early for use in each.uses))
+            before, after = buffer_code.around_fortran(*given, uses, hidden_intrinsics(early))
+            before = lines("continue" * editor.may_follow_directive(span), before)
+        yield editor.above(span, self._text(before))
         for construct, change in self._changes().items():
             yield from editor.change_directive(construct, change)
         yield from self._undeclared()
         yield from self._private_copies()
-        yield editor.after(span, self._spell.after(launch, [*self.parts.values()], self.names))
+        yield editor.after(span, self._text(after))
 
     def relocations(self) -> dict[Variable, str]:
         """The new addresses of the C arrays that the kernel itself declares."""
         return {
-            spill.local.variable: self._spell.untyped(self._address(spill))
+            spill.local.variable: self._text(self._spell.untyped(self._address(spill)))
             for spill in self.parts
             if spill.local.owner == self.kernel and not is_replaced(spill.local)
         }
 
-    def _address(self, spill: Spill) -> str:
+    def _text(self, code: Piece) -> str:
+        return printed(code, self._language)
+
+    def _address(self, spill: Spill) -> Piece:
         part, (position,) = self.parts[spill], spill.positions.values()
-        return self._spell.in_kernel(part, slot(position, part, self.names))
+        number = buffer_code.slot(position, part, self.names)
+        return buffer_code.in_kernel(part, number, self._language)
 
     def _scalars(self) -> list[str]:
-        """The generated scalars that the kernel may read."""
-        launch = self.plan.launch
-        found = [each.size for each in self.parts.values()]
-        found += [] if launch.teams else [self.names.teams]
-        return found + ([self.names.threads] if launch.teams_construct or launch.limits else [])
+        return buffer_code.scalars(self.plan.launch, [*self.parts.values()], self.names)
 
     def _changes(self) -> dict[Construct, ClauseChanges]:
         launch, target, names = self.plan.launch, self.kernel.construct, self.names
@@ -100,10 +101,10 @@ class KernelRewrite:
         for construct, name in launch.limits:
             changes[construct].added.append(clause(name, names.threads))
         parts = list(self.parts.values())
-        changes[target].added.append(self._spell.kernel_clauses(launch, parts, names))
+        changes[target].added.append(self._text(buffer_code.kernel_clauses(launch, parts, names)))
         if launch.is_deferred and self.kernel.function.language == "fortran":
             changes[target].dropped.add("nowait")
-        if target.named("defaultmap"):
+        if target.named("defaultmap") and self._scalars():
             changes[target].added.append(clause("map", *self._scalars(), modifiers=("to",)))
         for spill in self.parts:
             if isinstance(spill.local.statement, Construct):
@@ -143,7 +144,7 @@ class KernelRewrite:
                 yield self.editor.replace(statement.span, text if kept else "")
 
     def _private_copies(self) -> list[Edit]:
-        copies: dict[CopyScope, list[tuple[BufferPart, str, str | None]]] = defaultdict(list)
+        copies: dict[CopyScope, list[tuple[BufferPart, Piece, str | None]]] = defaultdict(list)
         editor, opening, uses, closing = self.editor, list[Edit](), list[Edit](), list[Edit]()
         for spill, part in self.parts.items():
             if is_replaced(local := spill.local):
@@ -151,17 +152,18 @@ class KernelRewrite:
                 alias = type_name(local.function, local.variable) if own else None
                 copies[scope_of_copy(local)].append((part, self._address(spill), alias))
         for scope in sorted(copies, key=lambda each: each.start):
-            body, text = scope.body, self._spell.open_copies(copies[scope])
+            body, text = scope.body, self._text(self._spell.open_copies(copies[scope]))
             like = (body.statements[0] if body.statements else body).span
             if self.kernel.function.language == "fortran":
                 start, end = (Span(like.source, at, at) for at in (scope.start, scope.end))
                 opening.append(editor.after(start, text, like))
-                closing.insert(0, editor.before(end, self._spell.close_copies(copies[scope]), like))
+                ending = self._text(self._spell.close_copies(copies[scope]))
+                closing.insert(0, editor.before(end, ending, like))
             elif body.delimited:
                 opening.append(editor.at_start(body, text))
             else:
-                opening.append(editor.before(like, self._spell.open_block() + text))
-                closing.insert(0, editor.after(body.span, self._spell.close_block(), like))
+                opening.append(editor.before(like, self._text(lines("{", text))))
+                closing.insert(0, editor.after(body.span, "}", like))
         return opening + uses + closing
 
     def _reading_clauses(self) -> str:

@@ -8,13 +8,14 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.frames import Owner
 from s2s.analysis.model import Clause, Construct
+from s2s.analysis.openmp.clauses import shared_loops
 from s2s.analysis.openmp.requirements import requirements
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal, refusing
 from s2s.emit.directives import is_written_out, require_written_out
 from s2s.rewrites.call_chain.forks import fork_of
 from s2s.rewrites.spill_private import rules
-from s2s.rewrites.spill_private.early_values import EarlyValues, chains
+from s2s.rewrites.spill_private.early_values import INTRINSICS, EarlyValues, chains
 from s2s.rewrites.spill_private.threads import constructs_in, require_one_level, words_of
 
 
@@ -30,6 +31,7 @@ class Launch:
     limits: tuple[tuple[Construct, str], ...]  # the clauses that are to bound open threads
     device: str | None
     is_deferred: bool
+    trips: tuple[str, ...]  # factors: more slots than their product are of no use
     early: EarlyValues  # what the texts rely on
 
     @property
@@ -56,6 +58,9 @@ def launch_of(kernel: Kernel, project: Project) -> Launch:
     asked = [() if limit else _values(early, *each, "num_threads") for each in parallel]
     least = tuple(dict.fromkeys(text for each in asked for text in each))
     threads = (least or ("1",)) if all(asked) else limit or None
+    is_sized_here = not (teams and threads)
+    words = words_of(construct, graph, kernel)
+    is_all_shared = (not league or "distribute" in words) and (not parallel or "parallel" in words)
     return Launch(
         kernel,
         teams=teams[0] if teams else None,
@@ -65,8 +70,26 @@ def launch_of(kernel: Kernel, project: Project) -> Launch:
         limits=() if threads else _limits(kernel, league, parallel),
         device=next(iter(_values(early, kernel, construct, "device")), None),
         is_deferred=bool(construct.named("nowait")),
+        trips=_trips(kernel, project) if is_sized_here and is_all_shared else (),
         early=early,
     )
+
+
+def _trips(kernel: Kernel, project: Project) -> tuple[str, ...]:
+    """Of the loops that the kernel's own directive shares. A wrong count only costs time."""
+    early, found = EarlyValues(project, kernel), []
+    for loop in shared_loops(kernel.construct):
+        counter = loop.counter
+        if not counter or counter.step or counter.down:
+            return ()
+        try:
+            first, limit = (early.value(each, loop) for each in (counter.first, counter.limit))
+        except Refusal:
+            return ()
+        found.append(early.distance(first, limit, counter.inclusive))
+    names = {each.name for each in early.variables} | early.intrinsics - {"size"}
+    is_plain = not (early.on_device or early.uses or names & {*INTRINSICS, "storage_size"})
+    return tuple(found) if is_plain else ()
 
 
 def _limits(

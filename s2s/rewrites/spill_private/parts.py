@@ -1,4 +1,4 @@
-"""Name the arrays' parts of the buffers, and spell each thread's place in them."""
+"""Name the arrays' parts of the buffers."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ from dataclasses import dataclass
 from s2s.analysis import sizes
 from s2s.analysis.frames import Local
 from s2s.analysis.model import Construct, Function
+from s2s.emit import common
+from s2s.emit.code import Idioms
 from s2s.emit.directives import ClauseChanges
 from s2s.emit.layout import verbatim
-from s2s.emit.templating import Template
-from s2s.parsers.brackets import parenthesised
 from s2s.rewrites.call_chain.route import Names
 from s2s.rewrites.spill_private.arrays import Spill, part_name
 from s2s.rewrites.spill_private.plan import SpillPlan
 from s2s.rewrites.spill_private.private_copies import is_replaced
 from s2s.rewrites.spill_private.threads import LANES, Position, safe_length
-
-spell = Template("spill_private/common")
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class LaunchNames:
     buffer: str
     teams: str
     threads: str
+    turn: str  # by its address, the Fortran shim sees whether threads share these variables
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class BufferPart:
 
     variable: str
     name: str
-    size: str  # the variable that holds the size of one copy
+    size: str  # the variable that holds the size of one copy; Fortran often needs none
     element: str
-    counts: list[str]
+    shapes: Sequence[Sequence[str]]  # the extents at each call, of which the largest count
     on_device: bool
     is_scalar: bool
     lanes: int
@@ -46,12 +45,12 @@ class BufferPart:
     lower_bounds: tuple[str, ...]  # of that, unless all are 1
 
 
-def spell_in(language: str) -> Template:
-    return Template(f"spill_private/{language}")
+def spell_in(language: str) -> Idioms:
+    return Idioms(f"spill_private/{language}")
 
 
 def clause(name: str, *items: object, modifiers: tuple[str, ...] = ()) -> str:
-    return spell.clause(name, items, modifiers)
+    return common.clause(name, items, modifiers)
 
 
 def limit_lanes(changes: ClauseChanges, simd: Construct, length: int) -> None:
@@ -80,10 +79,6 @@ def parts_of(plans: Sequence[SpillPlan], names: Names) -> dict[Spill, BufferPart
     return parts
 
 
-def slot(position: Position, part: BufferPart, names: LaunchNames) -> str:
-    return spell.slot(position, names.threads, part.lanes)
-
-
 def safe_lengths(positions: Iterable[Position]) -> dict[Construct, int]:
     """The `safelen` clauses to add."""
     found: dict[Construct, int] = {}
@@ -93,28 +88,22 @@ def safe_lengths(positions: Iterable[Position]) -> dict[Construct, int]:
     return found
 
 
-def _count(extents: Sequence[str], language: str) -> str:
-    """As a product of 64 bits."""
-    factors = [parenthesised(each, language) for each in extents]
-    if language == "fortran" or len(factors) == 1:  # it is converted, or stands alone
-        factors[0] = extents[0]
-    return spell_in(language).count([*map(verbatim, factors)])
-
-
 def _part(
     spill: Spill, name: str, size: str, is_divided_later: bool, has_lanes: bool
 ) -> BufferPart:
     local, language = spill.local, spill.local.function.language
     shape = local.variable.type.shape if language == "fortran" and is_replaced(local) else ()
+    lanes = LANES if has_lanes or any(each.lane for each in spill.positions.values()) else 1
+    is_read_again = is_divided_later or lanes > 1 or spill.early.on_device or spill.shapes[1:]
     return BufferPart(
         variable=local.variable.name,
         name=name,
-        size=size,
+        size=size if language == "c" or is_read_again else "",
         element=verbatim(spill.element),
-        counts=[_count(each, language) for each in spill.shapes],
+        shapes=spill.shapes,
         on_device=bool(spill.early.on_device),
         is_scalar=not local.variable.type.shape,
-        lanes=LANES if has_lanes or any(each.lane for each in spill.positions.values()) else 1,
+        lanes=lanes,
         is_divided_later=is_divided_later,
         shape=tuple(map(verbatim, spill.shapes[0])) if shape else (),
         lower_bounds=tuple(map(verbatim, spill.lower_bounds)),

@@ -10,6 +10,7 @@ from pathlib import Path
 from s2s.analysis.callgraph import CallSite, Kernel
 from s2s.analysis.model import Function, Variable
 from s2s.analysis.project import Project
+from s2s.emit.code import printed
 from s2s.emit.directives import ClauseChanges
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
@@ -20,6 +21,7 @@ from s2s.rewrites.call_chain.passing import pass_down
 from s2s.rewrites.call_chain.route import Names, PassedArray
 from s2s.rewrites.call_chain.routing import find_route
 from s2s.rewrites.outcome import Outcome
+from s2s.rewrites.spill_private import buffer_code
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.kernels import KernelRewrite
 from s2s.rewrites.spill_private.parts import (
@@ -28,7 +30,6 @@ from s2s.rewrites.spill_private.parts import (
     limit_lanes,
     parts_of,
     safe_lengths,
-    slot,
     spell_in,
 )
 from s2s.rewrites.spill_private.plan import SpillPlan
@@ -46,7 +47,7 @@ class SpillRenderer:
 
     @cached_property
     def _launch_names(self) -> LaunchNames:
-        return LaunchNames(*map(self._names.fresh, ("buffer", "teams", "threads")))
+        return LaunchNames(*map(self._names.fresh, ("buffer", "teams", "threads", "turn")))
 
     def render(self, plans: Sequence[SpillPlan]) -> Outcome:
         """Raises Refusal."""
@@ -79,7 +80,7 @@ class SpillRenderer:
 
     def _inside(self, function: Function, positions: list[Position]) -> Iterator[Edit]:
         if function.language == "fortran":
-            yield from self._editor.need_import(function, [spell_in("fortran").use()])
+            yield from self._editor.need_import(function, [printed(spell_in("fortran").use())])
         for simd, length in safe_lengths(positions).items():
             change = ClauseChanges()
             limit_lanes(change, simd, length)
@@ -121,14 +122,14 @@ class SpillRenderer:
             language, key = site.caller.language, (site.kernel or site.caller, site.statement)
             if isinstance(what, str):
                 is_declared = not site.kernel or site.kernel in strides[what]
-                return what if is_declared else spell_in(language).no_size()
+                return what if is_declared else printed(spell_in(language).no_size())
             spill = passed[what][site.kernel] if site.kernel else below[what, site.statement]
             part = parts[spill]
-            number = slot(spill.positions[key], part, self._launch_names)
+            number = buffer_code.slot(spill.positions[key], part, self._launch_names)
             if site.kernel:
-                return spell_in(language).in_kernel(part, number)
+                return printed(buffer_code.in_kernel(part, number, language), language)
             name = route.local_name(site.caller, what)
-            return spell_in(language).in_function(part, name, number)
+            return printed(buffer_code.in_function(part, name, number, language), language)
 
         return pass_down(route, argument)
 

@@ -15,7 +15,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import dressed, resolving, scope_of, span_of, statement_at
 from s2s.emit.layout import verbatim
-from s2s.parsers.brackets import STRING
+from s2s.parsers.brackets import STRING, splice
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.rewrites.call_chain.fortran import spell
 from s2s.rewrites.call_chain.fortran.modules import export, lies_in, module_of
@@ -62,9 +62,10 @@ def _runs(
 
 
 def _changed(route: Route, text: str, sites: Sequence[CallSite], argument: Argument) -> str:
-    for name in dict.fromkeys(map(_written_name, sites)):
-        text = _passing(route, text, [s for s in sites if _written_name(s) == name], argument)
-    return verbatim(text)
+    names = dict.fromkeys(map(_written_name, sites))
+    groups = ([each for each in sites if _written_name(each) == name] for name in names)
+    changes = [change for group in groups for change in _passing(route, text, group, argument)]
+    return verbatim(splice(text, 0, len(text), changes))
 
 
 def _written_name(site: CallSite) -> str:
@@ -73,26 +74,21 @@ def _written_name(site: CallSite) -> str:
     return site.call.callee.text.lower()
 
 
-def _passing(route: Route, text: str, sites: Sequence[CallSite], argument: Argument) -> str:
+def _passing(
+    route: Route, text: str, sites: Sequence[CallSite], argument: Argument
+) -> Iterator[tuple[int, int, str]]:
+    """The start of each of the calls, up to its first argument, and its new text."""
     site, name = sites[0], _written_name(sites[0])
     (callee,) = site.callees
     extra = ", ".join(actual_arguments(route, site, callee, argument))
     pattern = rf"{STRING}|(?<![\w%])(?P<name>{re.escape(name)})\s*(?:$|\(\s*(?P<empty>\))?)"
-    count = 0
-
-    def changed(match: re.Match[str]) -> str:
-        nonlocal count
-        if not match["name"]:
-            return match[0]
-        count += 1
-        is_open = "(" in match[0] and not match["empty"]
-        return f"{route.variant_name(callee)}({extra}{', ' if is_open else ')'}"
-
-    text = re.sub(pattern, changed, text, flags=re.IGNORECASE)
-    if count != len(sites) or any(each.callees != site.callees for each in sites):
+    calls = [each for each in re.finditer(pattern, text, re.IGNORECASE) if each["name"]]
+    if len(calls) != len(sites) or any(each.callees != site.callees for each in sites):
         cause = f"s2s cannot single out the call of `{callee.name}` here"
         raise Refusal(cause, "call it by name, in a statement of its own", site.statement.span)
-    return text
+    for each in calls:
+        is_open = "(" in each[0] and not each["empty"]
+        yield (*each.span(), f"{route.variant_name(callee)}({extra}{', ' if is_open else ')'}")
 
 
 def _require_plain(site: CallSite) -> None:
@@ -144,7 +140,10 @@ def _made_known(route: Route, site: CallSite, described: Procedure | None) -> It
         yield _interface(route, callee, described)
     module = module_of(described.scope.unit)
     if module and not lies_in(scope_of(project, caller), module):
-        yield from Editor(project).need_import(caller, [spell.use(module.name, name, None)])
+        own_lines = (each.statement for each in scope_of(project, caller).unit.body)
+        sure = (each.text.lower() for each in own_lines if not (each.branches or each.openmp_only))
+        if f"use {module.name}" not in sure:
+            yield from Editor(project).need_import(caller, [spell.use(module.name, name, None)])
         yield from export(project, module, name)
 
 

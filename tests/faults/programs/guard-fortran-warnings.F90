@@ -1,0 +1,15 @@
+! passes: offload-guard
+! expect: applied
+! flags: -Wall -Wextra -Werror -O2 -Dwork=1 -Dbytes=2
+! has: if \(s2s_offloads\(
+program main
+  implicit none
+  integer(2) :: few
+  integer :: j, a(4, 3)
+  few = 3
+  !$omp target teams distribute parallel do map(from: a)
+  do j = 1, few
+    a(:, j) = j + work
+  end do
+  print '(i0)', sum(a) + bytes
+end program
