@@ -211,6 +211,7 @@ contains
   recursive integer(c_intptr_t) function word_at(place)
     type(c_ptr), value :: place
     integer(c_intptr_t), target :: word
+    word = 0
     place = memcpy(c_loc(word), place, c_sizeof(word))
     word_at = word
   end function

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from s2s.parsers.fortran.syntax import Statement
 
 _CONSTRUCT_NAME = re.compile(r"(\w+)\s*:(?!:)")
-_FORTRAN = Idioms("offload_guard/fortran")
+_COMMON, _FORTRAN = Idioms("editing"), Idioms("offload_guard/fortran")
 
 
 def edits_for(plan: Guard) -> list[Edit]:
@@ -109,7 +109,7 @@ def _specification(plan: Guard, decisions: Sequence[Decision]) -> tuple[Piece, P
         is_for_data = plan.any_rank and name.endswith(("_size", "_on_device"))
         modules.setdefault("s2s_offload" if is_for_data else "s2s_device_guard", []).append(name)
     uses = lines(*(_FORTRAN.use(*each) for each in modules.items()))
-    return uses, lines(*(_FORTRAN.declare(*each) for each in by_type.items()))
+    return uses, lines(*(_COMMON.declaration(*each) for each in by_type.items()))
 
 
 def _host_clauses(plan: Guard, copy: HostCopy, work: Piece) -> Iterator[Piece]:
@@ -123,13 +123,9 @@ def _host_clauses(plan: Guard, copy: HostCopy, work: Piece) -> Iterator[Piece]:
     tests += (quoted(each, language) for each in copy.conditions)
     tests += (infix(">", quoted(each, language), 1) for each in copy.limits)
     if tests:
-        yield _if("parallel" * copy.simd, infix("&&", *tests))
+        yield _COMMON.condition("parallel" * copy.simd, infix("&&", *tests))
     if copy.simd_condition:
-        yield _if("simd", Verbatim(copy.simd_condition.text))
-
-
-def _if(leaf: str, test: Piece) -> Piece:
-    return Idioms("editing").condition(leaf, test)
+        yield _COMMON.condition("simd", Verbatim(copy.simd_condition.text))
 
 
 def _with_condition(plan: Guard, test: Piece, editor: Editor) -> Edit:
@@ -137,7 +133,7 @@ def _with_condition(plan: Guard, test: Piece, editor: Editor) -> Edit:
     if own := plan.condition:
         text = own.text.partition(":" if own.modifiers else "(")[2][:-1].strip()
         test = infix("&&", test, operand(f"({text})", language))
-    clause = printed(_if("target" * construct.is_kernel, test), language)
+    clause = printed(_COMMON.condition("target" * construct.is_kernel, test), language)
     return (
         editor.replace_clause(construct, own, clause)
         if own

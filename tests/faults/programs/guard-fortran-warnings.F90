@@ -1,7 +1,9 @@
 ! passes: offload-guard
 ! expect: applied
-! flags: -Wall -Wextra -Werror -O2 -Dwork=1 -Dbytes=2
+! flags: -Wall -Wextra -Werror -O2
 ! has: if \(s2s_offloads\(
+#define work 1
+#define bytes 2
 program main
   implicit none
   integer(2) :: few
@@ -9,7 +11,7 @@ program main
   few = 3
   !$omp target teams distribute parallel do map(from: a)
   do j = 1, few
-    a(:, j) = j + work
+    a(:, j) = j
   end do
-  print '(i0)', sum(a) + bytes
+  print '(i0)', sum(a) + work + bytes
 end program
