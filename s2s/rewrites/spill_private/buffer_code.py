@@ -29,7 +29,7 @@ _OPEN, _KIND = "S2S_SPILL_ANY", "s2s_spill_kind"
 
 def slot(position: Position, part: BufferPart, names: LaunchNames) -> Piece:
     """Its number, from 0; empty if it is 0."""
-    terms = [call("s2s_spill_lane", position.lane)] if position.lane else list[Piece]()
+    terms: list[Piece] = [call("s2s_spill_lane", position.lane)] if position.lane else []
     if position.team and position.thread:
         thread: Piece = call("s2s_spill_slot", names.threads)
     elif position.team:
@@ -110,9 +110,9 @@ def around_fortran(
         sized = (each for each in parts if each.size and each.on_device == on_device)
         return lines(*(Assign(each.size, _size(each)) for each in sized))
 
-    clauses = {"teams": [launch.teams] if launch.teams else (), "threads": launch.threads}
-    clauses |= {"least_threads": launch.least_threads, "device": launch.device and [launch.device]}
-    options = [keyword(name, greatest(texts)) for name, texts in clauses.items() if texts]
+    clauses = {"teams": [launch.teams or ""], "threads": launch.threads or ()}
+    clauses |= {"least_threads": launch.least_threads, "device": [launch.device or ""]}
+    options = [keyword(name, greatest(texts)) for name, texts in clauses.items() if any(texts)]
     if lanes := [each.lanes for each in parts if each.shape]:
         options.append(keyword("aliases", str(max(lanes))))
     if launch.trips:
