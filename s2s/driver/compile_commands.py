@@ -7,11 +7,12 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import CompileFlags, Limit
-from s2s.driver.tree import real
+from s2s.driver.tree import holds_copies, real
 from s2s.errors import UsageError
 from s2s.options import Form, Options
 from s2s.parsers.c.scanner import preprocessor_lines
@@ -89,7 +90,25 @@ def dialect_of(command: Command) -> list[str]:
 
 
 def read_flags(build: Path, options: Options) -> dict[Path, CompileFlags]:
-    return {path: flags_of(commands, options) for path, commands in read_commands(build).items()}
+    commands = commands_of_originals(build)
+    return {path: flags_of(each, options) for path, each in commands.items()}
+
+
+def commands_of_originals(build: Path) -> dict[Path, list[Command]]:
+    """A build with s2s_rewrite() compiles copies, whose commands stand for their originals."""
+    commands: dict[Path, list[Command]] = {}
+    originals = cache(_originals)
+    for path, each in read_commands(build).items():
+        folder = next(filter(holds_copies, path.parents), None)
+        if original := originals(folder).get(path) if folder else path:
+            commands.setdefault(original, []).extend(each)
+    return commands
+
+
+def _originals(folder: Path) -> dict[Path, Path]:
+    lines = os.fsdecode((folder / "manifest.txt").read_bytes()).splitlines()
+    rows = (line.split("\t") for line in lines if line.startswith("source\t"))
+    return {real(Path(row[-1])): real(Path(row[1])) for row in rows}
 
 
 def read_commands(build: Path, wanted: Collection[Path] | None = None) -> dict[Path, list[Command]]:

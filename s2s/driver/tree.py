@@ -42,7 +42,7 @@ def sources_in(folder: Path) -> list[Path]:
         return []
 
 
-def _holds_copies(folder: Path) -> bool:
+def holds_copies(folder: Path) -> bool:
     """Whether s2s_rewrite() made the folder, in a CMake build."""
     return folder.suffix == ".s2s" and os.path.isfile(folder / "manifest.txt")
 
@@ -98,7 +98,7 @@ class Tree:
             if os.path.isfile(path / "pyvenv.cfg"):  # a build may use it, but it cannot be moved
                 self.links[path] = str(path)
                 return False
-            return not _holds_copies(path) and (self._skip is None or real(path) != self._skip)
+            return not holds_copies(path) and (self._skip is None or real(path) != self._skip)
         self._seen.add(path)
         if entry.is_file():
             self.files.append(path)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from tests.support.rewriting import read_tree, run_s2s, write_tree
 from tests.support.samples import FIELDS, FILL, USER
@@ -46,3 +47,18 @@ def test_verify_reads_a_source_as_its_compile_command_does(tmp_path):
     write_tree(tmp_path, {"src/main.f": FILL + main, "compile_commands.json": json.dumps([entry])})
     words = ("-p", ".", "--threads", "2", "--repeat", "1", "--fc", " ".join(GFORTRAN))
     assert "agrees" in run_s2s("verify", "src", *words, cwd=tmp_path).stdout
+
+
+def test_the_command_of_a_cmake_copy_counts_for_its_original(tmp_path):
+    fill = FILL.replace("a(n)", "a(SHAPE)")
+    original, copy = tmp_path / "src/fill.F90", tmp_path / "build/app.s2s/src/fill.F90"
+    entry = {"directory": ".", "file": str(copy), "command": f"gfortran -DSHAPE=n,n -c {copy}"}
+    files = {
+        "src/fill.F90": fill,
+        "build/app.s2s/src/fill.F90": fill,
+        "build/app.s2s/manifest.txt": f"source\t{original}\t{copy}\n",
+        "build/compile_commands.json": json.dumps([entry]),
+    }
+    write_tree(tmp_path, files)
+    patch = run_s2s("diff", "src", "-p", "build", cwd=tmp_path).stdout
+    assert re.search(r"a\([:\w]+, ?\w+\) = 1.0", patch)

@@ -17,7 +17,12 @@ from pathlib import Path
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.program import Program
 from s2s.analysis.source_index import SourceIndex
-from s2s.driver.compile_commands import dialect_of, enables_openmp, read_commands, without_openmp
+from s2s.driver.compile_commands import (
+    commands_of_originals,
+    dialect_of,
+    enables_openmp,
+    without_openmp,
+)
 from s2s.driver.inputs import Inputs
 from s2s.driver.tree import RUNTIME_FOLDER, is_source, real
 from s2s.errors import UsageError
@@ -185,7 +190,7 @@ class FileBuild:
         """What -p says of each file's language, if the compiler will know those flags."""
         build = self.inputs.options.build_dir
         dialects = {}
-        for path, (command, *_) in (read_commands(Path(build)) if build else {}).items():
+        for path, (command, *_) in (commands_of_originals(Path(build)) if build else {}).items():
             name = os.path.basename(self._compiler(path, openmp=True)[0])
             is_same = name in map(os.path.basename, command.words[:2])
             if is_same or re.search(r"gfortran|gcc|clang", name):
