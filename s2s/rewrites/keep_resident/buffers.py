@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from math import prod
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.expressions import intrinsic, links, named, operation
+from s2s.analysis.expressions import intrinsic, links, named, operation, subscripts_of
 from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
-from s2s.analysis.openmp.sections import element_type, limits, ranges, section_base
+from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
 from s2s.analysis.places import NUMBERS, Place, places, pointees, slots
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor, size_of
@@ -93,14 +94,22 @@ class Buffer:
         return [each for each in self.mappings if not each.outer]
 
     @cached_property
+    def _widest(self) -> list[Mapping]:
+        """Those that the first trip makes, and that are proven to hold all the others."""
+        if self.survey.stretch.is_fortran and self.mates:
+            return []
+        reached = (each for each in self.own if each.reached is not None)
+        return [e for e in reached if all(_covers(e, other) for other in self.own)]
+
+    @cached_property
     def sure(self) -> Mapping:
         """The widest that the first trip makes, under the fewest conditions."""
         reached = [each for each in self.own if each.reached is not None]
         if not reached:
             where = self.survey.stretch.line(self.mappings[0].construct.pragma)
             raise Refusal(f"the first trip may not reach {where}", rule=rules.NOT_SURE)
-        if not self.survey.stretch.is_fortran:
-            reached = [e for e in reached if all(_covers(e, other) for other in self.own)]
+        if self._widest or not self.survey.stretch.is_fortran:
+            reached = self._widest
         if not reached:
             raise Refusal("its kernels map different sections of it", rule=rules.CHANGES)
         return min(reached, key=lambda each: len(each.reached or ()))
@@ -109,10 +118,7 @@ class Buffer:
     def section(self) -> Expr:
         """What the region maps."""
         first = self.sure.section
-        if first and not self.survey.stretch.is_fortran:
-            return first
-        is_agreed = all(e.section and first and e.section.text == first.text for e in self.own)
-        return first if first and is_agreed and not self.mates else self.name
+        return first if first and self._widest else self.name
 
     @cached_property
     def size_tests(self) -> list[Expr]:
@@ -122,7 +128,12 @@ class Buffer:
         stretch, variable = self.survey.stretch, named(self.name)
         if variable and is_assumed_size(variable):
             raise Refusal("its size is not known", rule=rules.CHANGES)
-        counts = {e.count.text: e.count for e in self.own if e.count and not self._has(e.count)}
+        unsure = (e for e in self.own if not (self._widest and e.section))
+        counts = {e.count.text: e.count for e in unsure if e.count and not self._has(e.count)}
+        extents = [extent_of(each) for each in self.name.type.shape]
+        known = {*map(constant_of, counts.values()), all(extents) and prod(e or 0 for e in extents)}
+        if len({each for each in known if each}) > 1:
+            raise Refusal("its kernels map only a part of it", rule=rules.CHANGES)
         if counts and not stretch.is_free("size"):
             raise Refusal("a variable hides the intrinsic `size`", rule=rules.TEXT)
         size = intrinsic("size", self.name)
@@ -131,11 +142,20 @@ class Buffer:
     @property
     def copies(self) -> int:
         """How often it surely travels on each trip."""
-        reached = [each for each in self.own if each.reached is not None]
+        reached = [e for e in self.own if e.reached is not None and not self._is_a_sliver(e)]
         least = min(
             ({test.text for test in each.reached or ()} for each in reached), key=len, default=set()
         )
         return sum(e.copies for e in reached if {test.text for test in e.reached or ()} <= least)
+
+    def _is_a_sliver(self, mapping: Mapping) -> bool:
+        """Whether it lacks more of the widest than a halo."""
+        part, whole = mapping.section, self._widest and self._widest[0].section
+        if not (part and whole) or mapping in self._widest:
+            return False
+        size, most = (most_bytes(each, constant_of) for each in (part, whole))
+        is_column = len(ranges(part)) < len(subscripts_of(part))
+        return is_column or (size is not None and (most is None or size < 0.8 * most))
 
     def _has(self, count: Expr) -> bool:
         """Whether its declaration gives it that many elements."""
@@ -228,12 +248,11 @@ def _refusal(buffer: Buffer, rule: Rule, at: Statement, cause: str) -> Refusal:
 
 
 def _covers(one: Mapping, other: Mapping) -> bool:
-    assert one.section and other.section
-    if not ranges(one.section) or "".join(one.section.text.split()) == "".join(
-        other.section.text.split()
-    ):
+    if not one.section or not ranges(one.section):
+        return bool(one.section)
+    if other.section and "".join(one.section.text.split()) == "".join(other.section.text.split()):
         return True
-    outer, inner = limits(one.section), limits(other.section)
+    outer, inner = limits(one.section), other.section and limits(other.section)
     if not outer or not inner or len(outer) != len(inner):
         return False
     margins = ((b[0] - a[0], a[1] - b[1]) for a, b in zip(outer, inner, strict=True))

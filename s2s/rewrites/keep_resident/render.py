@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from s2s.analysis.expressions import links, number, operation
 from s2s.analysis.model import Construct, Expr, Function
 from s2s.analysis.openmp.maps import Direction, MapItem
+from s2s.analysis.openmp.sections import ranges
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.sizes import constant_of
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import scope_of, statement_at
@@ -60,6 +62,15 @@ def _operand(test: Expr) -> str:
     """Its text, to stand beside `&&`."""
     is_tight = getattr(test, "operator", "") in {*_TRUTHS} - {"||"} and not test.expanded
     return test.text if is_tight or test.named else f"({test.text})"
+
+
+def _not_empty(column: Expr) -> Iterator[Expr]:
+    """gfortran 12 gives `u(1:-1, j)` a negative size."""
+    for each in ranges(column):
+        if each.lower and each.upper:
+            test = operation(">=", (each.upper, each.lower), "fortran")
+            if not constant_of(test):
+                yield test
 
 
 def _with_base(item: Expr, base: str, other: str) -> str:
@@ -131,7 +142,8 @@ class _Renderer:
                 before = self._directive("exit data", [kept], _ON_EXIT)
                 after = self._directive("enter data", [kept], _ON_ENTRY)
             else:
-                before, after = self._update("from", each.fetched), self._update("to", each.sent)
+                before = self._update("from", each.fetched, each.is_whole)
+                after = self._update("to", each.sent, each.is_whole)
             self._lines.add(each.first, each.last, before, after)
 
     def _directive(self, name: str, kept: Iterable[Kept], directions: dict[str, str]) -> str:
@@ -143,15 +155,16 @@ class _Renderer:
         maps = _spell.maps(_by_direction(items))
         return _spell.directive(self._is_fortran, name, maps, self._test, self._device)
 
-    def _update(self, direction: str, items: Sequence[Expr]) -> str:
+    def _update(self, direction: str, items: Sequence[Expr], is_whole: bool) -> str:
         """It does nothing where the region's test has kept the data off the device."""
-        texts = [verbatim(self._renamed(each)) for each in items]
         is_one_array = len({each.root for each in items}) < len(items)  # clang takes it only once
-        lists = [[each] for each in texts] if is_one_array else [texts] * bool(texts)
-        clauses = (_spell.motion(direction, each) for each in lists)
-        return "".join(
-            _spell.directive(self._is_fortran, "update", e, None, self._device) for e in clauses
-        )
+        lines = ""
+        for listed in [[each] for each in items] if is_one_array else [items] * bool(items):
+            clause = _spell.motion(direction, [verbatim(self._renamed(each)) for each in listed])
+            tests = [] if is_whole else [verbatim(e.text) for e in _not_empty(listed[0])]
+            test = _spell.both(self._is_fortran, tests)
+            lines += _spell.directive(self._is_fortran, "update", clause, test, self._device)
+        return lines
 
     @property
     def _device(self) -> str | None:

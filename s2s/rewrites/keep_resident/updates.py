@@ -210,7 +210,8 @@ class Updates:
         indices = subscripts_of(node)
         if ranges(node):
             is_column = len(ranges(node)) < len(indices) and is_contiguous_in_fortran(node)
-            if not is_column or ranges(buffer.section):
+            open_ends = (e.children[0] for e in ranges(node) if len(e.children) == 1)
+            if not is_column or ranges(buffer.section) or None in map(constant_of, open_ends):
                 return False
         elif node.type.kind not in NUMBERS:
             return False
