@@ -1,6 +1,6 @@
 ! passes: keep-resident
 ! expect: applied
-! has: (?s)data map\(tofrom: u\(0:n \+ 1\)\) map\(from: v\(1:n\)\)\n.*data map\(tofrom: u, v\(1:n\)\)\n
+! has: (?s)data map\(tofrom: u\(0:n \+ 1\)\) map\(from: v\(1:n\)\)\n.*data map\(tofrom: v\(1:n\), u\)\n
 ! The region maps the widest section, under no test of sizes.
 program main
   implicit none
