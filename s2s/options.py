@@ -152,6 +152,16 @@ class Options:
         "keep-resident: keep data on the device even where that raises the peak")] = False
     tune: Annotated[bool, Flag(
         _OUTPUT, "--tune", "", "allow long forms of array code where they are faster")] = False
+
+    share_paths: Annotated[tuple[Path, ...], Flag(
+        _WHAT, "--share-path", "PATH", "run share-arrays in this file or folder",
+        _path, repeats=True)] = ()
+    share_procedures: Annotated[tuple[str, ...], Flag(
+        _WHAT, "--share-procedure", "NAME", "run share-arrays in this procedure or module",
+        repeats=True)] = ()
+    inexact: Annotated[bool, Flag(
+        _OUTPUT, "--inexact", "",
+        "share-arrays: also share real sums and the like, whose last digits may change")] = False
     # fmt: on
 
     def check_types(self) -> None:

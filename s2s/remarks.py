@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Literal, Protocol
@@ -51,6 +51,7 @@ class Finding:
     path: Path
     offset: int
     message: str  # "line N" and "lines N-M" mean this file, unless "of" follows
+    gain: float = 0  # a guess at how much is to be won here, where a pass ranks its candidates
 
     def renumbered(self, line_of: Callable[[int], int]) -> str:
         """The message, with the lines that it names as another state of the file numbers them."""
@@ -72,3 +73,4 @@ class Remark:
     kind: Kind
     pass_name: str
     message: str
+    gain: float = field(default=0, compare=False, repr=False)

@@ -60,7 +60,7 @@ def check(compiler, tree, path):
     device = {} if compiler[0] == CLANG[0] else gomp_device()
     done = execute(build(compiler, tree, [path.name]), 2, **device, **TRACE)
     assert done.stdout.split()[-1] == "ok"
-    assert bool(bytes_copied(done.stderr)) == ("omp target" in path.read_text())
+    assert bool(bytes_copied(done.stderr)) == ("omp target" in (tree / path.name).read_text())
 
 
 @each_program

@@ -59,7 +59,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_the_codes_and_commands_that_are_named_exist():
     manual = "\n".join(map(text_of, PAGES))
-    assert set(re.findall(r"\b(?:WS|KR|ST|HS|SP|UL|OG|IO)\d{3}\b", manual)) == all_rules().keys()
+    assert set(re.findall(r"\b(?:WS|SA|KR|ST|HS|SP|UL|OG|IO)\d{3}\b", manual)) == all_rules().keys()
     assert re.findall(r"(?m)^\| `s2s ([-\w]+)", text_of("docs/cli.md")) == list(COMMANDS)
 
 

@@ -86,6 +86,7 @@ def in_subroutine(body="@"):
 
 USUAL = {
     "WS": in_subroutine(),
+    "SA": in_subroutine(),
     "IO": in_subroutine(),
     "OG": in_function(),
     "ST": in_function(),
@@ -140,7 +141,8 @@ SETTINGS = {
     "IO401": {"solver.cpp": "void f(double *a, int n) {\n@\n}\n"},
     "IO404": {"main.F90": IN_SUBROUTINE.format("@\na = 0\nOMP(end workshare)")},
 }
-OPTIONS = {"WS402": {"offload": True}, "ST205": {"compiler": "gcc"}}
+OPTIONS = {code: {"offload": True} for code in ("WS402", "SA102", "SA402")}
+OPTIONS["ST205"] = {"compiler": "gcc"}
 
 SOLVER = IN_SUBROUTINE.format(WORKSHARE)
 UPLOAD = in_function("fill(a, n);\nfill(b, n);\n#pragma omp target enter data map(to: a[0:n])")

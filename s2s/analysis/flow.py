@@ -109,6 +109,14 @@ class Flow:
         starts = (statement, *(e for e in landings if not within or within.span.contains(e.span)))
         return any(self._is_read_after(variable, each, function, within) for each in starts)
 
+    def is_needed_after(self, variable: Variable, statement: Statement, function: Function) -> bool:
+        """As `is_live_after`, but nothing comes after a main program, whose locals are static."""
+        is_main = "program" in function.attributes and variable in function.variables
+        if is_main and self._has_one_name(variable, function):
+            starts = (statement, *self._index(function).landings)
+            return any(self._is_read_after(variable, each, function, None) for each in starts)
+        return self.is_live_after(variable, statement, function)
+
     def may_read_first(self, variable: Variable, statement: Statement, function: Function) -> bool:
         """Whether the statement may read the value that the variable has when it starts."""
         return self._fate(variable, statement, function) == "read"
@@ -197,9 +205,11 @@ class Flow:
     def _is_out_of_reach(self, variable: Variable, function: Function) -> bool:
         """Whether only the function's own text can read it."""
         is_local = variable.storage == "automatic" and variable in function.variables
+        return is_local and self._has_one_name(variable, function)
+
+    def _has_one_name(self, variable: Variable, function: Function) -> bool:
         return (
-            is_local
-            and variable.attributes.isdisjoint(("result", "namelist", "volatile"))
+            variable.attributes.isdisjoint(("result", "namelist", "volatile"))
             and not self._aliasing.address_taken(variable, function)
             and not self._aliasing.other_names(variable, function)
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.changes import Changes
@@ -58,6 +58,19 @@ def require_independent(
                     raise Refusal(f"it may use {name} under another name too")
 
 
+def have_own_elements(
+    loop: Loop, uses: Sequence[Use], function: Function, project: Project
+) -> bool:
+    """Whether these uses of one place agree on a subscript that no two iterations share."""
+    proof = _Proof(loop, function, project)
+    lists = [subscripts_of(e.node) if e.node and e.access.section else () for e in uses]
+    return any(
+        len({"".join(each.text.lower().split()) for each in column}) == 1
+        and all(proof.slope(each, use.statement) for each, use in zip(column, uses, strict=True))
+        for column in zip(*lists, strict=False)
+    )
+
+
 class _Proof:
     def __init__(self, loop: Loop, function: Function, project: Project) -> None:
         assert loop.counter
@@ -78,7 +91,7 @@ class _Proof:
                 map(self.is_fixed, subscripts_of(node.base))
             )
             subscripts = [*node.children[1:]] * is_one_row
-        return any(all(self._slope(each, use.statement) for use in uses) for each in subscripts)
+        return any(all(self.slope(each, use.statement) for use in uses) for each in subscripts)
 
     def is_fixed(self, node: Expr) -> bool:
         return not any(
@@ -92,7 +105,7 @@ class _Proof:
             for each in node.walk()
         )
 
-    def _slope(self, node: Expr, at: Statement) -> int | None:
+    def slope(self, node: Expr, at: Statement) -> int | None:
         """By how much it grows with the index; None if that is not a constant."""
         if node.type.kind != "integer":
             return None
@@ -104,14 +117,14 @@ class _Proof:
             case Name(variable=variable) if found := self.body.definition(variable):
                 is_wide = (variable.type.size or 0) >= 4 and found[0] is not at
                 if is_wide and self.body.surely_precedes(found[0], at):
-                    return self._slope(found[1], found[0])
+                    return self.slope(found[1], found[0])
             case Operation(operator="+" | "-" as sign, operands=(left, right)):
-                one, other = self._slope(left, at), self._slope(right, at)
+                one, other = self.slope(left, at), self.slope(right, at)
                 if one is not None and other is not None:
                     return one + other if sign == "+" else one - other
             case Operation(operator="*", operands=(left, right)):
                 for factor, rest in ((left, right), (right, left)):
-                    if factor.text.isdigit() and (slope := self._slope(rest, at)):
+                    if factor.text.isdigit() and (slope := self.slope(rest, at)):
                         return slope * int(factor.text)
         return None
 

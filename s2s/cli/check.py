@@ -23,7 +23,8 @@ def run(args: argparse.Namespace) -> int:
         advice = []
         if args.format == "text" and not (args.quiet or result.failed or result.has_candidates):
             advice = [*search_lines(result), *passes_off_lines(result, progress)]
-    report(result, args, "would be rewritten")
+    ranked = sorted(result.remarks, key=lambda each: -each.gain)
+    report(result._replace(remarks=tuple(ranked)), args, "would be rewritten")
     sys.stderr.writelines(f"{line}\n" for line in advice)
     if result.failed:
         return 2

@@ -12,7 +12,6 @@ from s2s.analysis.project import Project
 from s2s.driver.attempt import is_included
 from s2s.driver.inputs import Inputs
 from s2s.parsers.source import SourceError, SourceFile
-from s2s.rewrites.registry import selected
 
 
 def depfile(
@@ -36,14 +35,14 @@ def depfile(
 
 def _consulted(source: SourceFile, inputs: Inputs) -> Iterator[Path]:
     """The other files that may decide what becomes of a source."""
-    steps = [step for step in selected(inputs.options.passes) if inputs.holds(source, step.trigger)]
+    steps = [step for step in inputs.steps if inputs.is_candidate(source, step)]
     if not steps or source.language == "c++":
         return
     project = inputs.project
     with suppress(SourceError):
         yield from _included_or_used(source, project)
     # A kernel may call, and a file may be included, from anywhere.
-    offloads = inputs.options.offload or any("target" in step.trigger for step in steps)
+    offloads = inputs.options.offload or any("target" in e.trigger or not e.trigger for e in steps)
     if offloads or is_included(source, project):
         yield from filter(os.path.isfile, (*project.sources, *project.context, *project.rivals))
 

@@ -20,7 +20,8 @@ from s2s.errors import UsageError, unknown
 from s2s.options import FLAGS, Options
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.remarks import Finding, Rule
-from s2s.rewrites.registry import selected
+from s2s.rewrites.registry import PASSES, Pass, selected
+from s2s.rewrites.suppression import may_be_wanted
 
 PathName = str | os.PathLike[str]
 
@@ -119,6 +120,22 @@ class Inputs:
         """Passes see what macros make in C, and in no other file."""
         roles = ("written", "expanded") if source.language == "c" else ("written",)
         return any(each.role in roles and each.holds(words) for each in self.directives(source))
+
+    @property
+    def steps(self) -> list[Pass]:
+        """The chosen passes, and any that an option or a comment asks for in some place."""
+        chosen = selected(self.options.passes)
+        return [
+            step
+            for step in PASSES
+            if step in chosen
+            or (not step.trigger and any(self.is_candidate(e, step) for e in self.sources.values()))
+        ]
+
+    def is_candidate(self, source: SourceFile, step: Pass) -> bool:
+        if step.trigger:
+            return self.holds(source, step.trigger)
+        return source.language in step.languages and may_be_wanted(source, step.name, self.options)
 
     def candidates(self, words: Sequence[str]) -> list[SourceFile]:
         """The C and Fortran sources with one of the words in an OpenMP directive."""
@@ -294,9 +311,10 @@ def _validate(options: Options) -> None:
     selected(options.passes)
     if options.line_length is not None and options.line_length < _SHORTEST_LINE:
         raise UsageError(f"--line-length must be at least {_SHORTEST_LINE}")
-    for path in options.context:
-        if not os.path.exists(path):
-            raise UsageError(f"--context: {path} does not exist")
+    for flag, paths in (("--context", options.context), ("--share-path", options.share_paths)):
+        for path in paths:
+            if not os.path.exists(path):
+                raise UsageError(f"{flag}: {path} does not exist")
     if options.device_profile != Options.device_profile:
         from s2s.analysis.devices import PROFILES
 

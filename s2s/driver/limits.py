@@ -108,6 +108,7 @@ _C99 = {"pedantic C": 1999}
 _ARGUMENTS = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*?"
 _FORTRAN_FEATURES = (
     _Feature("`block`", _F2008 | {"static locals": 1}, _statement(r"block(?= *\r?$)")),
+    _Feature("a new team", {"static locals": 1}, _statement(r"s2s_share\d* *=")),
     _Feature("`do concurrent`", _F2008, _statement(r"do +concurrent")),
     _Feature("`error stop`", _F2008, _statement(r"error +stop")),
     _Feature("`contiguous`", _F2008, _fortran(r", *contiguous(?=.*::)")),

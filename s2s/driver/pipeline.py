@@ -22,7 +22,7 @@ from s2s.driver.tree import is_source, real
 from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Finding, Remark, Rule
 from s2s.rewrites.outcome import Outcome
-from s2s.rewrites.registry import Pass, selected
+from s2s.rewrites.registry import Pass
 
 Progress = Callable[[str, int, int], None]  # the pass, files done, files in all
 
@@ -90,14 +90,15 @@ def remark_of(finding: Finding, revision: Revision | None, inputs: Inputs) -> Re
     line, column = source.position(offset) if source else (1, 1)
     rule = finding.rule
     place = inputs.shown(finding.path)
-    return Remark(place, line, column, rule.code, rule.kind, rule.pass_name, readable(message))
+    message = readable(message)
+    return Remark(place, line, column, rule.code, rule.kind, rule.pass_name, message, finding.gain)
 
 
 def process(
     inputs: Inputs, progress: Progress | None = None, steps: Sequence[Pass] | None = None
 ) -> Result:
     """Rewrite in memory. A file that fails in any pass is changed by none."""
-    steps = selected(inputs.options.passes) if steps is None else steps
+    steps = inputs.steps if steps is None else steps
     errors: dict[Path, Remark] = {}
     while True:
         run = _Run(inputs, steps, errors, progress or (lambda *_: None))
@@ -157,7 +158,7 @@ class _Run:
             for path, source in self.inputs.sources.items()
             if source.language in languages and path not in self.errors
         )
-        return [source for source in present if self.inputs.holds(source, step.trigger)]
+        return [source for source in present if self.inputs.is_candidate(source, step)]
 
     def _one_by_one(self, step: Pass, sources: Sequence[SourceFile]) -> Outcome:
         total = Outcome()

@@ -23,6 +23,7 @@ from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import ScopingUnit
 from s2s.parsers.source import split_lines
 
+_INCLUDES = re.compile(r"(?i)#?\s*include\s*['\"<]")
 _COMMENT_LINE = {
     "free": re.compile(r"[ \t]*!(?!\w*\$).*\s*"),
     "fixed": re.compile(r"(?:[ \t]*!|[cC*])(?!\w*\$).*\s*"),
@@ -98,7 +99,11 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
 def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
     style, lines = inner_style(project, unit), dict.fromkeys(uses)
     edits = [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
-    edits = edits or [style.insert_before(_first(unit), use) for use in lines]
+    if not unit.headers:
+        first = _first(unit)
+        while first.index and _INCLUDES.match(unit.file.statements[first.index - 1].text):
+            first = unit.file.statements[first.index - 1]
+        edits = [style.insert_before(first, use) for use in lines]
     return [replace(each, is_import=True) for each in edits]
 
 

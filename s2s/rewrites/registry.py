@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class Pass:
     name: str
     languages: tuple[Language, ...]
-    trigger: tuple[str, ...]  # a file is a candidate if an OpenMP directive in it holds one
+    # A file is a candidate if an OpenMP directive in it holds one. With none, the user says where.
+    trigger: tuple[str, ...]
     by_default: bool = True
     whole_program: bool = False  # takes all candidates in one call, and may edit any source
     looks_for: str = ""  # told to a user in whose tree nothing is found
@@ -42,6 +43,13 @@ class Pass:
 
 
 PASSES = (
+    Pass(
+        "share-arrays",
+        ("fortran",),
+        (),
+        by_default=False,
+        looks_for="large array statements and `do concurrent` loops that have no directive",
+    ),
     Pass(
         "workshare",
         ("fortran",),

@@ -272,8 +272,8 @@ def test_what_cannot_be_analysed_gets_a_construct_of_its_own(construct):
 @pytest.mark.parametrize(
     ("declaration", "before", "after"),
     [
-        ("real :: x(9)", "!$omp workshare", "!$omp end workshare"),
-        ("real :: x(9)\ncontains\nsubroutine g", "!$omp workshare", "!$omp end workshare\nend"),
+        ("real :: x(9)\n!$omp declare target", "!$omp workshare", "!$omp end workshare"),
+        ("real, save :: x(9)\n!$omp threadprivate(x)", "!$omp workshare", "!$omp end workshare"),
         ("real :: x(9)", "!$omp parallel workshare private(x)", "!$omp end parallel workshare"),
         (
             "real :: x(9)",

@@ -192,7 +192,10 @@ def _size(expr: Expr, scope: Scope) -> int:
             array = reference.arguments["source" if reference.name == "shape" else "array"]
             return typing.describe(array, scope).rank
         operands = tuple(reference.arguments.values()) if reference.category == "elemental" else ()
-    return _size(next(each for each in operands if typing.describe(each, scope).rank), scope)
+    for each in operands:
+        if typing.describe(each, scope).rank:
+            return _size(each, scope)
+    raise _NotConstant
 
 
 def _size_of_designator(designator: Designator, scope: Scope) -> int:

@@ -69,10 +69,15 @@ def passes_off_lines(result: Result, progress: Progress | None) -> Iterator[str]
     """Runs the passes that are off, to tell which of them would find something."""
     chosen = selected(result.inputs.options.passes)
     off = [step for step in PASSES if step not in chosen]
-    remarks = process(result.inputs, progress, off).remarks if off else ()
+    quick = [step for step in off if step.trigger]  # the others would read every file
+    remarks = process(result.inputs, progress, quick).remarks if quick else ()
+    languages = {source.language for source in result.inputs.sources.values()}
     found = Counter(remark.pass_name for remark in remarks)
     for step in off:
-        if number := found[step.name]:
+        if not step.trigger:
+            if not languages.isdisjoint(step.languages):
+                yield f"{step.name} is off; try --passes {step.name} for {step.looks_for}"
+        elif number := found[step.name]:
             advice = f"would make {counted(number, 'remark')}; try --passes {step.name}"
             yield f"{step.name} is off, and {advice}"
         else:

@@ -163,7 +163,10 @@ def _needed(text: Piece) -> list[Variable]:
 
 
 def _imports(variables: Iterable[Variable]) -> list[Piece]:
-    return [host.import_c(each, each.type) for each in variables if each.role == "import"]
+    wanted = [each for each in variables if each.role == "import"]
+    omp = [each for each in wanted if each.name.startswith("omp_")]
+    others = (host.import_c(each, each.type) for each in wanted if each not in omp)
+    return [*others, *([host.import_omp(omp)] if omp else [])]
 
 
 def _declarations(

@@ -176,7 +176,7 @@ def _entered(outer: _Frame, construct: Indexed) -> _Frame:
     header, translator = construct.header, outer.translator
     if not outer.shared:
         translator = replace(translator, hoisting="needed", written=outer.changed)
-    loops = {index.name: _loop(translator, header, index) for index in _by_stride(construct)}
+    loops = {index.name: index_loop(translator, header, index) for index in by_stride(construct)}
     inner = replace(
         outer.translator,
         scope=translator.scope.with_indices(_names(header)),
@@ -201,14 +201,14 @@ def _note_work(frame: _Frame) -> None:
     frame.translator.draft.workloads.append(tuple(map(Axis.of, most)))
 
 
-def _by_stride(construct: Indexed) -> list[Keyword]:
+def by_stride(construct: Indexed) -> list[Keyword]:
     """The indices, beginning with the one that moves fastest through the first target."""
     first = next(assignments_in(construct), None)
     used = [node.name for node in first.target.walk() if isinstance(node, Name)] if first else []
     return sorted(construct.header.indices, key=lambda index: [*used, index.name].index(index.name))
 
 
-def _loop(translator: Translator, header: Forall, index: Keyword) -> IndexLoop:
+def index_loop(translator: Translator, header: Forall, index: Keyword) -> IndexLoop:
     triplet = index.value
     assert isinstance(triplet, Triplet) and triplet.lower and triplet.upper
     # The index keeps its kind, as the body may pass it on or compute with it.

@@ -36,6 +36,8 @@ class HostLowering:
     original: Callable[[Sequence[Statement]], str]
     homes: Homes
     findings: list[Finding] = field(default_factory=list)
+    # Puts the code for these plans under a test, in place of the `if` clause.
+    guard: Callable[[Sequence[Draft], Piece], Piece] | None = None
 
     def text(self, units: Sequence[WorkUnit]) -> Piece | None:
         """None if there is nothing to change. Its variables are added to `homes`."""
@@ -81,6 +83,7 @@ class HostLowering:
             barrier = host.barrier() if region.waits and not drafts[-1] else ""
             text = lines(*texts, barrier, region.last_comments)
             text = self._in_parallel(text, None) if region.starts_team else text
+        text = self.guard([*filter(None, drafts)], text) if self.guard else text
         return without_size(text) if region.hides("size") else text
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
@@ -105,7 +108,8 @@ class HostLowering:
             clauses <= _PASSIVE and self._variables.sharer == "team",
         )
         before, steps, after = peeled(steps) if peels else ([], steps, [])
-        large = is_large(draft, steps, self.region.project.options.min_parallel)
+        least = 0 if self.guard else self.region.project.options.min_parallel
+        large = is_large(draft, steps, least)
         if large and {*hidden_intrinsics(self.region, large)} - {"size"}:
             large = None
         if large == NEVER and clauses <= _PASSIVE and all(isinstance(s, Nest) for s in draft.steps):

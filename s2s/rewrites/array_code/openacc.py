@@ -10,7 +10,7 @@ from s2s.emit.code import Idiom, Piece, Variable, found, lines
 from s2s.parsers.conditions import defined
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.rewrites.array_code import rules
-from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import host
 
 _REGION = re.compile(r"(?i)(end\s*)?(kernels|parallel|serial)\b(\s*loop)?")
@@ -18,11 +18,11 @@ _OMP_LOOP = re.compile(r"(?i)(parallel\s*)?do\b")
 _IN_PLAIN_LOOPS = {"construct", "loops", "loop", "guarded", "branch"}
 
 
-def is_in_play(site: Site) -> bool:
+def is_in_play(site: Region) -> bool:
     return any(each.kind == "acc" for each in site.body) or bool(_region_around(site))
 
 
-def is_kept_original(site: Site) -> bool:
+def is_kept_original(site: Region) -> bool:
     """Whether an earlier run kept it for the OpenACC build."""
     return any(
         arm.condition == defined("_OPENACC") and "$omp" in arm.rivals.lower()
@@ -30,7 +30,7 @@ def is_kept_original(site: Site) -> bool:
     ) and is_in_play(site)
 
 
-def for_both_builds(site: Site, text: Piece, introduced: Callable[[Piece], Piece]) -> Piece:
+def for_both_builds(site: Region, text: Piece, introduced: Callable[[Piece], Piece]) -> Piece:
     """One set of loops for both if that is safe, and otherwise the original beside them."""
     if _is_plain(text) and _is_never_built_with_both(site.file) and (both := _shared(site, text)):
         return both
@@ -48,7 +48,7 @@ def for_both_builds(site: Site, text: Piece, introduced: Callable[[Piece], Piece
     return introduced(host.for_openmp(kept, text))
 
 
-def _shared(site: Site, text: Piece) -> Piece | None:
+def _shared(site: Region, text: Piece) -> Piece | None:
     """In a `kernels` region a DO loop means what it does anywhere else."""
     inner = [each for each in site.body if each.kind == "acc"]
     if not inner:
@@ -90,7 +90,7 @@ def _is_never_built_with_both(file: FortranFile) -> bool:
     )
 
 
-def _region_around(site: Site) -> str | None:
+def _region_around(site: Region) -> str | None:
     for earlier in site.file.statements[: site.first.index][::-1]:
         if earlier.kind == "acc" and (region := _REGION.match(earlier.text)):
             return None if region[1] or region[3] else region[2].lower()

@@ -25,14 +25,18 @@ from s2s.rewrites.array_code.spelling import host
 
 def edits_for(site: Site, text: Piece) -> list[Edit]:
     first, last = site.construct.first, site.construct.last
-    editor, span = Editor(site.project), span_of(site.file, first, last)
     text = lines(*map(as_comment, first.comments), text, *map(as_comment, last.comments))
     if _has_conditional_directives(site):
         return _beside_the_original(site, _introduced(site, text))
+    return [replacement(site, text)]
+
+
+def replacement(site: Region, text: Piece) -> Edit:
+    editor, span = Editor(site.project), span_of(site.file, site.first, site.last)
     if openacc.is_in_play(site):
         text = openacc.for_both_builds(site, text, partial(_introduced, site))
-        return [editor.replace_all(span, _finished(site, text))]
-    return [editor.replace_all(span, _finished(site, _introduced(site, text)))]
+        return editor.replace_all(span, _finished(site, text))
+    return editor.replace_all(span, _finished(site, _introduced(site, text)))
 
 
 def _finished(region: Region, text: Piece) -> str:
@@ -42,7 +46,7 @@ def _finished(region: Region, text: Piece) -> str:
         return printed(text)
 
 
-def _introduced(site: Site, text: Piece) -> Piece:
+def _introduced(site: Region, text: Piece) -> Piece:
     """The text after whatever has to come before a block."""
     if not any(each.macro == "block" for each in found(Idiom, text)):
         return text
@@ -62,10 +66,10 @@ def original(site: Region, statements: Sequence[Statement], edits: Sequence[Edit
     return site.style.nested(untouched(spliced(Span(source, start, end), inner)))
 
 
-def _may_follow_a_directive(site: Site) -> bool:
+def _may_follow_a_directive(site: Region) -> bool:
     if any("workshare" in each.directive.words for each in site.around):
         return True  # `single` is about to take the place of the statement before
-    return Editor(site.project).may_follow_directive(span_of(site.file, site.construct.first))
+    return Editor(site.project).may_follow_directive(span_of(site.file, site.first))
 
 
 def _has_conditional_directives(site: Site) -> bool:

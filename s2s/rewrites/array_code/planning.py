@@ -32,6 +32,7 @@ from s2s.rewrites.array_code.body import (
     action_of,
 )
 from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.iterations import Iterations
 from s2s.rewrites.array_code.legality import require_conformance, require_known_lengths
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.steps import Kept, Once, code_of
@@ -52,7 +53,9 @@ class Planner:
         draft, before = self.draft, len(self.draft.steps)
         draft.notes = []
         comments = self.site.comments_before(unit.statements[0])
-        if isinstance(unit, ArrayWork):
+        if isinstance(unit, Iterations):
+            unit.add_steps(draft)
+        elif isinstance(unit, ArrayWork):
             comments = lines(comments, self._work(unit))
         elif isinstance(unit, Unread):
             self._unanalysed(unit, unit.cause, unit.cure)

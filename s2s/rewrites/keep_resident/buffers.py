@@ -13,6 +13,7 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import intrinsic, links, named, operation, subscripts_of
+from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
 from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
@@ -196,7 +197,8 @@ class Group:
 def groups(survey: Survey, holders: Holders) -> list[Group]:
     by_key: dict[object, list[Mapping]] = defaultdict(list)
     for each in survey.mappings:
-        if each.is_array:
+        is_temporary = not each.name and is_generated(section_base(each.use.item.expression))
+        if each.is_array and not is_temporary:
             by_key[each.key].append(each)
     buffers = [Buffer(survey, each, holders) for each in by_key.values()]
     for _, names in survey.swaps:

@@ -11,7 +11,7 @@ from itertools import groupby
 from s2s.analysis.actions import bind
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.effects import EffectAnalysis, Effects, Event
-from s2s.analysis.expressions import operation, rebuilt
+from s2s.analysis.expressions import links, named, operation, rebuilt
 from s2s.analysis.generated import is_generated, uses_generated
 from s2s.analysis.model import (
     Assign,
@@ -148,6 +148,8 @@ class Survey:
         effects = self._effects.of(statement, frame.function)
         self._steps += 1
         may_swap = bool(effects.stores) or "allocate" in effects.events
+        if _only_renames(statement):
+            return
         if "device" not in effects.events and (not may_swap or isinstance(statement, Construct)):
             self._on_host(statement, effects, frame)
         elif statement.uncertain or statement.straddles or self._steps > _MOST_STEPS:
@@ -413,6 +415,17 @@ class Survey:
     ) -> None:
         refusal = Refusal(f"{self.stretch.line(at.span)} {cause}", rule=rule)
         self.hazards.append(Hazard(memory, refusal))
+
+
+def _only_renames(statement: Statement) -> bool:
+    """The head of an `associate` for whole variables and components reads no value."""
+    names = statement.variables if isinstance(statement, Declaration) else ()
+    return bool(names) and all(
+        "associate" in each.attributes
+        and each.initialiser
+        and all(map(named, links(each.initialiser)))
+        for each in names
+    )
 
 
 def _is_c_pointer(name: Expr) -> bool:

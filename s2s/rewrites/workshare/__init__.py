@@ -22,7 +22,8 @@ from s2s.emit.fortran import span_of
 from s2s.parsers.fortran.constructs import construct_at
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
-from s2s.rewrites.array_code import openacc, placing, rules
+from s2s.rewrites.array_code import openacc, placing
+from s2s.rewrites.array_code import rules as verdicts
 from s2s.rewrites.array_code.body import WorkUnit, units_of
 from s2s.rewrites.array_code.declaring import Homes
 from s2s.rewrites.array_code.legality import (
@@ -30,10 +31,12 @@ from s2s.rewrites.array_code.legality import (
     require_whole_directives,
     unsettled_directive,
 )
+from s2s.rewrites.array_code.new_team import is_guarded
 from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.site import Site, is_workshare
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.workshare import orphans, rules
 from s2s.rewrites.workshare.hazards import miscompiled
 
 
@@ -46,7 +49,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
     done_from, homes = len(file.statements), Homes()
     # From the end, so that a nested construct is done before the one that holds it.
     for statement in reversed(file.statements):
-        if not is_workshare(statement):
+        if not is_workshare(statement) or is_guarded(file, statement):
             continue
         if "${" in statement.text:
             outcome.findings.append(unsettled_directive(file, statement).finding)
@@ -69,6 +72,9 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
         except Refusal as refusal:
             _report(site, refusal, outcome)
     outcome.edits += homes.edits()
+    outcome.findings = [
+        replace(each, rule=rules.FOR_VERDICT.get(each.rule, each.rule)) for each in outcome.findings
+    ]
     return outcome
 
 
@@ -85,7 +91,13 @@ def _lower(site: Site, homes: Homes, outcome: Outcome) -> Site:
         return _in_target(site, Site(site.project, site.target), units, homes, outcome)
     if site.construct.directive.words[-1] == "workdistribute":
         site = _league_of(site)
-    require_shared_targets(site, units)
+    try:
+        require_shared_targets(site, units)
+    except Refusal:
+        if not (lowered := orphans.with_own_team(site, units, homes)):
+            raise
+        _apply(site, *lowered, outcome)
+        return site
     lowering = HostLowering(site, partial(placing.original, site, edits=outcome.edits), homes)
     text, findings = lowering.text(units), lowering.findings
     if text and site.project.options.offload and site.starts_team:
@@ -133,7 +145,7 @@ def _in_target(
     text = lowering.text(units)
     findings = [
         replace(each, rule=rules.NOT_ON_DEVICE, message=f"only one team shares it: {cause}")
-        if each.rule is rules.SHARED
+        if each.rule is verdicts.SHARED
         else each
         for each in lowering.findings
     ]

@@ -15,7 +15,6 @@ from s2s.analysis.fortran.references import Designator, IntrinsicCall, UserCall
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.fortran.syntax import Apply, Assignment, Expr, Keyword, Name, Statement
 from s2s.remarks import Finding
-from s2s.rewrites.array_code import rules
 from s2s.rewrites.array_code.body import ArrayWork, Indexed, Masked, action_of, units_of
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.operands import Cuts
@@ -23,6 +22,7 @@ from s2s.rewrites.array_code.site import Site
 from s2s.rewrites.array_code.steps import IndexLoop
 from s2s.rewrites.array_code.translator import Translator
 from s2s.rewrites.array_code.variables import Names, NewVariables
+from s2s.rewrites.workshare import rules
 
 _IN_LIBRARY = ("cshift", "eoshift", "matmul", "spread", "reshape", "pack", "unpack")
 

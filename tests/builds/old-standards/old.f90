@@ -25,6 +25,11 @@ contains
     !$omp end parallel
   end subroutine
 
+  subroutine bare(a, b)
+    real :: a(:, :), b(:, :)
+    a = a + b
+  end subroutine
+
   subroutine send()
     real, save :: a(90000), b(90000)
     integer :: i

@@ -23,8 +23,11 @@ _OPTIONS = (
 )
 
 
-def options_for(seed):
-    return _OPTIONS[seed // _BATCH % len(_OPTIONS)]
+def options_for(seed, mode):
+    """The values are whole numbers, so that sums are the same in any order."""
+    options = _OPTIONS[seed // _BATCH % len(_OPTIONS)]
+    is_inexact = mode in ("bare", "bare-offload") and "tune" in options
+    return options | {"inexact": True} if is_inexact else options
 
 
 def parse_arguments():
@@ -39,7 +42,9 @@ def parse_arguments():
     add("--rewritten", action="store_true", help="with --show or --shrink, print its output too")
     add("--shrink", type=int, metavar="SEED", help="print a smaller case that fails as well")
     args = parser.parse_args()
-    args.builds = args.builds or [b for b in BUILDS if b != "flang" or args.mode == "host"]
+    args.builds = args.builds or [
+        b for b in BUILDS if b != "flang" or args.mode in ("host", "bare")
+    ]
     return args
 
 
@@ -47,15 +52,14 @@ def show(judge, args):
     seed = args.shrink if args.show is None else args.show
     case = generate(seed, args.mode)
     if args.show is None:
-        case = shrink(judge, case, args.builds, **options_for(seed))
-        print(
-            f"! {judge.judge([case], args.builds, **options_for(seed)).faults.get(seed, 'passes')}"
-        )
+        case = shrink(judge, case, args.builds, **options_for(seed, args.mode))
+        report = judge.judge([case], args.builds, **options_for(seed, args.mode))
+        print(f"! {report.faults.get(seed, 'passes')}")
         print(case.text())
     else:
         print(MODULE + case.text() + f"call case{seed}\nend")
     if args.rewritten:
-        print(*judge.rewritten([case], Report(), **options_for(seed)).values())
+        print(*judge.rewritten([case], Report(), **options_for(seed, args.mode)).values())
 
 
 def run(judge, args):
@@ -64,7 +68,7 @@ def run(judge, args):
     for batch in range(first // _BATCH, last // _BATCH + 1):
         seeds = range(max(first, batch * _BATCH), min(last + 1, (batch + 1) * _BATCH))
         builds = args.builds if batch % args.sample == 0 else args.builds[:1]
-        options = options_for(seeds[0])
+        options = options_for(seeds[0], args.mode)
         if "compiler" in options:
             builds = [build for build in builds if build != "flang"]
         cases = [generate(seed, args.mode) for seed in seeds]

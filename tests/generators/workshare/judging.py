@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import s2s
 from tests.generators.harness import Harness, halves
+from tests.generators.workshare.concurrent import without_specifiers
 from tests.generators.workshare.support import MODULE
 from tests.support.gomp_device import gomp_device
 
@@ -19,6 +20,14 @@ COMPILERS = {
     "openmp-off": _GFORTRAN,
 }
 BUILDS = ("gfortran", "flang", "openmp-off")
+_OFFLOAD = {"offload": True, "min_compute": 0}
+_BARE = ("share-arrays", "workshare")
+_SETTINGS = {
+    "offload": _OFFLOAD,
+    "bare": {"passes": _BARE},
+    "bare-offload": {"passes": _BARE, **_OFFLOAD},
+    "bare-resident": {"passes": (*_BARE, "keep-resident"), **_OFFLOAD},
+}
 THREADS = (1, 3, 7)
 _START = re.compile(r"^(?=! case \d+$)", re.MULTILINE)
 
@@ -39,9 +48,12 @@ class Judge:
     def rewritten(self, cases, report, **options):
         """The new text of each case that s2s could process."""
         texts = {case.number: case.text() for case in cases}
-        offload = {"offload": True, "min_compute": 0} if self.mode == "offload" else {}
-        settings = s2s.Options(jobs=1, passes=("workshare",), **offload, **options)
+        own = {"passes": ("workshare",)} | _SETTINGS.get(self.mode, {})
+        settings = s2s.Options(jobs=1, **own, **options)
         sources = {"support.f90": MODULE, "cases.f90": "".join(texts.values())}
+        if self.mode == "bare-resident":  # it takes a whole program that has no directive
+            sources["support.f90"] = MODULE.replace("!$omp declare target", "")
+            sources["main.f90"] = "".join(f"call case{each}\n" for each in texts) + "end\n"
         files, remarks = s2s.rewrite_texts(sources, settings)
         errors = [remark.message for remark in remarks if remark.kind == "error"]
         if errors and len(cases) == 1:
@@ -83,9 +95,9 @@ class Judge:
             self.harnesses[compiler] = Harness(self.folder, COMPILERS[compiler])
         harness = self.harnesses[compiler]
         harness.provide({"support.f90": MODULE, **self.shims})
-        device = gomp_device() if self.mode == "offload" else {}
+        device = gomp_device() if "offload" in _SETTINGS.get(self.mode, ()) else {}
         counts = THREADS if "-fopenmp" in COMPILERS[compiler] else (1,)
-        cases = {number: {"cases.f90": text} for number, text in texts.items()}
+        cases = {number: {"cases.f90": without_specifiers(text)} for number, text in texts.items()}
         return harness.outcomes(cases, [{"OMP_NUM_THREADS": str(it), **device} for it in counts])
 
 

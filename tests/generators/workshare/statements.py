@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tests.generators.workshare.concurrent import Concurrent
 from tests.generators.workshare.designators import Designators, Growing, Index, grows
 from tests.generators.workshare.expressions import Expressions, bounded, random_types
 from tests.generators.workshare.support import ORDERED
@@ -23,6 +24,20 @@ class Statements:
         if not self.storage.on_device:
             kinds += [self._reallocation] * 3 + [self._exclusive]
         return self.rng.choice(kinds)()
+
+    def bare(self, *, may_specify, is_repeated):
+        """For share-arrays. What is repeated may not change a bound or a shape."""
+        if self.rng.random() < 0.35:
+            parts = self.rng, self.storage, self.expressions, self._some_shape()
+            return Concurrent(*parts, may_specify=may_specify).loop()
+        kinds = [self._array] * 3 + [self._where, self._forall, self._scalar]
+        made = (self.rng.choice(kinds) if is_repeated else self.any)()
+        text, chance = str(made), self.rng.random()
+        if chance < 0.15 and text.count("\n") == 1:
+            return node("if (one > 0) {}", made, is_optional=True)
+        if chance > 0.85 and "!$omp" not in text and not is_repeated:
+            return node("!$acc kernels\n{}!$acc end kernels\n", made, is_optional=True)
+        return made
 
     def _statement(self, pattern, *children):
         sort = ("statement", self.expressions.indices)

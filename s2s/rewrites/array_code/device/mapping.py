@@ -25,7 +25,7 @@ from s2s.rewrites.array_code.device.region import root_name
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.operands import inquire
-from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import WIDE, Code, intrinsic, show, subscripted, triplet
 from s2s.rewrites.array_code.translator import Translator
 from s2s.rewrites.array_code.workload import is_known_at_entry
@@ -64,7 +64,10 @@ class Mapped:
         )
 
 
-def mapping(site: Site, draft: Draft, uses: Sequence[VariableUse]) -> list[Mapped]:
+def mapping(
+    site: Region, draft: Draft, uses: Sequence[VariableUse], *, whole: bool = False
+) -> list[Mapped]:
+    """`whole`: no array is cut to the part that is used."""
     by_path: dict[tuple[Symbol, ...], list[VariableUse]] = {}
     for use in uses:
         _require_mappable(use.variable)
@@ -74,13 +77,13 @@ def mapping(site: Site, draft: Draft, uses: Sequence[VariableUse]) -> list[Mappe
         # gfortran 12 leaves an array's pointer mapped after `exit data`, and never updates it.
         replace(mapped, needs_stand_in=True) if own[0].name.lower() in entered else mapped
         for path, own in by_path.items()
-        for mapped in [_mapped(draft, path, own)]
+        for mapped in [_mapped(draft, path, own, cuts=not whole)]
     ]
 
 
-def _entered(site: Site) -> set[str]:
+def _entered(site: Region) -> set[str]:
     """The names that an `enter data` of the construct's procedure maps."""
-    units = site.scope_at(site.construct.first).unit.outwards()
+    units = site.scope_at(site.first).unit.outwards()
     statements = (place.statement for each in units for place in each.body)
     return {
         root_name(item)
@@ -104,10 +107,12 @@ def _require_mappable(variable: Designator) -> None:
         raise Refusal(f"`{name}` is a component of an array of structures")
 
 
-def _mapped(draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse]) -> Mapped:
+def _mapped(
+    draft: Draft, path: tuple[Symbol, ...], uses: Sequence[VariableUse], cuts: bool
+) -> Mapped:
     first = uses[0]
     name = Verbatim(first.variable.parts[-1].reference.text)
-    ranges = [_last_range(draft, use) for use in uses]
+    ranges = [_last_range(draft, use) if cuts else None for use in uses]
     hull = _hull(ranges)
     is_sized = not path[-1].is_assumed_size
     if not (hull or is_sized):

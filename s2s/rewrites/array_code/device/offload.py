@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from s2s.analysis import model
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Piece, Variable, Verbatim, call, changed, infix, lines
+from s2s.emit.code import Idiom, Piece, Variable, Verbatim, call, changed, infix, lines
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
@@ -22,6 +23,7 @@ from s2s.rewrites.array_code.device.kernels import Launcher, device
 from s2s.rewrites.array_code.device.mapping import Mapped, mapping, overlapping
 from s2s.rewrites.array_code.device.operands import (
     FunctionUse,
+    Operand,
     TableUse,
     VariableUse,
     require_few,
@@ -33,7 +35,7 @@ from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged
-from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import branch, clause, show
 from s2s.rewrites.array_code.steps import (
     Allocate,
@@ -47,10 +49,12 @@ from s2s.rewrites.array_code.variables import Names, NewVariables, variables_in
 from s2s.rewrites.array_code.workload import element_counts, is_known_at_entry
 
 _HOST = Variable("host")
+# Given the operands and the allocatable targets, it refuses unless they need no guard.
+Settle = Callable[[Sequence[Mapped], Sequence[model.Variable]], Sequence[Mapped]]
 
 
 def offloaded(
-    site: Site, host: HostLowering, units: Sequence[WorkUnit], on_host: Piece
+    site: Region, host: HostLowering, units: Sequence[WorkUnit], on_host: Piece
 ) -> tuple[Piece, list[Finding], set[str]]:
     """The text, findings and shims: with kernels beside `on_host`, or with a note on why not."""
     offloading = _Offloading(site, host.original)
@@ -58,45 +62,82 @@ def offloaded(
         return offloading.text(units, on_host), offloading.findings, offloading.shims
     except Refusal as obstacle:
         message = f"the construct stays on the host: {obstacle}"
-        note = site.finding(rules.STAYS_ON_HOST, site.construct.first, message)
+        note = site.finding(rules.STAYS_ON_HOST, site.first, message)
         return on_host, [*host.findings, note], set()
+
+
+def plain_kernels(
+    site: Region,
+    original: Callable[[Sequence[Statement]], str],
+    units: Sequence[WorkUnit],
+    settled: Settle,
+) -> Piece:
+    """With no guard and no version for the host. Raises Refusal."""
+    return _Offloading(site, original).plain(units, settled)
 
 
 @dataclass
 class _Offloading:
-    site: Site
+    site: Region
     original: Callable[[Sequence[Statement]], str]
     findings: list[Finding] = field(default_factory=list)
     shims: set[str] = field(default_factory=set)
     _imports: list[Piece] = field(default_factory=list)
 
     def text(self, units: Sequence[WorkUnit], on_host: Piece) -> Piece:
-        work = self._require_plain(units)
-        uses = uses_in(self.site, work)
+        draft, weights, uses = self._prepared(units)
         named = [each for each in uses if isinstance(each, VariableUse)]
-        require_few(work, named)
-        draft, weights = self._plan(work)
         optional = dict.fromkeys(use.name.lower() for use in named if use.symbol.has("optional"))
         fits: list[Piece] = [call("present", Verbatim(name)) for name in optional]
         fits += _without_reallocation(draft)
+        operands = self._for_the_shim(mapping(self.site, draft, named))
+        mapped = [each for each in operands if not each.is_value]
+        variables = draft.variables
+        tests = [self._pays(draft, weights, mapped, _apart(draft)), *self._safety(operands)]
+        kernels = self._kernels(draft, uses, operands)
+        flag = variables.private(DECISION, "logical").text
+        setup = [line for each in mapped for line in each.setup]
+        decision = device.decide(flag, fits, setup, tests)
+        in_team = variables.names.name("in_parallel")
+        imports = [*self._imports, device.import_in_team(in_team)]
+
+        # The host's version has its declarations already, so it goes in last.
+        choice = branch("if", (flag, kernels), (None, _HOST))
+        body = lines(decision, device.alone(flag, in_team), choice)
+        block = in_block(self.site, variables.names, body, imports)
+        return changed(block, lambda node: on_host if node == _HOST else node)
+
+    def plain(self, units: Sequence[WorkUnit], settled: Settle) -> Piece:
+        draft, _, uses = self._prepared(units)
+        named = [each for each in uses if isinstance(each, VariableUse)]
+        reshaped = [
+            each.writes[0].names[-1] for each in draft.steps if isinstance(each, Reallocate)
+        ]
+        _without_reallocation(draft)
+        operands = settled(mapping(self.site, draft, named, whole=True), reshaped)
+        kernels = changed(self._kernels(draft, uses, operands), _unmarked)
+        return in_block(self.site, draft.variables.names, kernels)
+
+    def _prepared(self, units: Sequence[WorkUnit]) -> tuple[Draft, list[int], list[Operand]]:
+        work = self._require_plain(units)
+        uses = uses_in(self.site, work)
+        require_few(work, [each for each in uses if isinstance(each, VariableUse)])
+        draft, weights = self._plan(work)
         for function in (each for each in uses if isinstance(each, FunctionUse)):
             _require_on_device(self.site, function)
         tables = [each.expr.text for each in uses if isinstance(each, TableUse)]
         if tables and self.site.project.options.compiler != "gcc":
             raise Refusal(f"flang cannot build a kernel that reads the constant `{tables[0]}`")
-        operands = self._for_the_shim(mapping(self.site, draft, named))
-        mapped = [each for each in operands if not each.is_value]
-        variables = draft.variables
-        # The guard has shown that no operands overlap.
-        steps = [each for step in draft.steps for each in _unchosen(step)]
-        tests = [self._pays(draft, weights, mapped, steps), *self._safety(operands)]
+        return draft, weights, uses
 
+    def _kernels(self, draft: Draft, uses: Sequence[Operand], operands: Sequence[Mapped]) -> Piece:
+        mapped, steps = [each for each in operands if not each.is_value], _apart(draft)
         maps = [
             clause("map", [each.item for each in mapped if each.direction == way], way)
-            for way in ("to", "from", "tofrom")
+            for way in ("to", "from", "tofrom", "alloc")
         ]
         launcher = Launcher(
-            variables,
+            draft.variables,
             lambda access: _is_on_host(draft, access),
             too_deep_for_lanes(self.site, uses),
             tuple(each.item for each in mapped),
@@ -111,18 +152,7 @@ class _Offloading:
             for each in operands
             if each.needs_stand_in
         ]
-        kernels = with_stand_ins(kernels, stand_ins, variables)
-        flag = variables.private(DECISION, "logical").text
-        setup = [line for each in mapped for line in each.setup]
-        decision = device.decide(flag, fits, setup, tests)
-        in_team = variables.names.name("in_parallel")
-        imports = [*self._imports, device.import_in_team(in_team)]
-
-        # The host's version has its declarations already, so it goes in last.
-        choice = branch("if", (flag, kernels), (None, _HOST))
-        body = lines(decision, device.alone(flag, in_team), choice)
-        block = in_block(self.site, variables.names, body, imports)
-        return changed(block, lambda node: on_host if node == _HOST else node)
+        return with_stand_ins(kernels, stand_ins, draft.variables)
 
     def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
         for each in self.site.clauses:
@@ -207,12 +237,13 @@ def _is_on_host(draft: Draft, access: Access) -> bool:
     )
 
 
-def _unchosen(step: Step) -> Sequence[Step]:
-    return step.then if isinstance(step, Choice) else [step]
+def _apart(draft: Draft) -> list[Step]:
+    """The steps for operands that do not overlap."""
+    return [e for step in draft.steps for e in (step.then if isinstance(step, Choice) else [step])]
 
 
-def _require_on_device(site: Site, call: FunctionUse) -> None:
-    function, scope = call.meaning, site.scope_at(site.construct.first)
+def _require_on_device(site: Region, call: FunctionUse) -> None:
+    function, scope = call.meaning, site.scope_at(site.first)
     if not isinstance(function, UserCall) or (
         site.links.hidden_reads(function, scope)
         or any("declare target" not in e.attributes for e in site.links.callees(function, scope))
@@ -221,3 +252,10 @@ def _require_on_device(site: Site, call: FunctionUse) -> None:
             f"`{call.expr.text}` calls a function that is not `declare target`, or that uses"
             " variables other than its arguments"
         )
+
+
+def _unmarked(node: Piece) -> Piece:
+    """A data region that later passes may treat as the user's."""
+    if isinstance(node, Idiom) and node.macro == "data":
+        return device.construct("target data", *node.values)
+    return node

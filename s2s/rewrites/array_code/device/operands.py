@@ -23,7 +23,8 @@ from s2s.parsers.fortran.syntax import (
     Operation,
 )
 from s2s.rewrites.array_code.body import LONGEST, ArrayWork, Indexed, Item
-from s2s.rewrites.array_code.site import Site
+from s2s.rewrites.array_code.iterations import Iterations
+from s2s.rewrites.array_code.site import Region
 
 
 @dataclass(frozen=True)
@@ -69,18 +70,23 @@ def require_few(units: Sequence[ArrayWork], uses: Sequence[VariableUse]) -> None
             raise Refusal(f"it has {count} {what}, and the limit is {LONGEST}", "divide it")
 
 
-def uses_in(site: Site, units: Sequence[ArrayWork]) -> list[Operand]:
+def uses_in(site: Region, units: Sequence[ArrayWork]) -> list[Operand]:
     """Variables and calls. What a statement reads comes before what it writes."""
     return [
         use
         for unit in units
         for use in _in_item(unit.item, site.scope_at(unit.statements[0]), frozenset(), False)
+        if not (isinstance(unit, Iterations) and _is_among(use, unit.own))
     ]
 
 
-def too_deep_for_lanes(site: Site, uses: Sequence[Operand]) -> Callable[[Piece], bool]:
+def _is_among(use: Operand, names: frozenset[str]) -> bool:
+    return isinstance(use, VariableUse) and use.name.lower() in names
+
+
+def too_deep_for_lanes(site: Region, uses: Sequence[Operand]) -> Callable[[Piece], bool]:
     """The test of whether code made from these operands may overflow the stack of a lane."""
-    stack, scope = site.project.analysis(LaneStack), site.scope_at(site.construct.first)
+    stack, scope = site.project.analysis(LaneStack), site.scope_at(site.first)
     types = (each.variable.parts[-1].symbol.type for each in uses if isinstance(each, VariableUse))
     is_complex = any(each and each.base == "complex" for each in types)
     deep = set()

@@ -1,0 +1,151 @@
+"""Which variables each iteration of a DO CONCURRENT has to itself.
+
+The standard lets an iteration read only what it has set, or what no other sets. So iterations meet
+only where two of them set the same thing, and then each means a copy of its own.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from s2s.analysis.effects import EffectAnalysis
+from s2s.analysis.expressions import subscripts_of
+from s2s.analysis.flow import Flow, Use
+from s2s.analysis.fortran.symbols import Scope
+from s2s.analysis.independence import have_own_elements
+from s2s.analysis.model import Block, Constant, Counter, Function, Loop, Statement, Variable
+from s2s.analysis.places import Place
+from s2s.analysis.refusal import Refusal
+from s2s.analysis.symbolic import Linear
+from s2s.rewrites.array_code.site import Region
+
+_HARMLESS = ("allocate", "stop", "jump")
+
+
+@dataclass
+class Locality:
+    region: Region
+    scope: Scope  # within the loop
+    function: Function
+    indices: Sequence[str]
+
+    @cached_property
+    def body(self) -> Block:
+        header, end = self.region.first, self.region.last
+        blocks = (each for each in self.function.body.walk() if isinstance(each, Block))
+        for each in blocks:
+            span = each.span
+            if (span.source, span.start, span.end) == (
+                self.region.file.source,
+                header.end,
+                end.start,
+            ):
+                return each
+        raise Refusal("s2s cannot tell where its body lies")
+
+    @cached_property
+    def uses(self) -> Sequence[Use]:
+        effects = self.region.project.analysis(EffectAnalysis).of(self.body, self.function)
+        for event, cause in effects.events.items():
+            if event not in _HARMLESS:
+                raise Refusal(f"it {cause}")
+        return self._flow.uses(self.body, self.function)
+
+    def private(self, listed: Collection[str]) -> list[str]:
+        """Among the variables that no specifier lists. Raises Refusal."""
+        writes: dict[Place, list[Use]] = defaultdict(list)
+        for use in self.uses:
+            if use.access.is_write and not self._is_settled(use, listed):
+                writes[use.access.place].append(use)
+        found = []
+        for place, uses in writes.items():
+            if all(self._is_apart(index, uses) for index in self.indices):
+                self._require_no_recurrence(place, uses)
+            elif not self._is_scattered(place, uses):
+                found.append(self._own_copy(place, uses))
+        return [*dict.fromkeys(found)]
+
+    @property
+    def _flow(self) -> Flow:
+        return self.region.project.analysis(Flow)
+
+    @cached_property
+    def _loop(self) -> Statement:
+        around = self.function.ancestors(self.body)
+        return [e for e in around if isinstance(e, Loop) and e.span.end == self.region.last.end][-1]
+
+    def _variable(self, name: str) -> Variable:
+        return self.region.links.variables.of(self.scope.lookup(name))
+
+    def _is_settled(self, use: Use, listed: Collection[str]) -> bool:
+        root, variables = use.access.place.root, [*map(self._variable, listed)]
+        if not root or use.access.place.is_indirect:
+            return bool(use.node and use.node.root in variables)
+        declared = root.declaration
+        is_inside = declared and self.body.span.contains(declared) and root.storage == "automatic"
+        return bool(is_inside) or root in variables
+
+    def _is_apart(self, index: str, uses: Sequence[Use]) -> bool:
+        """As the outermost loop of a nest. The bounds play no part."""
+        nest, span, any_ = self.body, self.body.span, Constant(1, text="1")
+        for name in sorted(self.indices, key=index.__eq__):
+            loop = Loop(nest, Counter(self._variable(name), any_, any_), span=span)
+            nest = Block((loop,), span=span)
+        return have_own_elements(loop, uses, self.function, self.region.project)
+
+    def _reads(self, place: Place) -> list[Use]:
+        return [e for e in self.uses if e.access.place == place and not e.access.is_write]
+
+    def _is_scattered(self, place: Place, uses: Sequence[Use]) -> bool:
+        """As in `a(map(i)) = b(i)`. An element that two iterations set is undefined."""
+        indices = {*map(self._variable, self.indices)}
+        return not self._reads(place) and all(
+            each.node and indices <= {v for e in subscripts_of(each.node) for v in e.variables}
+            for each in uses
+        )
+
+    def _require_no_recurrence(self, place: Place, writes: Sequence[Use]) -> None:
+        """`a(i) = a(i-1)` is not conforming, but one thread may get it right."""
+        header = self._loop
+        is_dense = all(
+            not isinstance(each, Loop)
+            or not each.concurrent
+            or not (each.counter and each.counter.step)
+            for each in header.walk()
+        )
+        sure = {e.node.text for e in self._flow.uses(header, self.function) if e.sure and e.node}
+        for write in (e for e in writes if is_dense and e.node and e.node.text in sure):
+            for read in self._reads(place):
+                pairs = zip(write.access.section, read.access.section, strict=False)
+                gaps = [getattr(_gap(*each), "constant", None) for each in pairs]
+                moves = [bool(e.variables) for e in subscripts_of(write.node)] if write.node else []
+                if (
+                    None not in gaps
+                    and any(gaps)
+                    and all(m or not g for g, m in zip(gaps, moves, strict=False))
+                ):
+                    name = read.node.text if read.node else place
+                    raise Refusal(f"it reads `{name}`, which another iteration sets")
+
+    def _own_copy(self, place: Place, uses: Sequence[Use]) -> str:
+        root, node = place.root, uses[0].node
+        if not root or not node or not node.root:
+            raise Refusal("it may change data that it does not name")
+        name = node.root.name
+        cure = f"if each needs its own, say `local({name})`"
+        if place.is_indirect or node.root != root or self.scope.lookup(name).name != root.name:
+            raise Refusal(f"two iterations may set one element of `{name}`")
+        if self._flow.may_read_first(root, self.body, self.function):
+            raise Refusal(f"iterations may pass values to each other in `{name}`", cure)
+        if self._flow.is_needed_after(root, self._loop, self.function):
+            raise Refusal(f"several iterations may set `{name}`, which may be used later", cure)
+        if any(e.access.place.root == root and e.node and e.node.expanded for e in self.uses):
+            raise Refusal(f"a macro names `{name}`, of which each iteration needs a copy")
+        return name
+
+
+def _gap(one: object, other: object) -> object:
+    return one - other if isinstance(one, Linear) and isinstance(other, Linear) else None
