@@ -17,6 +17,13 @@ elemental real function boosted(x)
   real, intent(in) :: x
   boosted = gain*x
 end function
+real function first()
+  first = table(1)
+end function
+real function counted()
+  table(1) = table(1) + 1
+  counted = table(1)
+end function
 subroutine work(a, b, v, map, n, s)
   integer :: n, i, j, k, map(:), count
   real :: a(:,:), b(:,:), v(:), s, t, r(3,3), rows(3,n), pair(2)
@@ -63,7 +70,7 @@ def test_what_is_small_or_taken_gets_no_remark(body):
     ("body", "code", "words"),
     [
         ("s = sum(a)", "SA202", "`sum`"),
-        ("a = a/sum(b)", "SA202", "`sum`"),
+        ("a = b*counted()", "SA201", "`counted`"),
         ("a = matmul(b, b)", "SA202", "`matmul`"),
         ("a = sin(b)", "SA202", "`sin`"),
         ("where (b**s > 1) a = 0", "SA202", "`**`"),
@@ -104,6 +111,7 @@ def test_what_stays_is_told_why(body, code, words):
         ("a = sin(b)", {"compiler": "llvm"}),
         ("a = sin(s)*sqrt(b)**2. + b**k", {}),
         ("v = sum(a, 2)", {}),
+        ("a = b*first()", {}),
         ("k = sum(map)", {}),
         ("forall (i = 1:n) v(i) = sum(a(:,i))", {}),
         ("if (n > 0) a = 0", {}),
@@ -121,6 +129,11 @@ def test_what_is_shared_is_so_once(body, options):
 def test_neighbours_share_a_team_and_a_loop():
     text = shared("a = b\n! so far\nb = 2*a").text()
     assert text.count("!$omp parallel do") == text.count("! so far") == 1
+
+
+def test_one_thread_computes_the_sum_for_an_array_statement():
+    text = shared("a = a/sum(b)").text()
+    assert text.index("= sum(b)") < text.index("!$omp parallel do")
 
 
 def test_a_procedure_that_a_kernel_calls_stays():

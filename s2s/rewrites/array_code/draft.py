@@ -69,6 +69,7 @@ class Draft:
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
     allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
+    keeps_order: bool = False  # one thread computes a sum whose grouping would show
     # For the present unit's statements, by their text: the comments above, and the line breaks.
     layouts: dict[str, tuple[Piece, Breaks]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)

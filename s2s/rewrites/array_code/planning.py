@@ -51,7 +51,7 @@ class Planner:
 
     def plan(self, unit: WorkUnit) -> None:
         draft, before = self.draft, len(self.draft.steps)
-        draft.notes = []
+        draft.notes, draft.keeps_order = [], self.site.keeps_order
         comments = self.site.comments_before(unit.statements[0])
         if isinstance(unit, Iterations):
             unit.add_steps(draft)

@@ -160,6 +160,8 @@ def is_reduction(meaning: Reference | None) -> bool:
 def can_share(translator: ExpressionReader, call: IntrinsicCall) -> bool:
     if not is_reduction(call):
         return False
+    if translator.draft.keeps_order and not (_is_exact(call) or call.value.rank):
+        return False
     operand = _operand(call)
     optional = [call.arguments[name] for name in ("mask", "back") if name in call.arguments]
     if any(translator.may_be_absent(each) for each in optional if each is not operand):

@@ -43,6 +43,7 @@ class Region:
     construct: Construct | None = None  # the one that asks for it, if any does
     clauses: Sequence[Clause] = ()  # for that team
     starts_team = True
+    keeps_order = False  # see Draft
     waits = False  # for a team that is already running: whether it has to meet at the end
     last_comments: Piece = ""
 

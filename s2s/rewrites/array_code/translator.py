@@ -210,7 +210,7 @@ class Translator(ExpressionReader):
             return inner.scalar(meaning.body).reads
         if not isinstance(meaning, UserCall):
             return ()
-        if not meaning.pure:
+        if not (meaning.pure or self.links.has_no_effects(meaning, self.scope)):
             name = expr.base.text if isinstance(expr, Apply) else expr.text
             raise Refusal(f"`{name}` is not declared pure, so the order of its calls matters")
         return self.links.hidden_reads(meaning, self.scope)

@@ -139,7 +139,9 @@ class _Rewriter:
     def _region(self, works: Sequence[Work]) -> Run:
         first, last = works[0].candidate.statements[0], works[-1].candidate.statements[-1]
         own = self.file.statements[first.index : last.index + 1]
-        return Run(self.project, self.file, _with_kernels_lines(self.file, own))
+        region = Run(self.project, self.file, _with_kernels_lines(self.file, own))
+        region.keeps_order = not self.project.options.inexact
+        return region
 
     def _replace(self, region: Run, works: Sequence[Work], text: Piece) -> None:
         if condition := works[0].candidate.condition:

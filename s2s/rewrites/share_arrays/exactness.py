@@ -59,6 +59,8 @@ def _check(region: Region, expr: Expr, scope: Scope, is_indexed: bool) -> None:
     if isinstance(meaning, IntrinsicCall) and meaning.value.type.base in ("real", "complex"):
         is_whole = "dim" not in meaning.arguments or not meaning.value.rank
         if meaning.name in _GROUPED and is_whole and not is_indexed:
+            if region.keeps_order and not meaning.value.rank:
+                return
             raise inexact(f"a team would group the terms of `{meaning.name}` differently")
         if _VECTORISED.fullmatch(meaning.name) and (is_indexed or meaning.value.rank):
             found.append(meaning.name)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from s2s.analysis.fortran.symbols import Scope
+from s2s.analysis.fortran.typing import describe
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece
 from s2s.emit.layout import verbatim
 from s2s.parsers.fortran.syntax import (
     Apply,
+    Assignment,
     Expr,
     FortranFile,
     FortranSyntaxError,
@@ -107,6 +109,9 @@ def try_out(candidate: Candidate, project: Project, file: FortranFile) -> Work |
         raise Refusal(
             *((unit.cause, unit.cure) if isinstance(unit, Unread) else ["it has a label"])
         )
+    # One thread can do the sum for an array statement. In a scalar one nothing would be left.
+    is_scalar = isinstance(unit.item, Assignment) and not describe(unit.item.target, scope).rank
+    region.keeps_order = not (is_scalar or project.options.inexact)
     planner = Planner(region, draft, region.original)
     planner.plan(unit)
     for each in planner.findings:

@@ -91,6 +91,11 @@ class Links:
         reads = tuple(read for each in callees for read in self._reads_of(each))
         return reads if callees else (Access(ANYWHERE),)
 
+    def has_no_effects(self, call: UserCall, scope: Scope) -> bool:
+        """Whether it only computes a value, whatever it is declared as."""
+        summaries = [*map(self._project.analysis(Summaries).summary, self.callees(call, scope))]
+        return bool(summaries) and not any(e.writes or e.frees or e.events for e in summaries)
+
     def callees(self, call: UserCall, scope: Scope) -> list[model.Function]:
         """All that it may run; none if one of them is not in sight."""
         program, caller = self._project.analysis(Program), self.function(scope)
