@@ -86,7 +86,7 @@ class WholeProgram:
         groups = [each for each in self._groups("allocate") if array in each]
         if len(groups) != 1 or not groups[0][array]:
             return False
-        family = {each for each, bounds in groups[0].items() if bounds == groups[0][array]}
+        family = {each for each, bounds in groups[0].items() if each and bounds == groups[0][array]}
         while misfits := {each for each in family if self._may_change_shape(each, family)}:
             family -= misfits
         return array in family
