@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from s2s.analysis.actions import actual, bind
-from s2s.analysis.callgraph import CallGraph
+from s2s.analysis.callgraph import CallGraph, CallSite
 from s2s.analysis.expressions import is_address
 from s2s.analysis.model import (
     Block,
@@ -27,7 +27,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
-from s2s.analysis.places import FOLLOW, NUMBERS, Place, common_blocks, places, pointees
+from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, common_blocks, places, pointees
 from s2s.analysis.points_to import PointsTo
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -212,7 +212,7 @@ class Aliasing:
             given = site.call and not site.statement.uncertain and bind(site.call, function)
             if not isinstance(given, dict):
                 return False
-            ones, others = (_for_caller(each, given) for each in (one, other))
+            ones, others = (for_caller([each], site, function) for each in (one, other))
             among = (site.statement,)
             if any(self._overlap(a, b, site.caller, among, further) for a in ones for b in others):
                 return False
@@ -294,11 +294,20 @@ def _are_restricted_locals(first: Place, second: Place, function: Function) -> b
     )
 
 
-def _for_caller(location: Place, given: dict[Variable, Expr]) -> set[Place]:
-    root = location.root
-    if root is None or root.storage != "parameter":
-        return {location}
-    return actual(root, given[root], location.steps, is_c=True) if root in given else {Place(None)}
+def for_caller(
+    locations: Iterable[Place], site: CallSite, callee: Function | None = None
+) -> set[Place]:
+    callee = callee or site.callees[0]
+    given = site.call and bind(site.call, callee)
+    found: set[Place] = set()
+    for each in locations:
+        if each.root not in callee.parameters:
+            found.add(each)
+        elif each.root and given and each.root in given:
+            found |= actual(each.root, given[each.root], each.steps, callee.language != "fortran")
+        elif given is None or callee.language != "fortran":  # not an absent optional argument
+            found.add(ANYWHERE)
+    return found
 
 
 def _associate_names(function: Function) -> dict[Variable, set[Variable]]:

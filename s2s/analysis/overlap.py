@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from s2s.analysis.model import Record, Type, Variable
-from s2s.analysis.places import ELEMENT, FOLLOW, MemberStep, Place, share_storage
+from s2s.analysis.places import ELEMENT, FOLLOW, NUMBERS, MemberStep, Place, share_storage
 
 
 class Overlap:
@@ -188,3 +188,10 @@ def types_differ(first: Place, second: Place) -> bool:
             if is_slot or type_.kind == "pointer" or is_other_number:
                 return True
     return False
+
+
+def differ_in_type(*memory: Place) -> bool:
+    """Of Fortran: an integer dummy and a real one are two arrays, even if nobody writes them."""
+    dummies = [e.root for e in memory if e.root and not e.steps and e.root.storage == "parameter"]
+    kinds = {each.type.element.kind for each in dummies}
+    return len(kinds) == 2 and kinds < {*NUMBERS} and kinds != {"real", "complex"}

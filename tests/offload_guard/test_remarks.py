@@ -225,7 +225,7 @@ REFUSALS = {
     "conditional use of a global that a pointer maps": (
         "OG202",
         "`a`",
-        whole_program("double *p = a + 4;\n#pragma omp target enter data map(to: p[0:2])"),
+        whole_program("double *p = a + 4;\n#pragma omp target enter data map(to: p[0:2]) if(n)"),
     ),
     "conditional use after a call of unseen code": ("OG202", "`a`", whole_program("upload(a);")),
     "conditional use of a pointer beside an offset section": (
@@ -241,14 +241,15 @@ REFUSALS = {
             "",
             "if (i < 3) y(i) = a(i)",
             declared="real :: a(9)\ncall g(a(1:2))",
-            procedures="subroutine g(v)\nreal :: v(2)\n!$omp target enter data map(to: v)\nend",
+            procedures="subroutine g(v)\nreal :: v(2)\n"
+            "!$omp target enter data map(to: v) if(v(1) > 0)\nend",
         ),
     ),
     "local that an alias maps in part": (
         "OG202",
         "`a`",
         c(
-            "double a[9], *p = a + 4;\n#pragma omp target enter data map(to: p[0:2])\n"
+            "double a[9], *p = a + 4;\n#pragma omp target enter data map(to: p[0:2]) if(n)\n"
             f"{LOOP}\n{FOR} if (i == 4) a[i] = 0;"
         ),
     ),

@@ -242,7 +242,7 @@ def events(first, second):
     return re.findall(r"nowait|taskwait|= [12]", text)
 
 
-@pytest.mark.parametrize(("first", "second"), [("a", "a[0:n]"), ("t", "t.values[0:n]")])
+@pytest.mark.parametrize(("first", "second"), [("a) if(n", "a[0:n]"), ("t", "t.values[0:n]")])
 def test_related_copies_keep_their_order(first, second):
     found = events(first, f"#pragma omp target enter data map(to: {second})")
     assert found == ["nowait", "= 1", "taskwait", "nowait", "= 2", "taskwait"]

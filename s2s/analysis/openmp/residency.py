@@ -1,4 +1,4 @@
-"""What is on the device, and what may change that: `project.analysis(Residency)`."""
+"""What may unmap data, and whether data can be on the device in part."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.openmp.maps import MapItem, map_items
 from s2s.analysis.openmp.requirements import may_have_default_mapper
-from s2s.analysis.openmp.sections import covers_its_variable, section_base
+from s2s.analysis.openmp.sections import covers_its_variable
 from s2s.analysis.places import ANYWHERE, Place
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -148,29 +148,6 @@ class Residency:
         reached = (each for callee in callees for each in self._graph.reached(callee))
         texts = (call.text, *(each.span.text for each in (*callees, *reached)))
         return any(map(_LASTING_MAP.search, texts))
-
-
-def is_likely_present(item: MapItem, construct: Construct, function: Function) -> bool:
-    """By its declaration or a region around, whatever runs in between: for judging a gain."""
-    regions = (
-        each
-        for each in function.constructs_around(construct)
-        if not each.named("if") and _device_of(each) == _device_of(construct)
-    )
-    texts = (mapped.text for each in regions for mapped in each.items("map"))
-    return _is_always_present(item.expression) or item.expression.text in texts
-
-
-def _device_of(construct: Construct) -> list[str]:
-    return [each.text for each in construct.items("device")]
-
-
-def _is_always_present(item: Expr) -> bool:
-    whole = section_base(item)
-    if not isinstance(whole, Name) or whole.type.kind != "array":
-        return False
-    attributes = whole.variable.attributes
-    return "declare target" in attributes and not attributes & {"link", "allocatable", "pointer"}
 
 
 def _outlasts_itself(construct: Construct) -> bool:

@@ -28,6 +28,7 @@ from itertools import pairwise
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Block, Construct, Declaration, Evaluate, Function, Loop, Statement
+from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
 from s2s.analysis.program import Program
@@ -38,7 +39,6 @@ from s2s.analysis.symbolic import constant_trip_count
 from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.keep_resident import rules, wording
-from s2s.rewrites.keep_resident.holders import Holders
 from s2s.rewrites.keep_resident.narrowing import narrowed
 from s2s.rewrites.keep_resident.plan import DataRegion, decide
 from s2s.rewrites.keep_resident.render import narrowing_edit, region_edits
@@ -82,7 +82,7 @@ class _Planner:
         self._editable = set(project.sources)
         self._regions: dict[Function, list[DataRegion]] = {}
         self.missed: dict[Function, list[Finding]] = {}
-        self.holders = Holders(project, self._held)
+        self.holders = Holders(project, self._held, hopeful=True)
 
     def may_edit(self, function: Function) -> bool:
         """Included text may mean something else in each includer."""

@@ -15,6 +15,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import intrinsic, links, named, operation, subscripts_of
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
+from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
 from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
 from s2s.analysis.places import NUMBERS, Place, places, pointees, slots
@@ -23,7 +24,6 @@ from s2s.analysis.sizes import constant_of, extent_of, is_descriptor, size_of
 from s2s.analysis.symbolic import sum_of
 from s2s.remarks import Rule
 from s2s.rewrites.keep_resident import rules
-from s2s.rewrites.keep_resident.holders import Holders
 from s2s.rewrites.keep_resident.stretch import Stretch, is_assumed_size
 from s2s.rewrites.keep_resident.survey import HostAccess, Mapping, Survey
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from s2s.analysis.generated import is_generated, uses_generated
 from s2s.analysis.model import Construct
+from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.mapped_data import (
     DataUse,
     ItemUse,
@@ -19,7 +20,6 @@ from s2s.analysis.sizes import constant_of
 from s2s.emit.directives import is_written_out
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import is_plain_variable
-from s2s.rewrites.keep_resident.holders import Holders
 from s2s.rewrites.keep_resident.plan import is_dead_after
 from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.suppression import is_turned_off

@@ -22,6 +22,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
+from s2s.analysis.openmp.holders import Holders, Standing
 from s2s.analysis.openmp.maps import Direction, direction_for
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
@@ -36,7 +37,6 @@ from s2s.rewrites.keep_resident.buffers import (
     require_keepable,
 )
 from s2s.rewrites.keep_resident.entry import first_test
-from s2s.rewrites.keep_resident.holders import Holders, Standing
 from s2s.rewrites.keep_resident.peak import Peak
 from s2s.rewrites.keep_resident.stretch import Frame, Stretch
 from s2s.rewrites.keep_resident.survey import Survey
@@ -128,9 +128,6 @@ def _standing(buffer: Buffer, holders: Holders) -> Standing:
     stretch = buffer.survey.stretch
     if not buffer.places:
         return "absent"
-    roots = [each.root for each in buffer.places if each.root and not each.is_indirect]
-    if any("declare target" in each.attributes and not is_descriptor(each) for each in roots):
-        return "held"
     return holders.standing(buffer.places, stretch.statements[0], stretch.function)
 
 

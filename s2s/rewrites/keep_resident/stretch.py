@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from s2s.analysis.actions import actual, bind
-from s2s.analysis.aliasing import Aliasing
+from s2s.analysis.actions import bind
+from s2s.analysis.aliasing import Aliasing, for_caller
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis, Effects
@@ -31,8 +31,8 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
-from s2s.analysis.overlap import types_differ
-from s2s.analysis.places import ANYWHERE, NUMBERS, Place, is_fortran_pointer
+from s2s.analysis.overlap import differ_in_type, types_differ
+from s2s.analysis.places import Place, is_fortran_pointer
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor, size_of
@@ -156,13 +156,6 @@ class Stretch:
         )
 
 
-def differ_in_type(*memory: Place) -> bool:
-    """Of Fortran: an integer dummy and a real one are two arrays, even if nobody writes them."""
-    dummies = [e.root for e in memory if e.root and not e.steps and e.root.storage == "parameter"]
-    kinds = {each.type.element.kind for each in dummies}
-    return len(kinds) == 2 and kinds < {*NUMBERS} and kinds != {"real", "complex"}
-
-
 def _is_a_pointer(*memory: Place) -> bool:
     """Whether one is a pointer variable of C and the other holds numbers, wherever that lies."""
     has_pointer = any(e.root and not e.steps and e.root.type.kind == "pointer" for e in memory)
@@ -281,22 +274,6 @@ class Frame:
         if self.stretch.is_fortran and is_hidden and not is_near:
             raise Refusal(f"`{node.text}` may be private to its module")
         return rebuilt(node, [base], self.function.language)
-
-
-def for_caller(
-    locations: Iterable[Place], site: CallSite, callee: Function | None = None
-) -> set[Place]:
-    callee = callee or site.callees[0]
-    given = site.call and bind(site.call, callee)
-    found: set[Place] = set()
-    for each in locations:
-        if each.root not in callee.parameters:
-            found.add(each)
-        elif each.root and given and each.root in given:
-            found |= actual(each.root, given[each.root], each.steps, callee.language != "fortran")
-        elif given is None:
-            found.add(ANYWHERE)
-    return found
 
 
 def _settings(

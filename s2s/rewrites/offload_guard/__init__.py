@@ -24,6 +24,8 @@ from contextlib import suppress
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Branch, Construct, Function, Loop, Opaque
+from s2s.analysis.openmp.holders import Holders
+from s2s.analysis.openmp.mapped_data import KernelData
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -37,7 +39,6 @@ from s2s.rewrites.offload_guard.legality import callees
 from s2s.rewrites.offload_guard.plan import Guard, make_loop_plan, make_plan
 from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.render import declarations_for, edits_for, needs_block
-from s2s.rewrites.offload_guard.resident import ResidentData
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 
@@ -63,10 +64,8 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
             continue
         try:
             _require_wanted(region)
-            holder = project.analysis(ResidentData).of(kernel.construct, kernel.function)
-            if holder and holder not in loops:
-                where = region.where(holder.pragma)
-                raise region.refusal(rules.NOT_NEEDED, f"{where} keeps its data on the device")
+            if loops.keys().isdisjoint(kernel.function.constructs_around(kernel.construct)):
+                _require_not_resident(region)
             plan = make_plan(region)
             if region.is_fortran and needs_block(plan):
                 missing_declarations(project, [kernel])  # raises if its names are unclear
@@ -91,6 +90,19 @@ def _guard_file(source: SourceFile, project: Project) -> Outcome:
     elif outcome.edits:
         outcome.edits[:0] = Editor(project).need_header(source, SHIMS["c"])
     return outcome
+
+
+def _require_not_resident(region: TargetRegion) -> None:
+    """Then a guard could never fire."""
+    project, kernel, function = region.project, region.construct, region.function
+    data = project.analysis(KernelData).of(kernel, function)
+    arrays = (e.item.places for e in data.items if e.item.section or e.item.expression.type.shape)
+    for memory in (
+        *arrays,
+        *({each} for each in sorted(data.unmapped, key=repr) if each.is_indirect),
+    ):
+        if project.analysis(Holders).standing(memory, kernel, function) == "held":
+            raise region.refusal(rules.NOT_NEEDED, "its data is always on the device already")
 
 
 def _guarded_loops(

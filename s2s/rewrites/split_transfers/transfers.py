@@ -10,9 +10,9 @@ from typing import Literal
 from s2s.analysis.effects import EffectAnalysis, Effects
 from s2s.analysis.model import Block, Branch, Clause, Construct, Expr, Function, Statement
 from s2s.analysis.openmp.clauses import USE_DEVICE
+from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.maps import ITEM_CLAUSES, MapItem, map_items
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, may_have_default_mapper, requirements
-from s2s.analysis.openmp.residency import is_likely_present
 from s2s.analysis.openmp.sections import most_bytes, ranges
 from s2s.analysis.places import Place
 from s2s.analysis.project import Project
@@ -251,6 +251,9 @@ def _why_idle(
     if expr.type.kind not in ("array", "record", "unknown") and not ranges(expr):
         return "is a scalar"
     may_be_skipped = item.is_counted and not item.always
-    if may_be_skipped and is_likely_present(item, construct, function):
+    if (
+        may_be_skipped
+        and project.analysis(Holders).standing(item.places, construct, function) == "held"
+    ):
         return "is on the device already"
     return None

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from s2s.analysis.aliasing import Aliasing
+from s2s.analysis.aliasing import Aliasing, for_caller
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.model import Construct, Function, Loop, Statement
+from s2s.analysis.generated import is_generated
+from s2s.analysis.model import Construct, Function, Loop, Statement, Variable
 from s2s.analysis.openmp.mapped_data import lies_in
 from s2s.analysis.openmp.maps import map_items
+from s2s.analysis.overlap import differ_in_type
 from s2s.analysis.places import ANYWHERE, Place
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
-from s2s.rewrites.keep_resident.stretch import differ_in_type, for_caller
+from s2s.analysis.sizes import is_descriptor
 
 # "absent" is proven. "held" is only likely: it saves a rewrite, and never justifies one.
 # "mixed": some directive may have mapped it. "unseen": code that is not in sight may have.
@@ -30,12 +32,18 @@ class _Holder(NamedTuple):
 
 
 class Holders:
-    """`planned` gives the data regions that this pass is about to add to a function."""
+    """`planned` gives the data regions that a pass is about to add to a function.
 
-    def __init__(self, project: Project, planned: Regions) -> None:
+    If `hopeful`, "held" also covers what a directive maps under a condition or on a named device,
+    and what any procedure enters and does not exit.
+    """
+
+    def __init__(
+        self, project: Project, planned: Regions = lambda _: (), *, hopeful: bool = False
+    ) -> None:
         self._program, self._graph = project.analysis(Program), project.analysis(CallGraph)
         self._effects, self._aliasing = project.analysis(EffectAnalysis), project.analysis(Aliasing)
-        self._planned = planned
+        self._planned, self._is_hopeful = planned, hopeful
         self._in = cache(lambda function: tuple(self._find(function.body, function)))
         self._on_entry: dict[tuple[Place, Function], Standing] = {}
 
@@ -43,12 +51,15 @@ class Holders:
         return _joined(self._standing(each, at, function) for each in memory)
 
     def _standing(self, place: Place, at: Statement, function: Function) -> Standing:
+        root = None if place.is_indirect else place.root
+        if root and "declare target" in root.attributes and not _is_mapped_later(root):
+            return "held"
         around = {at, *function.ancestors(at)}
         earlier = [each for each in self._in(function) if self._may_precede(each, at, function)]
         locations = self._aliasing.locations(place, function, at)
         held = [p for held, all_ in self._planned(function) if around & {*held} for p in all_]
         for each in (e for e in earlier if e.statement.span.start < at.span.start):
-            if each.kind in ("region", "enters"):
+            if each.kind in ("region", "enters") and self._counts(each, at, function):
                 held += self._names(each.places, each.statement, function)
             elif each.kind == "exits" and next(function.ancestors(each.statement)) in around:
                 gone = self._names(each.places, each.statement, function)
@@ -69,6 +80,12 @@ class Holders:
         if kinds - {"unknown", "exits"} or found == "held":
             return "mixed"
         return "unseen" if "unknown" in kinds and found == "absent" else found
+
+    def _counts(self, holder: _Holder, at: Statement, function: Function) -> bool:
+        statement, blocks = holder.statement, function.ancestors(at)
+        is_passed = holder.kind == "region" or next(function.ancestors(statement)) in blocks
+        is_sure = is_passed and _is_sure(statement) and _device_of(statement) == _device_of(at)
+        return is_sure or self._is_hopeful
 
     def _may_be(
         self, one: Place, other: Place, first: Statement, at: Statement, function: Function
@@ -141,9 +158,9 @@ class Holders:
         parts = [self._effects.of_expression(each, function) for each in statement.expressions]
         if not statement.children or statement.uncertain:
             parts = [self._effects.of(statement, function)]
-        sites = (
+        sites = [
             e for e in self._graph.sites_below(statement, function) if e.statement is statement
-        )
+        ]
         callees = [f for site in sites for e in site.callees for f in (e, *self._graph.reached(e))]
         enters = any(
             "enter" in construct.words or construct.named("nowait")
@@ -158,11 +175,25 @@ class Holders:
                 yield _Holder(statement, effects.reads | {ANYWHERE}, "may enter")
             if enters:
                 yield _Holder(statement, effects.mapped, "may enter")
+        for site in sites if enters else ():
+            left = (for_caller(self._left_by(each), site, each) for each in site.callees)
+            yield _Holder(statement, frozenset[Place]().union(*left), "enters")
+
+    def _left_by(self, function: Function) -> set[Place]:
+        """What its own directives are sure to enter, and do not exit."""
+        left: set[Place] = set()
+        for each in (e for e in function.target_constructs() if not e.body):
+            named = {place for item in map_items(each) for place in item.places}
+            if "exit" in each.words:
+                left -= named
+            elif "enter" in each.words and each in function.body.statements and _is_sure(each):
+                left |= set() if each.named("device") else named
+        return left
 
     def _is_held_afar(self, place: Place, function: Function) -> bool:
         name = _lasting_name(place)
         is_lent = any(name in names and function in below for names, below in self._lent)
-        return name is not None and (is_lent or name in self._entered)
+        return name is not None and (is_lent or (self._is_hopeful and name in self._entered))
 
     @cached_property
     def _lent(self) -> list[tuple[set[object], set[Function]]]:
@@ -198,6 +229,23 @@ class Holders:
                 if "program" not in function.attributes:
                     found |= names["enter"] - names["exit"]
         return found - {None}
+
+
+def _is_mapped_later(variable: Variable) -> bool:
+    return "link" in variable.attributes or is_descriptor(variable)
+
+
+def _is_sure(holder: Statement) -> bool:
+    """What keep-resident tests is whether the kernels run at all."""
+    return not isinstance(holder, Construct) or not holder.named("if") or is_generated(holder)
+
+
+def _device_of(statement: Statement) -> list[str]:
+    return (
+        [each.text for each in statement.items("device")]
+        if isinstance(statement, Construct)
+        else []
+    )
 
 
 def _lasting_name(place: Place) -> object:
