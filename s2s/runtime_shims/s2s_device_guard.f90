@@ -7,7 +7,7 @@ module s2s_device_guard
   implicit none
   private
   public :: s2s_min, s2s_max, s2s_size, s2s_count, s2s_trips, s2s_pays
-  public :: s2s_offloads, s2s_on_device, s2s_any_on_device, s2s_apart
+  public :: s2s_offloads, s2s_on_device, s2s_any_on_device, s2s_mappable, s2s_apart
   public :: s2s_0d, s2s_1d, s2s_2d, s2s_3d, s2s_4d, s2s_5d, s2s_6d, s2s_7d
 
   type :: storage
@@ -125,6 +125,17 @@ contains
       if (is_mapped(x%first + last * k / max(gaps, 1_c_intptr_t) * bytes)) return
     end do
     s2s_any_on_device = .false.
+  end function
+
+  ! Whether each has elements, and none of those is on the device yet.
+  recursive logical function s2s_mappable(x, bits)
+    type(storage), intent(in) :: x(:)
+    integer, intent(in) :: bits(:)
+    integer :: k
+    s2s_mappable = all(x%first /= 0)
+    do k = 1, size(x)
+      if (s2s_mappable) s2s_mappable = .not. s2s_any_on_device(x(k), bits(k))
+    end do
   end function
 
   ! Whether two contiguous arrays have no byte in common. Others cannot be mapped one by one.

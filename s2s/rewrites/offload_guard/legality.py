@@ -32,7 +32,7 @@ _DEVICE_MACRO = re.compile(
     r"__(?:nvptx|amdgcn|amdgpu|cuda_arch|gcn|spir|hip_device)", re.IGNORECASE
 )
 _SHIM_NAME = re.compile(
-    r"\bs2s_(?:offloads?|device_guard|min|max|(?:device_)?pays|count|trips|apart|[0-7]d|(?:object_)?size"
+    r"\bs2s_(?:offloads?|device_guard|min|max|(?:device_)?pays|count|trips|apart|mappable|[0-7]d|(?:object_)?size"
     r"|(?:\w*on_(?:given_)?|default_)device)\b",
     re.IGNORECASE,
 )

@@ -205,11 +205,18 @@ class _Offloading:
     def _safety(self, mapped: Sequence[Mapped]) -> list[Piece]:
         """Data on the device may be newer or older than the host's, which the statements meant."""
         pairs = overlapping(mapped)
-        arrays = [each for each in mapped if each.symbol.rank]
+        moved = [(each.argument, each.bits) for each in mapped if not each.is_value]
+        if ANY_RANK_SHIM in self.shims:
+            mappable = [
+                test
+                for each in moved
+                for test in (device.has_elements(each[0]), device.is_absent(*each))
+            ]
+        else:
+            mappable = [device.are_mappable(moved)] if moved else []
         return [
-            *([device.none_empty(each.argument for each in arrays)] if len(arrays) > 1 else []),
             *(call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
-            *(device.is_absent(each.argument, each.bits) for each in mapped if not each.is_value),
+            *mappable,
             *(
                 device.are_apart(one.argument, one.bits, other.argument, other.bits)
                 for one, other in pairs
