@@ -11,6 +11,7 @@ arrays that fit the cache and for larger ones.
 import argparse
 import math
 import os
+import platform
 import sys
 import tempfile
 from itertools import product
@@ -24,9 +25,11 @@ from benchmarks.common import (
 from benchmarks.workshare.chart import bars
 
 HERE = Path(__file__).parent
+# Where a short loop happens to lie changes its time by up to half, so all are aligned.
+ALIGNED = ("-mllvm", "-x86-experimental-pref-innermost-loop-alignment=6")
 COMPILERS = {
-    "gfortran": ("gfortran-12", "-fopenmp", "-foffload=disable"),
-    "flang": ("flang-22", "-fopenmp"),
+    "gfortran": ("gfortran-12", "-fopenmp", "-foffload=disable", "-falign-loops=64"),
+    "flang": ("flang-22", "-fopenmp", *ALIGNED * (platform.machine() == "x86_64")),
 }
 # The statement, and how many arrays of n*n elements pass through memory (a store also loads).
 KERNELS = {
@@ -53,6 +56,7 @@ SHAPES = {
     "fill": "a = 0",
     "vector_copy": "x(1:n) = y(1:n)",
     "pointers": "p = p + s*q, pointers",
+    "one_column": "v(n,1), assumed shape",
 }
 NAMES = ["copy", *KERNELS, *SHAPES]  # as kernels.F90 numbers them
 COPY_ARRAYS = 3

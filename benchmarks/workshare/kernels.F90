@@ -32,6 +32,7 @@ contains
     case (19); call fill(a)
     case (20); call vector_copy(3*long, x, y)
     case (21); call pointers()
+    case (22); call assumed_shapes(v(:,1:1), w(:,1:1), w(:,2:2))
     end select
   end subroutine
 

@@ -60,6 +60,13 @@ def test_a_stencil_keeps_edges_and_not_a_copy():
     assert "tmp" not in text
 
 
+def test_a_last_dimension_that_may_be_short_is_tested_at_run_time():
+    text = lowered("u%f = 2*u%f", TUNED).text()
+    assert re.search(r"size\(u%f,2\) < 16|ubound\(u%f,2\).* < 16", text)
+    assert "k_end" in text
+    assert "< 16" not in lowered("u%f = 2*u%f").text()
+
+
 def test_disjoint_pointers_are_told_apart_at_run_time():
     direct, _, careful = lowered("p1 = p2", TUNED).text().partition("else")
     assert "c_loc" in direct

@@ -15,7 +15,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece, Variable, call, infix
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
 from s2s.rewrites.array_code import reductions, rules, transformations
-from s2s.rewrites.array_code.draft import Draft, long_dimensions
+from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.looping import transposed
 from s2s.rewrites.array_code.operands import (
@@ -161,7 +161,7 @@ def store(
     nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
     if not (draft.on_device or (nest and transposed(nest))):
         # Within a slice, the compiler sees to any overlap.
-        for along in long_dimensions(target.axes)[: 1 if draft.tunes else None]:
+        for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:
             sliced = draft.nest(target, value, mask, like, along=along)
             if sliced.is_independent:
                 draft.add(sliced)

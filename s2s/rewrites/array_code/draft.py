@@ -66,6 +66,7 @@ class Sweep:
 class Draft:
     variables: NewVariables
     tunes: bool = False  # long forms are allowed
+    avoids_last: bool = False  # the last dimension is taken to be short
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
     allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
@@ -155,7 +156,7 @@ class Draft:
             ]
             loops = self._loops(axes, stems)
             return Sweep(loops, tuple(loop.position for loop in loops))
-        along = long_dimensions(axes)[0] if along is None else along
+        along = self.long_dimensions(axes)[0] if along is None else along
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
         is_thin = None not in others and prod(filter(None, others)) < _THIN
         if not strip and cuts == Cuts.ANY and not self.hides("min"):
@@ -169,6 +170,12 @@ class Draft:
         return Sweep(
             (loop,), tuple(position if at == along else Slice() for at in range(len(axes)))
         )
+
+    def long_dimensions(self, axes: Sequence[Axis]) -> list[int]:
+        """Those worth sharing, from the last: all not known to be short, or else the last."""
+        sizes = [FEW if axis.estimate is None else axis.estimate for axis in axes]
+        order = reversed(range(len(axes) - self.avoids_last))
+        return [at for at in order if sizes[at] >= FEW] or [len(axes) - 1]
 
     def _loops(
         self, axes: Sequence[Axis], stems: Sequence[str], *, in_strips: bool = False
@@ -298,9 +305,3 @@ class Draft:
 
 def _ranges(axes: Sequence[Axis]) -> list[tuple[Affine, Affine]]:
     return [(axis.first, axis.last) for axis in axes]
-
-
-def long_dimensions(axes: Sequence[Axis]) -> list[int]:
-    """Those worth sharing, from the last: all that are not known to be short, or else the last."""
-    sizes = [FEW if axis.estimate is None else axis.estimate for axis in axes]
-    return [at for at in reversed(range(len(axes))) if sizes[at] >= FEW] or [len(axes) - 1]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
+from s2s.analysis.arrays.dependence import may_change
 from s2s.emit.code import Assign, Piece, call, infix, lines
 from s2s.rewrites.array_code.spelling import clause, derived, intrinsic, listed, show
-from s2s.rewrites.array_code.steps import FEW, IndexLoop, Nest
+from s2s.rewrites.array_code.steps import FEW, Choice, IndexLoop, Nest, Once, Step, code_of
 from s2s.rewrites.array_code.variables import NewVariables, variables_in
 
 _LANES = 1024  # elements that one thread of a kernel gives to its lanes
@@ -38,6 +40,35 @@ def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: b
     for loop in shared:
         text = loop.around(text)
     return Loops(text, tuple(shared), simd and not own)
+
+
+def may_be_short(steps: Sequence[Step]) -> bool:
+    """Whether all the work is one loop over slices, whose length only the run can tell."""
+    loop = _only_loop(steps)
+    return bool(loop and loop.trips is None and not loop.strip)
+
+
+def by_extent(steps: Sequence[Step], others: Sequence[Step]) -> list[Step] | None:
+    """Two plans for the same work as one, which takes the second where the first is too short."""
+    usual, spare = _only_loop(steps), _only_loop(others)
+    if not (usual and spare) or usual == spare or code_of(steps[:-1]) != code_of(others[:-1]):
+        return None
+    tested = usual.reads + spare.reads
+    if may_change(steps[-1].writes, tested):  # all threads have to take the same branch
+        return None
+    enough = FEW * (spare.strip.width if spare.strip else 1)
+    few, many = (show(each.last - each.first + 1) for each in (usual, spare))
+    condition = infix("&&", infix("<", few, FEW), infix(">=", many, enough))
+    return [*steps[:-1], Choice.of("", condition, (others[-1],), (steps[-1],), tested)]
+
+
+def _only_loop(steps: Sequence[Step]) -> IndexLoop | None:
+    nest = steps[-1] if steps else None
+    if not isinstance(nest, Nest) or not nest.heavy or nest.reductions or nest.loops[1:]:
+        return None
+    has_temporaries = variables_in(code_of(steps), "private", "shared", "array")
+    is_prepared = all(isinstance(each, Once) for each in steps[:-1])
+    return nest.loops[0] if is_prepared and not has_temporaries else None
 
 
 def _folds_in_lanes(nest: Nest) -> bool:

@@ -16,7 +16,7 @@ from s2s.rewrites.array_code.allocations import Allocations
 from s2s.rewrites.array_code.body import LONGEST, Fence, WorkUnit
 from s2s.rewrites.array_code.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
 from s2s.rewrites.array_code.draft import Draft
-from s2s.rewrites.array_code.looping import loops_for
+from s2s.rewrites.array_code.looping import by_extent, loops_for, may_be_short
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled
 from s2s.rewrites.array_code.site import Region
@@ -87,14 +87,24 @@ class HostLowering:
         return without_size(text) if region.hides("size") else text
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
-        draft = Draft(self._variables, self.region.project.options.tune, self.region.hides)
-        draft.allocated = cache(Allocations(self.region).bounds)
-        draft.reduces_in_place = self.region.shares_its_targets
-        planner = Planner(self.region, draft, self.original)
+        draft, findings = self._drafted(units)
+        self.findings += findings
+        if draft.tunes and may_be_short(steps := arranged(draft.steps)):
+            other, _ = self._drafted(units, avoids_last=True)
+            draft.steps = by_extent(steps, arranged(other.steps)) or draft.steps
+        return draft
+
+    def _drafted(
+        self, units: Sequence[WorkUnit], *, avoids_last: bool = False
+    ) -> tuple[Draft, list[Finding]]:
+        region = self.region
+        draft = Draft(self._variables, region.project.options.tune, hides=region.hides)
+        draft.avoids_last, draft.reduces_in_place = avoids_last, region.shares_its_targets
+        draft.allocated = cache(Allocations(region).bounds)
+        planner = Planner(region, draft, self.original)
         for unit in units:
             planner.plan(unit)
-        self.findings += planner.findings
-        return draft
+        return draft, planner.findings
 
     def _as_written(self, units: Sequence[WorkUnit]) -> Piece:
         before = self.region.comments_before
