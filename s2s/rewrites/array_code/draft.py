@@ -157,9 +157,12 @@ class Draft:
             loops = self._loops(axes, stems)
             return Sweep(loops, tuple(loop.position for loop in loops))
         along = self.long_dimensions(axes)[0] if along is None else along
+        can_strip = cuts == Cuts.ANY and not self.hides("min")
+        if along == 0 and not (strip or can_strip):
+            along = len(axes) - 1  # single rows are far slower than a few columns
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
         is_thin = None not in others and prod(filter(None, others)) < _THIN
-        if not strip and cuts == Cuts.ANY and not self.hides("min"):
+        if can_strip and not strip:
             strip = STRIP * (along == 0 or (is_costly and is_thin))
         (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position

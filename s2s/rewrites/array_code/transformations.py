@@ -205,7 +205,7 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     size, shift = source.axes[along].size, _shift(translator, call, along)
     period = intrinsic("max", size, 1)  # a constant divisor of 0 does not compile
     cuts, distance = _cuts(translator, call, source), None
-    is_sliced = cuts and source.rank > 1 and not draft.tunes
+    is_sliced = cuts and source.rank > 1
     if not (is_sliced or translator.rank(call.arguments["shift"]) or draft.on_device):
         # One division here saves one for each element.
         reduced = intrinsic("modulo", shift(()), period)
