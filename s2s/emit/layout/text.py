@@ -118,7 +118,9 @@ def best_break(text: str, room: int, quoted: Collection[int]) -> int:
         if before == " " and after != " ":
             penalty = 6 if after in "+-*/=<>.&|" else 0
         elif before == "," and after != " ":
-            penalty = 4
+            penalty = 4 if depth < 2 else 24
+        elif before in "*/" and text[at - 2] == ")" and (after.isalnum() or after == "("):
+            penalty = 6
         elif before in "(%" and after not in "/) ":
             penalty = 30
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from s2s.analysis.arrays.affine import ZERO, Affine, Atom
+from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import call as called
@@ -325,7 +326,7 @@ def _implied_do(translator: ExpressionReader, expr: Constructor) -> Array:
 
 
 def _along_lines(translator: ExpressionReader, expr: Apply, call: IntrinsicCall) -> Array:
-    """Each element is the user's own intrinsic on one line, so it is the serial build's."""
+    """The user's own intrinsic on whole lines, so each element is the serial build's."""
     nodes = [each.value if isinstance(each, Keyword) else each for each in expr.arguments]
     dim = call.arguments["dim"]
     arrays = {node: translator.sliceable(node) for node in nodes if node is not dim}
@@ -335,12 +336,14 @@ def _along_lines(translator: ExpressionReader, expr: Apply, call: IntrinsicCall)
 
     def at(positions: Positions) -> Code:
         line = [*positions[:along], Slice(), *positions[along:]]
-        codes = {node: array.at(line) for node, array in arrays.items()} | {dim: Code("1")}
+        codes = {node: array.at(line) for node, array in arrays.items()}
+        codes[dim] = Code(str(sum(isinstance(each, Slice) for each in line[: along + 1])))
         splices = [(node.start, node.end, code.text) for node, code in codes.items()]
         return Code(spliced(expr, splices), reads_in(codes.values()))
 
     axes = (*lead.axes[:along], *lead.axes[along + 1 :])
-    return Array(axes, at, Cuts.ELEMENTS, is_arithmetic=False)
+    takes_slices = not (translator.draft.on_device or call.name in LOCATIONS)
+    return Array(axes, at, Cuts.ANY if takes_slices else Cuts.ELEMENTS, is_arithmetic=False)
 
 
 _BY_NAME: dict[str, Callable[[ExpressionReader, IntrinsicCall], Array]] = {
