@@ -63,8 +63,9 @@ COPY_ARRAYS = 3
 
 
 def build(compiler, folder):
+    as_under_cmake = ("--tune", "--compiler", "gcc" if "gfortran" in compiler[0] else "llvm")
     call(*S2S, "rewrite", HERE / "kernels.F90", "-o", folder / "out")
-    call(*S2S, "rewrite", HERE / "kernels.F90", "-o", folder / "long", "--tune")
+    call(*S2S, "rewrite", HERE / "kernels.F90", "-o", folder / "long", *as_under_cmake)
     sources = {
         "own": [HERE / "kernels.F90"],
         "s2s": [folder / "out" / "kernels.F90"],

@@ -15,7 +15,7 @@ BUILDS = {
     "serial": (SERIAL, {}),
     # The threshold lies between the sizes of the cases' arrays.
     "for-gcc-with-threshold": (GFORTRAN, {"compiler": "gcc", "min_parallel": 1200}),
-    "tuned": (GFORTRAN, {"tune": True}),
+    "tuned": (GFORTRAN, {"tune": True, "compiler": "gcc"}),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 

@@ -61,10 +61,10 @@ def test_a_stencil_keeps_edges_and_not_a_copy():
 
 
 def test_a_last_dimension_that_may_be_short_is_tested_at_run_time():
-    text = lowered("u%f = 2*u%f", TUNED).text()
+    text = lowered("u%f = 2*u%f", TUNED | {"compiler": "gcc"}).text()
     assert re.search(r"size\(u%f,2\) < 16|ubound\(u%f,2\).* < 16", text)
     assert "k_end" in text
-    assert "< 16" not in lowered("u%f = 2*u%f").text()
+    assert "< 16" not in lowered("u%f = 2*u%f", TUNED).text()
 
 
 def test_disjoint_pointers_are_told_apart_at_run_time():

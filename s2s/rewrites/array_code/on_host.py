@@ -89,7 +89,9 @@ class HostLowering:
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         draft, findings = self._drafted(units)
         self.findings += findings
-        if draft.tunes and may_be_short(steps := arranged(draft.steps)):
+        # Under flang, strips of an assumed shape take 1.6 times as long on one thread.
+        is_for_gcc = self.region.project.options.compiler == "gcc"
+        if draft.tunes and is_for_gcc and may_be_short(steps := arranged(draft.steps)):
             other, _ = self._drafted(units, avoids_last=True)
             draft.steps = by_extent(steps, arranged(other.steps)) or draft.steps
         return draft
