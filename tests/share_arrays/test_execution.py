@@ -107,3 +107,29 @@ def test_the_program_may_name_the_library_itself(library, tmp_path):
     assert result.codes == ["SA101"]
     compiler = (*GFORTRAN, "-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter")
     assert printed(compiler, result.files, tmp_path / "new", 2).stdout.split() == ["F", "T"]
+
+
+FIXED = """\
+      PROGRAM MAIN
+      REAL, ALLOCATABLE :: TEMPERATURE(:,:), SOURCE(:,:)
+      N = 90
+      ALLOCATE(TEMPERATURE(N,N), SOURCE(N,N))
+      SOURCE(:,:) = 1; TEMPERATURE(:,:) = 2
+C     THE INTERIOR
+      IF (N .GT. 2) TEMPERATURE(2:N-1,2:N-1) = TEMPERATURE(2:N-1,2:N-1)
+     &    + 3*SOURCE(2:N-1,1:N-2)
+      DO CONCURRENT (J = 1:N, I = 1:N, I .GT. J)
+        T = TEMPERATURE(I,J) + SOURCE(I,J) + SOURCE(I,J) + SOURCE(I,J)
+        TEMPERATURE(I,J) = T
+      END DO
+      PRINT '(F0.0)', SUM(TEMPERATURE)
+      END
+"""
+
+
+def test_fixed_form(tmp_path):
+    result = rewrite(FIXED, name="main.f", passes="share-arrays")
+    assert result.codes == ["SA101"] * 4
+    for compiler in (GFORTRAN, SERIAL):
+        program = build(compiler, result.write(tmp_path / "new"), ["main.f"])
+        assert float(execute(program, 2).stdout) == 2 * 90**2 + 3 * 88**2 + 3 * 45 * 89

@@ -37,6 +37,8 @@ from s2s.rewrites.array_code.spelling import branch, host
 from s2s.rewrites.array_code.steps import STRIP
 from s2s.rewrites.array_code.workload import NEVER, is_large
 
+FLAG = f"{PREFIX}share"
+
 _OPENS_A_GUARD = re.compile(rf"(?i)if\s*\({PREFIX}\w+\)\s*then")
 _FOR_DEVICE = re.compile(r"(?i)\s*(?:declare\s*(?:target|simd)\s*(?:$|\(|device_type)|routine\b)")
 _FLOATING_POINT_STATE = re.compile(r"(?i)call\s+ieee_[gs]et_")
@@ -51,7 +53,7 @@ class TeamGuard:
 
     def __call__(self, drafts: Sequence[Draft], text: Piece) -> Piece:
         names = drafts[0].variables.names
-        flag = Variable(names.name(f"{PREFIX}share"), "logical", role="index")
+        flag = Variable(names.name(FLAG), "logical", role="index")
         # Statements under `#if` may name what other builds do not have.
         large = None if any(e.kind == "cpp" for e in self.region.body) else self._large(drafts[0])
         library = map(self._imported, ("omp_get_max_threads", "omp_in_parallel"))
@@ -85,9 +87,10 @@ class TeamGuard:
         return Variable(name, name, role="" if is_declared else "import")
 
 
-def is_guarded(file: FortranFile, statement: Statement) -> bool:
-    """Whether it lies in an arm of a choice that s2s wrote."""
-    return any(statement.index in each for each in _guards(file))
+def is_guarded(file: FortranFile, statement: Statement, by: str = "") -> bool:
+    """Whether it lies in an arm of a choice that s2s wrote; with `by`, one on that flag."""
+    around = (each for each in _guards(file) if statement.index in each)
+    return any(by in file.statements[each.start].text.lower() for each in around)
 
 
 @lru_cache(maxsize=8)

@@ -74,10 +74,8 @@ class _Rewriter:
         return self._outcome
 
     def _judged(self, candidate: Candidate) -> Work | None:
-        region, findings = (
-            Run(self.project, self.file, candidate.statements),
-            self._outcome.findings,
-        )
+        region = Run(self.project, self.file, candidate.statements)
+        findings = self._outcome.findings
         if candidate.is_small:  # worth no remark
             with suppress(Refusal):
                 require_room_for_a_team(region)
@@ -89,11 +87,9 @@ class _Rewriter:
             findings.append(region.finding(rules.TURNED_OFF, region.first, message))
             return None
         try:
-            work = (
-                try_out(candidate, self.project, self.file)
-                if self._may_start_team(region)
-                else None
-            )
+            if not self._may_start_team(region):
+                return None
+            work = try_out(candidate, self.project, self.file)
         except Refusal as why:
             self._miss(candidate, why)
             return None
@@ -145,9 +141,8 @@ class _Rewriter:
 
     def _replace(self, region: Run, works: Sequence[Work], text: Piece) -> None:
         if condition := works[0].candidate.condition:
-            comments = map(
-                as_comment, self.file.statements[works[0].unit.statements[0].index].comments
-            )
+            whole = self.file.statements[works[0].unit.statements[0].index]
+            comments = map(as_comment, whole.comments)
             text = lines(*comments, statement.branch("if", [(Verbatim(condition), text)]))
         edit, edits = placing.replacement(region, text), self._outcome.edits
         if edits and edit.start < edits[-1].end:  # each has made a line break of one `;`

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import subscripts_of
@@ -109,26 +110,14 @@ class Locality:
 
     def _require_no_recurrence(self, place: Place, writes: Sequence[Use]) -> None:
         """`a(i) = a(i-1)` is not conforming, but one thread may get it right."""
-        header = self._loop
-        is_dense = all(
-            not isinstance(each, Loop)
-            or not each.concurrent
-            or not (each.counter and each.counter.step)
-            for each in header.walk()
-        )
-        sure = {e.node.text for e in self._flow.uses(header, self.function) if e.sure and e.node}
-        for write in (e for e in writes if is_dense and e.node and e.node.text in sure):
-            for read in self._reads(place):
-                pairs = zip(write.access.section, read.access.section, strict=False)
-                gaps = [getattr(_gap(*each), "constant", None) for each in pairs]
-                moves = [bool(e.variables) for e in subscripts_of(write.node)] if write.node else []
-                if (
-                    None not in gaps
-                    and any(gaps)
-                    and all(m or not g for g, m in zip(gaps, moves, strict=False))
-                ):
-                    name = read.node.text if read.node else place
-                    raise Refusal(f"it reads `{name}`, which another iteration sets")
+        loops = (each for each in self._loop.walk() if isinstance(each, Loop))
+        if any(each.concurrent and each.counter and each.counter.step for each in loops):
+            return
+        sure = {each.node for each in self._flow.uses(self._loop, self.function) if each.sure}
+        indices = {*map(self._variable, self.indices)}
+        for write, read in product(writes, self._reads(place)):
+            if write.node in sure and read.node and _is_shifted(write, read, indices):
+                raise Refusal(f"it reads `{read.node.text}`, which another iteration sets")
 
     def _own_copy(self, place: Place, uses: Sequence[Use]) -> str:
         root, node = place.root, uses[0].node
@@ -142,10 +131,19 @@ class Locality:
             raise Refusal(f"iterations may pass values to each other in `{name}`", cure)
         if self._flow.is_needed_after(root, self._loop, self.function):
             raise Refusal(f"several iterations may set `{name}`, which may be used later", cure)
-        if any(e.access.place.root == root and e.node and e.node.expanded for e in self.uses):
-            raise Refusal(f"a macro names `{name}`, of which each iteration needs a copy")
+        for use in (each for each in self.uses if each.access.place.root == root):
+            span = use.node and (use.node.span or use.statement.span)
+            if not (use.node and span and self.body.span.contains(span)) or use.node.expanded:
+                raise Refusal(f"each iteration needs its own `{name}`, which other text names too")
         return name
 
 
-def _gap(one: object, other: object) -> object:
-    return one - other if isinstance(one, Linear) and isinstance(other, Linear) else None
+def _is_shifted(write: Use, read: Use, indices: set[Variable]) -> bool:
+    """Whether the subscripts differ by constants, and only where an index moves them."""
+    subscripts = subscripts_of(write.node) if write.node else ()
+    gaps = [
+        ((one - other).constant if isinstance(one, Linear) and isinstance(other, Linear) else None)
+        for one, other in zip(write.access.section, read.access.section, strict=False)
+    ]
+    pairs = zip(gaps, subscripts, strict=False)
+    return any(gaps) and all(gap == 0 or (gap and indices & e.variables) for gap, e in pairs)

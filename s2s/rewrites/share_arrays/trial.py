@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -35,20 +36,7 @@ from s2s.rewrites.share_arrays.candidates import Candidate, least_size
 from s2s.rewrites.share_arrays.concurrent import Concurrent
 from s2s.rewrites.share_arrays.exactness import require_same_bits
 
-_CALLS: tuple[str, ...] = (
-    "sqrt",
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "tanh",
-    "abs",
-    "min",
-    "max",
-    "merge",
-)
-_CALLS += ("maxval", "minval", "sum", "cshift", "eoshift", "real", "dble", "sign")
+_CALLS = re.compile(r"(?i)sqrt|exp|log|sin|cos|tanh?|abs|m(in|ax)(val)?|merge|sum|(c|eo)shift|sign")
 
 
 class Run(Region):
@@ -89,7 +77,7 @@ class Work:
 
 def _operations(expr: Expr) -> int:
     """By its looks, which is enough for a guess. Subscripts do not count."""
-    if isinstance(expr, Apply) and expr.base.text.lower() not in _CALLS:
+    if isinstance(expr, Apply) and not _CALLS.fullmatch(expr.base.text):
         return 0
     return isinstance(expr, Operation | Apply) + sum(map(_operations, expr.children))
 
@@ -105,10 +93,10 @@ def try_out(candidate: Candidate, project: Project, file: FortranFile) -> Work |
     except FortranSyntaxError:
         raise Refusal("s2s cannot read its header") from None
     unit = loop.unit if loop else units_of(file, candidate.statements)[0]
+    if isinstance(unit, Unread):
+        raise Refusal(unit.cause, unit.cure)
     if not isinstance(unit, ArrayWork):
-        raise Refusal(
-            *((unit.cause, unit.cure) if isinstance(unit, Unread) else ["it has a label"])
-        )
+        raise Refusal("it is not plain array syntax")
     # One thread can do the sum for an array statement. In a scalar one nothing would be left.
     is_scalar = isinstance(unit.item, Assignment) and not describe(unit.item.target, scope).rank
     region.keeps_order = not (is_scalar or project.options.inexact)
@@ -143,11 +131,7 @@ def try_out(candidate: Candidate, project: Project, file: FortranFile) -> Work |
 
 def _cause_in(message: str) -> str:
     """The planner's messages begin with what becomes of a statement in a construct."""
-    return (
-        message.removeprefix("it runs on one thread, as ")
-        .removeprefix("it keeps a workshare construct: ")
-        .removeprefix("it runs on one thread: ")
-    )
+    return re.sub(r"^it (runs on one thread|keeps a workshare construct)(, as|:) ", "", message)
 
 
 def _is_small(draft: Draft, candidate: Candidate, project: Project) -> bool:

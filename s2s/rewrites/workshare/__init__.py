@@ -31,7 +31,7 @@ from s2s.rewrites.array_code.legality import (
     require_whole_directives,
     unsettled_directive,
 )
-from s2s.rewrites.array_code.new_team import is_guarded
+from s2s.rewrites.array_code.new_team import FLAG, is_guarded
 from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.site import Site, is_workshare
 from s2s.rewrites.outcome import Outcome
@@ -49,7 +49,7 @@ def _rewrite(source: SourceFile, project: Project) -> Outcome:
     done_from, homes = len(file.statements), Homes()
     # From the end, so that a nested construct is done before the one that holds it.
     for statement in reversed(file.statements):
-        if not is_workshare(statement) or is_guarded(file, statement):
+        if not is_workshare(statement) or is_guarded(file, statement, FLAG):
             continue
         if "${" in statement.text:
             outcome.findings.append(unsettled_directive(file, statement).finding)

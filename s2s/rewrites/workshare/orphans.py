@@ -12,6 +12,7 @@ from functools import partial
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece
+from s2s.parsers.fortran.nesting import role_in
 from s2s.remarks import Finding
 from s2s.rewrites.array_code import placing
 from s2s.rewrites.array_code.body import ArrayWork, Fence, WorkUnit
@@ -35,7 +36,7 @@ def with_own_team(
     """None if the construct has to stay as it is."""
     is_plain = all(isinstance(each, ArrayWork | Fence) for each in units)
     is_whole = [*placing.own_statements(orphan)] == [*orphan.body]
-    has_label = any(each.label for each in orphan.body)
+    has_label = any(e.label or ((role := role_in(e)) and role.name) for e in orphan.body)
     if orphan.team or orphan.is_in_parallel or has_label or not (is_plain and is_whole):
         return None
     if _is_only_called_in_teams(orphan):
