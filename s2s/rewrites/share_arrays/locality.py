@@ -132,8 +132,11 @@ class Locality:
         if self._flow.is_needed_after(root, self._loop, self.function):
             raise Refusal(f"several iterations may set `{name}`, which may be used later", cure)
         for use in (each for each in self.uses if each.access.place.root == root):
-            span = use.node and (use.node.span or use.statement.span)
-            if not (use.node and span and self.body.span.contains(span)) or use.node.expanded:
+            counter = use.statement.counter if isinstance(use.statement, Loop) else None
+            span = use.node.span if use.node and not use.node.expanded else None
+            if not (
+                (span and self.body.span.contains(span)) or (counter and counter.index == root)
+            ):
                 raise Refusal(f"each iteration needs its own `{name}`, which other text names too")
         return name
 
