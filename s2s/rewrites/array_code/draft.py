@@ -66,9 +66,9 @@ class Sweep:
 class Draft:
     variables: NewVariables
     tunes: bool = False  # long forms are allowed
-    avoids_last: bool = False  # the last dimension is taken to be short
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
     allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
+    avoids_last: bool = False  # the last dimension is taken to be short
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
     keeps_order: bool = False  # one thread computes a sum whose grouping would show
     # For the present unit's statements, by their text: the comments above, and the line breaks.
