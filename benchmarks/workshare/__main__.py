@@ -142,7 +142,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--compiler", choices=COMPILERS, action="append")
-    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--chart", type=Path, help="write the gains as an SVG bar chart")
     parser.add_argument("--one-thread", action="store_true", help="CPU time over the original's")
     parser.add_argument("--kernel", choices=NAMES[1:], action="append", help="with --one-thread")
@@ -155,9 +155,9 @@ def main():
     for name in args.compiler or COMPILERS:
         with tempfile.TemporaryDirectory() as scratch:
             program = build((*COMPILERS[name], "-O3"), Path(scratch))
-            large = measure(program, (4000, args.rounds, 1), args.threads, NAMES)
+            large = measure(program, (2000, args.rounds, 1), args.threads, NAMES)
             small = measure(program, (10, args.rounds, 2000), args.threads, NAMES)
-        gains[name] = report(f"{name}, 4000x4000, milliseconds", large, 1e-3, True)
+        gains[name] = report(f"{name}, 2000x2000, milliseconds", large, 1e-3, True)
         report(f"{name}, 100 elements, microseconds", small, 1e-6, False)
     if args.chart:
         args.chart.write_text(

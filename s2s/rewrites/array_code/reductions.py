@@ -232,8 +232,13 @@ def _nest(sweep: Sweep, text: Piece, reads: tuple[Access, ...], write: Access) -
 
 def _by_clause(reduction: _Reduction, result: Piece, write: Access) -> None:
     draft, name = reduction.draft, reduction.name
-    sweep = draft.sweep(reduction.axes, reduction.cuts, is_costly=True)
     is_real = reduction.translator.base(_operand(reduction.call)) == "real"
+    # flang's own `maxval` takes three times as long as a loop; gfortran's loops over components do.
+    by_elements = (
+        draft.tunes and is_real and not any(e.names[1:] for e in reduction.original().reads)
+    )
+    cuts = Cuts.ELEMENTS if by_elements else reduction.cuts
+    sweep = draft.sweep(reduction.axes, cuts, is_costly=True)
     if sweep.has_slices:
         value = reduction.part(sweep.positions)
         text = fold.join(name, result, value.text, is_real)
