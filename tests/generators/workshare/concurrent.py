@@ -13,9 +13,8 @@ _LIMIT = 2000
 
 def without_specifiers(text):
     """The same for gfortran 12, which has none. Lines behind `!plain` do what they did."""
-    if not _SPECIFIER.search(text):
-        return text
-    return _SPECIFIER.sub("", text).replace("!plain ", "")
+    plain = re.sub(rf"(!\$omp.*)|{_SPECIFIER.pattern}", lambda match: match[1] or "", text)
+    return text if plain == text else plain.replace("!plain ", "")
 
 
 class Concurrent:
