@@ -207,9 +207,10 @@ class Judge:
         doubts = {number: why for number, why in doubts.items() if why}
         # On a busy machine a hang may be none, and libomp 22 now and then fails an assertion of
         # its own as a league starts, in originals too.
-        slow = [each for each, why in doubts.items() if re.search("hangs|th_set_nproc", why)]
-        for number, results in outcomes(slow, 1, varied[:2], 3 * _PATIENCE).items():
-            doubts[number] = _difference(before[number], results)
+        for sign in ("hangs|th_set_nproc", *["th_set_nproc"] * 3):
+            slow = [each for each, why in doubts.items() if re.search(sign, why)]
+            for number, results in outcomes(slow, 1, varied[:2], 3 * _PATIENCE).items():
+                doubts[number] = _difference(before[number], results)
         # An original that reads freed or undefined memory, or has a race, proves nothing.
         stirred = [each | {"MALLOC_PERTURB_": fill} for fill in ("1", "77", "0") for each in plain]
         again = outcomes([number for number in doubts if doubts[number]], 0, stirred)
