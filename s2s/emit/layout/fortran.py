@@ -114,7 +114,7 @@ class FortranStyle:
 
     def insert_after(self, statement: Statement, text: str) -> Edit:
         end, after = self._cut_after(statement)
-        start = statement.end if after else end
+        start = statement.end if end < self.source.line_end(statement.end) else end
         line_break = "" if self.source.text[start - 1] == "\n" else self.newline
         return Edit(self.source.path, start, end, line_break + self.lay_out(text) + after)
 

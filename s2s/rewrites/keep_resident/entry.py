@@ -55,8 +55,14 @@ def _c(loop: Loop, function: Function, effects: EffectAnalysis) -> Expr | None:
     if len(loop.controls) == 1 and loop.span.text.startswith("for") and ";" not in rest:
         return None  # it is the step
     values: dict[Variable, Expr] = {}
-    for variable, value in _set_up(loop):
+    settings = _set_up(loop)
+    nodes = (node for each in (test, *(value for _, value in settings)) for node in each.walk())
+    divisions = [each for each in nodes if isinstance(each, Operation) and each.operator == "/"]
+    for variable, value in settings:
         if not _is_pure(value, function, effects) or not _fits(value, variable):
+            raise Refusal(_UNCLEAR)
+        is_divided = any(variable in each.variables for each in divisions)
+        if is_divided and value.type.kind != variable.type.kind:  # `1 / 2` is not `1.0 / 2`
             raise Refusal(_UNCLEAR)
         values[variable] = _with(value, values)
     if not _is_pure(test, function, effects):
