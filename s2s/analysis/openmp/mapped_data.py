@@ -10,10 +10,20 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.changes import Changes
 from s2s.analysis.expressions import intrinsic, number, subscripts_of
 from s2s.analysis.flow import Flow, Use
-from s2s.analysis.model import Construct, Expr, Function, Index, Loop, Name, Type, Variable
+from s2s.analysis.model import (
+    Construct,
+    Declaration,
+    Expr,
+    Function,
+    Index,
+    Loop,
+    Name,
+    Type,
+    Variable,
+)
 from s2s.analysis.openmp.clauses import COPIED_OUT
 from s2s.analysis.openmp.maps import MapItem, implicit_items, map_items
-from s2s.analysis.openmp.sections import limits, section_base
+from s2s.analysis.openmp.sections import limits, ranges, section_base
 from s2s.analysis.openmp.sharing import is_declared_in, sharing
 from s2s.analysis.places import NUMBERS, Place
 from s2s.analysis.project import Project
@@ -109,7 +119,7 @@ class KernelData:
         """Whether one assignment, in loops that run over all of the item, sets every element."""
         assert kernel.body
         base = section_base(item.expression)
-        wanted = self._limits(item.expression, function)
+        wanted = self._limits(item.expression, kernel, function)
         if not wanted or "stop" in self._effects.of(kernel.body, function).events:
             return False
         return any(
@@ -118,24 +128,41 @@ class KernelData:
             if use.access.mode == "must write" and use.access.place in item.places
         )
 
-    def _limits(self, item: Expr, function: Function) -> list[list[tuple[Sum, Sum]]] | None:
+    def _limits(
+        self, item: Expr, kernel: Construct, function: Function
+    ) -> list[list[tuple[Sum, Sum]]] | None:
         """For each dimension, the ways to spell its first and last subscript."""
         if not isinstance(item, Name) or function.language != "fortran":
+            extents = () if ranges(item) else (each.extent for each in item.type.shape)
+            if not all(self._still_holds(each, kernel, function) for each in extents if each):
+                return None
             return [[each] for each in limits(item) or ()]
         variable, found = item.variable, []
-        changes = self._changes.within(function.body, function)
         for k, dimension in enumerate(variable.type.shape):
             rank = [[number(k + 1)], *([[]] if len(variable.type.shape) == 1 else [])]
             ends = [(intrinsic("lbound", item, *r), intrinsic("ubound", item, *r)) for r in rank]
             if not dimension.lower and not is_descriptor(variable):
                 ends += ((number(1), intrinsic("size", item, *r)) for r in rank)
             declared = (dimension.lower or number(1), dimension.upper)
-            if declared[1] and variable in (*function.variables, *function.parameters):
-                parts = (e for end in (declared[0], declared[1]) for e in end.walk() if e.root)
-                if all(constant_of(e) is not None or not changes.may_write(e) for e in parts):
-                    ends.append((declared[0], declared[1]))
+            is_own = variable in (*function.variables, *function.parameters)
+            holds = all(self._still_holds(each, kernel, function) for each in declared if each)
+            if declared[1] and is_own and holds:
+                ends.append((declared[0], declared[1]))
             found.append([(sum_of(low), sum_of(high)) for low, high in ends])
         return found
+
+    def _still_holds(self, bound: Expr, kernel: Construct, function: Function) -> bool:
+        """Whether the text of a declared bound has the same value in the kernel."""
+        changes = self._changes.within(function.body, function)
+        seen = {each.variable for each in kernel.all_nodes() if isinstance(each, Name)}
+
+        def is_steady(part: Expr) -> bool:
+            is_local = part.named and part.named.storage == "automatic"
+            only = changes.definition(part.named) if part.named and is_local else None
+            is_initialised = only and isinstance(only[0], Declaration)
+            return part.root in seen and bool(is_initialised or not changes.may_write(part))
+
+        return all(constant_of(e) is not None or is_steady(e) for e in bound.walk() if e.root)
 
     def _runs_over(
         self,

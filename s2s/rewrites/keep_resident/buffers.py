@@ -254,6 +254,8 @@ def _covers(one: Mapping, other: Mapping) -> bool:
         return bool(one.section)
     if other.section and "".join(one.section.text.split()) == "".join(other.section.text.split()):
         return True
+    if other.section and not ranges(other.section) and size_of(other.section.type) is None:
+        return False  # its length may have changed since its declaration
     outer, inner = limits(one.section), other.section and limits(other.section)
     if not outer or not inner or len(outer) != len(inner):
         return False
