@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import Project
+from s2s.parsers.search_path import SearchPath
 from s2s.parsers.source import SourceFile, language_of
 
 _GAP = r"(?:[ \t]|&[ \t]*(?:!.*)?\r?\n\s*&?|\r?\n {5}\S)*"  # blanks and continuations
@@ -154,23 +155,27 @@ class SourceIndex:
         found = _nearest([path for path in alike if str(path).endswith(f"/{name}")], root)
         return found[0] if len({source.text for source in self._read(found)}) == 1 else None
 
-    def dependencies(self, root: Path) -> set[Path]:
-        """The files that a Fortran source uses or includes, at any depth."""
-        seen, pending = {root}, [(root, root)]
+    def dependencies(self, *roots: Path) -> set[Path]:
+        """The other files that sources use or include, at any depth."""
+        seen: set[tuple[Path, Path, tuple[SearchPath, ...]]] = set()
+        pending = [(root, root) for root in roots]
         while pending:
             path, translated = pending.pop()
+            # What an included file leads to depends on where its source searches.
+            visit = path, translated.parent, self._project.flags(translated).search_paths
+            if visit in seen:
+                continue
+            seen.add(visit)
             if not (source := self._project.read(path)):
                 continue
             lowered = source.text.lower()
             names = set(_USE.findall(lowered))
             names |= {":".join(filter(None, parent)) for parent in _PARENT.findall(lowered)}
-            found = [(each, each) for name in names for each in self.modules(name, translated)]
+            pending += [(each, each) for name in names for each in self.modules(name, translated)]
             for line in _possible_inclusions(source):
                 if included := self.included(line.name, line.text, path, translated):
-                    found.append((included, translated))
-            pending += [each for each in found if each[0] not in seen]
-            seen.update(each for each, _ in found)
-        return seen - {root}
+                    pending.append((included, translated))
+        return {path for path, *_ in seen} - {*roots}
 
     def _read(self, paths: Iterable[Path]) -> list[SourceFile]:
         return list(filter(None, map(self._project.read, paths)))

@@ -9,9 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex
 from s2s.driver.attempt import is_included
 from s2s.driver.inputs import Inputs
 from s2s.parsers.source import SourceError, SourceFile
+
+_INTERFACE = re.compile(r"(?im)^[ \t]*interface\b")
 
 
 def depfile(
@@ -26,25 +29,36 @@ def depfile(
     needs: dict[str, set[Path]] = {target: set(settings)} if target else {}
     for path, source in inputs.sources.items():
         name = target or str(folder / path.relative_to(inputs.root))
-        needs.setdefault(name, set(settings)).update([path, *_consulted(source, inputs)])
+        consulted = _consulted(source, inputs, is_one_run=bool(target))
+        needs.setdefault(name, set(settings)).update([path, *consulted])
     rules = [f"{_escaped(name)}:{_listed(paths)}\n" for name, paths in needs.items()]
     # An empty rule lets Make go on when a file has been deleted.
     others = set().union(*needs.values()) - inputs.sources.keys() if empty_rules else ()
     return os.fsencode("".join([*rules, *(f"{_escaped(str(path))}:\n" for path in sorted(others))]))
 
 
-def _consulted(source: SourceFile, inputs: Inputs) -> Iterator[Path]:
+def _consulted(source: SourceFile, inputs: Inputs, is_one_run: bool) -> Iterator[Path]:
     """The other files that may decide what becomes of a source."""
     steps = [step for step in inputs.steps if inputs.is_candidate(source, step)]
     if not steps or source.language == "c++":
         return
     project = inputs.project
+    near: list[Path] = []
     with suppress(SourceError):
-        yield from _included_or_used(source, project)
-    # A kernel may call, and a file may be included, from anywhere.
+        near += _included_or_used(source, project)
+    yield from near
+    # A kernel may call, a file may be included, and an interface may get its body, anywhere.
     offloads = inputs.options.offload or any("target" in e.trigger or not e.trigger for e in steps)
-    if offloads or is_included(source, project):
-        yield from filter(os.path.isfile, (*project.sources, *project.context, *project.rivals))
+    texts = (each.text for each in (source, *map(project.read, near)) if each)
+    if is_one_run or offloads or is_included(source, project) or any(map(_INTERFACE.search, texts)):
+        yield from project.analysis(_whole_program)
+
+
+def _whole_program(project: Project) -> list[Path]:
+    """Without what the rivals include: making that may need this library."""
+    files = (*project.sources, *project.context)
+    reached = project.analysis(SourceIndex).dependencies(*files)
+    return list(filter(os.path.isfile, (*files, *reached, *project.rivals)))
 
 
 def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:
