@@ -7,7 +7,7 @@ module s2s_device_guard
   implicit none
   private
   public :: s2s_min, s2s_max, s2s_size, s2s_count, s2s_trips, s2s_pays
-  public :: s2s_offloads, s2s_on_device, s2s_any_on_device, s2s_mappable, s2s_apart
+  public :: s2s_offloads, s2s_on_device, s2s_any_on_device, s2s_mappable, s2s_apart, s2s_dense
   public :: s2s_0d, s2s_1d, s2s_2d, s2s_3d, s2s_4d, s2s_5d, s2s_6d, s2s_7d
 
   type :: storage
@@ -145,6 +145,16 @@ contains
     s2s_apart = x%first == 0 .or. y%first == 0 &
       .or. y%first - x%first >= product(x%extents) * int(x_bits / 8, c_intptr_t) &
       .or. x%first - y%first >= product(y%extents) * int(y_bits / 8, c_intptr_t)
+  end function
+
+  ! Whether the first and the last element of an array lie as far apart as they do without gaps.
+  recursive logical function s2s_dense(first, last, elements, bits)
+    class(*), intent(in), target :: first, last
+    integer(selected_int_kind(18)), intent(in) :: elements
+    integer, intent(in) :: bits
+    integer(c_intptr_t) :: start
+    start = address(first)
+    s2s_dense = address(last) - start == (elements - 1) * int(bits / 8, c_intptr_t)
   end function
 
   ! These are not generic, as that would rule out absent and unallocated data.

@@ -54,12 +54,15 @@ class Mapped:
         return call("storage_size", self.item if self.symbol.is_assumed_size else self.name)
 
     @property
+    def is_view(self) -> bool:
+        return self.symbol.has("pointer") or self.symbol.storage == "associate"
+
+    @property
     def may_be_scattered(self) -> bool:
         is_described = any(each.form == "assumed shape" for each in self.symbol.dimensions)
-        is_view = self.symbol.has("pointer") or self.symbol.storage == "associate"
         return (
             bool(self.symbol.rank)
-            and (is_described or is_view)
+            and (is_described or self.is_view)
             and not self.symbol.has("contiguous")
         )
 
@@ -215,5 +218,6 @@ def _may_overlap(one: Mapped, other: Mapped) -> bool:
     has_gaps = not has_value and (one.has_gaps or other.has_gaps)
     may_share = are_read or has_gaps
     is_two = origin(one.access).root != origin(other.access).root
+    is_two |= any(part.has("pointer") for part in (*one.path[1:], *other.path[1:]))
     places = one.access.place, other.access.place
     return may_share and is_two and may_overlap(*places, only_read=True)

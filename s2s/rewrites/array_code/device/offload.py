@@ -11,7 +11,18 @@ from s2s.analysis.arrays.affine import Affine, Atom
 from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.fortran.references import UserCall
 from s2s.analysis.refusal import Refusal
-from s2s.emit.code import Idiom, Piece, Variable, Verbatim, call, changed, infix, lines
+from s2s.emit.code import (
+    Idiom,
+    Piece,
+    Variable,
+    Verbatim,
+    call,
+    changed,
+    infix,
+    keyword,
+    lines,
+    tight,
+)
 from s2s.emit.device_choice import ANY_RANK_SHIM, DECISION, MOST_RANK, SHIMS, device_pays
 from s2s.parsers.fortran.syntax import Operation, Statement
 from s2s.remarks import Finding
@@ -36,7 +47,7 @@ from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged
 from s2s.rewrites.array_code.site import Region
-from s2s.rewrites.array_code.spelling import branch, clause, show
+from s2s.rewrites.array_code.spelling import LONG, branch, clause, show, subscripted
 from s2s.rewrites.array_code.steps import (
     Allocate,
     Choice,
@@ -217,11 +228,22 @@ class _Offloading:
         return [
             *(call("is_contiguous", each.name) for each in mapped if each.may_be_scattered),
             *mappable,
+            *(_is_dense(each) for each in mapped if each.may_be_scattered and each.is_view),
             *(
                 device.are_apart(one.argument, one.bits, other.argument, other.bits)
                 for one, other in pairs
             ),
         ]
+
+
+def _is_dense(view: Mapped) -> Piece:
+    """gfortran 12 takes any associate name for contiguous, and a pointer to `points%x` too."""
+    dimensions = range(1, (view.symbol.rank or 0) + 1)
+    first, last = (
+        subscripted(view.name, [tight(call(end, view.name, each, LONG)) for each in dimensions])
+        for end in ("lbound", "ubound")
+    )
+    return call("s2s_dense", first, last, call("size", view.name, keyword("kind", LONG)), view.bits)
 
 
 def _without_reallocation(draft: Draft) -> list[Piece]:
