@@ -85,6 +85,8 @@ class _Proof:
         node = uses[0].node
         if len(texts) > 1 or not node or not node.root or node.root in self.whole.locals:
             return False
+        if any(each.node and each.node.variables != node.variables for each in uses):
+            return False  # an inner block declares one of the names again
         subscripts = subscripts_of(node)
         if FOLLOW in place.steps[1:]:  # two rows of a table of pointers may overlap
             is_one_row = isinstance(node, Index) and all(

@@ -42,9 +42,10 @@ end module
 
 def programs(name, compiler, folder):
     files = {name: (HERE / name).read_text()}
-    result = rewrite(files, passes="use-lanes")
-    assert set(result.codes) == {"UL101"}
-    assert not rewrite(result.files, passes="use-lanes").changed
+    options = {"compiler": "gcc"} if compiler[0] in (GCC[0], GFORTRAN[0]) else {}
+    result = rewrite(files, passes="use-lanes", **options)
+    assert set(result.codes) == ({"UL101"} if options else {"UL101", "UL205"})
+    assert not rewrite(result.files, passes="use-lanes", **options).changed
     trees = write_tree(folder / "before", files), result.write(folder / "after")
     return [build(compiler, tree, [name]) for tree in trees], len(result.codes)
 

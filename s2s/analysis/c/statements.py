@@ -217,7 +217,9 @@ class StatementReader:
         body, stop = self._body(scope, last + 1, limit)
         controls = tuple(each for each in (test, advance) if each)
         placing = self._place(start, stop, last + 1)
-        return Loop(body, counter(setup, test, advance), setup, controls, **placing), stop
+        opens = any(self._stream.at(each) == "(" for each in (first, one + 1))
+        counted = counter(setup, test, advance)
+        return Loop(body, counted, setup, controls, parenthesised=opens, **placing), stop
 
     def _while(self, scope: CScope, start: int, limit: int) -> _Read:
         first, last = self._parenthesised(start + 1)

@@ -140,6 +140,7 @@ class Loop(Statement):
     controls: tuple[Expr, ...] = ()  # all other expressions of the header, bounds included
     name: str | None = None  # Fortran's construct name
     concurrent: bool = False  # `do concurrent` or `forall`, whose index is its own
+    parenthesised: bool = False  # C: its setup or its test starts with `(`, as in `(i) = 0`
 
     @property
     def children(self) -> tuple[Statement, ...]:

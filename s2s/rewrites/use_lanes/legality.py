@@ -8,13 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from s2s.analysis.aliasing import Aliasing
-from s2s.analysis.callgraph import Kernel
+from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis, Effects
 from s2s.analysis.flow import Flow
 from s2s.analysis.independence import only_accumulates, require_independent
 from s2s.analysis.lane_stack import LaneStack
-from s2s.analysis.model import Clause, Construct, Loop, Name, Opaque, Span, Variable
+from s2s.analysis.model import (
+    Clause,
+    Construct,
+    Loop,
+    Name,
+    Opaque,
+    Operation,
+    Span,
+    Variable,
+)
 from s2s.analysis.openmp.clauses import leaves_taking, only_statement, shared_loops
 from s2s.analysis.openmp.sharing import is_shared_by_threads, sharing, team_around
 from s2s.analysis.places import NUMBERS
@@ -120,6 +129,22 @@ class Nest:
             name = max(sizes, key=lambda each: sizes[each] or float("inf")).name
             cause = f"with a copy of `{name}`, a lane may need over {_MOST_PRIVATE:,} bytes"
             raise Refusal(cause, rule=rules.MEMORY)
+        if self.project.options.compiler != "gcc":
+            self._require_no_aggregates(loop, [each for each in sizes if each in inside])
+
+    def _require_no_aggregates(self, loop: Loop, declared: list[Variable]) -> None:
+        """LLVM keeps one copy of what it cannot hold in registers, and vectorises all the same."""
+        function, graph = self.kernel.function, self.project.analysis(CallGraph)
+        written = self._written(loop)
+        listed = [each for each in self._listed("private") if each in written]
+        callees = [f for site in graph.sites_below(loop, function) for f in site.callees]
+        below = (f for callee in callees for f in (callee, *graph.reached(callee)))
+        own = [*declared, *(v for each in below for v in (*each.parameters, *each.variables))]
+        storages = ("automatic", *["parameter"] * (not self.is_fortran))
+        for each in (*listed, *(each for each in own if each.storage in storages)):
+            if each.type.kind in ("array", "record"):
+                cause = f"under `simd`, LLVM 22 can give all lanes the same `{each.name}`"
+                raise Refusal(cause, "give --compiler gcc if you build with GCC", rule=rules.MEMORY)
 
     def _named(self, *names: str) -> tuple[Clause, ...]:
         return self.construct.named(*names) if self.construct else ()
@@ -174,14 +199,24 @@ class Nest:
         jumps = self.project.analysis(EffectAnalysis).of(loop.body, self.kernel.function).jumps
         if jumps - {("continue", None), ("continue", loop.name)}:
             raise Refusal("a jump may leave the loop", rule=rules.BODY)
-        is_headless = not (self.is_fortran or loop.setup)
+        self._require_canonical_header(loop)
+
+    def _require_canonical_header(self, loop: Loop) -> None:
+        """Under a directive, compilers take fewer forms than the language has."""
+        counter, is_headless = loop.counter, not (self.is_fortran or loop.setup)
+        is_new = loop not in self.shared
+        bounds = (counter.first, counter.limit, counter.step) if counter and is_new else ()
         if (
-            not loop.counter
+            not counter
             or loop.concurrent
             or is_headless
-            or loop.counter.index.type.kind != "integer"
+            or counter.index.type.kind != "integer"
+            or any(each.type.kind == "real" for each in bounds if each)
         ):
             raise Refusal("it does not count from one integer to another", rule=rules.BODY)
+        if is_new and loop.parenthesised:
+            cause = "GCC rejects the parentheses in its header under a directive"
+            raise Refusal(cause, "remove them", rule=rules.TEXT)
 
     def _require_free_order(self, construct: Construct, doubt: str | None) -> None:
         """The proof is for one loop, and `default` would reach into the doubtful clause."""
@@ -278,6 +313,7 @@ class Nest:
         return (
             is_local
             and not others
+            and variable not in self._in_statement_functions
             and variable.type.kind in (*NUMBERS, "pointer")
             and variable.attributes.isdisjoint(
                 ("allocatable", "namelist", "optional", "threadprivate", "thread_local")
@@ -285,6 +321,14 @@ class Nest:
             and any(each.arms == loop.arms for each in setters)
             and bool(_mention(variable, loop))
         )
+
+    @cached_property
+    def _in_statement_functions(self) -> set[Variable]:
+        """OpenMP forbids them in `private`. The model spells a call as `arguments, definition`."""
+        nodes = self.kernel.function.body.all_nodes() if self.is_fortran else ()
+        calls = (each for each in nodes if isinstance(each, Operation) and each.operator == ",")
+        # Input and output with an implied loop has that form too, but no type.
+        return {v for e in calls if e.type.kind != "unknown" for v in e.operands[-1].variables}
 
     def _require_accumulation(self, clause: Clause, loop: Loop) -> None:
         for variable in filter(None, (each.named for each in clause.items)):

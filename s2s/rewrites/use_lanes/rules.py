@@ -61,7 +61,8 @@ MEMORY = Rule(
     "A lane has too little memory",
     "Under GCC on NVIDIA, what a `simd` loop calls has 128 bytes of stack, which `sin` and `cos` "
     "overflow. The remark names the flag that raises the limit. Large private arrays also keep a "
-    "loop as it is, since each lane would need a copy.",
+    "loop as it is, since each lane would need a copy. Without --compiler gcc small ones do too, "
+    "since LLVM can let lanes share them.",
     f"{_KERNEL}\n{_LOOP} {{\n  double row[1000];\n  fill(row, 1000);\n  y[i] = row[first];\n}}",
 )
 TEXT = Rule(
