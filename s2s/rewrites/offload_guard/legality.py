@@ -52,10 +52,22 @@ def check(region: TargetRegion) -> None:
     _require_one_version(region)
     _require_no_mapper(region)
     _require_no_device_variables(region)
+    _require_no_optional_descriptor(region)
 
 
 def callees(region: TargetRegion) -> tuple[Function, ...]:
     return region.project.analysis(CallGraph).reached(Kernel(region.function, region.construct))
+
+
+def _require_no_optional_descriptor(region: TargetRegion) -> None:
+    """gfortran 12 reads the descriptor of an absent one on passing it to the shim."""
+    for variable in filter(None, (node.named for node in region.construct.all_nodes())):
+        if "optional" in variable.attributes and variable.attributes & {"pointer", "allocatable"}:
+            message = (
+                f"gfortran 12 would crash on testing `{variable.name}` where it is absent; "
+                "declare it without `pointer` or `allocatable`"
+            )
+            raise region.refusal(rules.UNKNOWN_RANGE, message)
 
 
 def _require_plain_text(region: TargetRegion) -> None:

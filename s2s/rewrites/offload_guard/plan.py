@@ -60,9 +60,7 @@ class Guard:
 def _needs_any_rank(node: Expr) -> bool:
     """Its rank is unknown or too high, or gfortran 12 crashes on passing it as `class(*)`."""
     marks = node.named.attributes if node.named else frozenset()
-    is_boxed = (
-        marks & {"pointer", "allocatable", "value"} or "class" in node.type.element.qualifiers
-    )
+    is_boxed = "value" in marks or "class" in node.type.element.qualifiers
     has_odd_rank = node.type.kind == "unknown" or len(node.type.shape) > MOST_RANK
     return bool(
         (node.root and has_odd_rank)

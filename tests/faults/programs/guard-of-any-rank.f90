@@ -4,7 +4,7 @@
 ! has: use s2s_offload,
 program main
   implicit none
-  real :: a(2, 2, 2, 2, 2, 2, 2, 2), b(2, 2, 2, 2, 2, 2, 2, 2), c(9)
+  real :: a(2, 2, 2, 2, 2, 2, 2, 2), b(2, 2, 2, 2, 2, 2, 2, 2), c(9, 1, 1, 1, 1, 1, 1, 1)
   b = 1
   !$omp parallel workshare
   a = b + 1
@@ -12,13 +12,12 @@ program main
   call fill(c)
   print *, sum(a), sum(c)
 contains
-  subroutine fill(x, extra)
-    real :: x(9)
-    real, allocatable, optional :: extra(:)
+  subroutine fill(x)
+    real :: x(9, 1, 1, 1, 1, 1, 1, 1)
     integer :: i
-    !$omp target teams distribute parallel do map(from: x) map(to: extra)
+    !$omp target teams distribute parallel do map(from: x)
     do i = 1, 9
-      x(i) = i
+      x(i, 1, 1, 1, 1, 1, 1, 1) = i
     end do
   end subroutine
 end program

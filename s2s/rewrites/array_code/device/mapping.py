@@ -210,6 +210,8 @@ def _may_overlap(one: Mapped, other: Mapped) -> bool:
     are_read, has_value = one.direction == other.direction == "to", one.is_value or other.is_value
     if are_read and has_value:
         return False
+    if one.access.names == other.access.names:  # `x%u` and `x%parent%u`
+        return True
     if are_associated(one.access, other.access) or may_be_pointed_together(
         one.access, other.access
     ):
