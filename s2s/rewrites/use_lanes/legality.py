@@ -77,6 +77,7 @@ class Nest:
     def lanes(self, loop: Loop) -> Lanes:
         """For the outermost loop or one inside it. Raises Refusal."""
         self._require_known_clauses()
+        self._require_listed_bounds()
         self._require_plain(loop)
         doubt = self._doubt() if loop in self.shared else "no directive shares it"
         if self.construct and loop in self.shared:
@@ -184,6 +185,20 @@ class Nest:
         for outer, inner in zip(self.shared, self.shared[1:], strict=False):
             if only_statement(outer.body) is not inner:
                 raise Refusal("statements stand between its collapsed loops", rule=rules.CLAUSE)
+
+    def _require_listed_bounds(self) -> None:
+        """gfortran lets a shared loop's bounds escape `default`, but not an inner loop's."""
+        if not (
+            self.is_fortran and self.construct and self.construct.defaults & {"none", "private"}
+        ):
+            return
+        counters = [each.counter for each in self.shared if each.counter]
+        known = {*self._listed("shared", "firstprivate"), *(each.index for each in counters)}
+        bounds = (end for e in counters for end in (e.first, e.limit, e.step) if end)
+        used = {v for each in bounds for v in each.variables if v.storage != "constant"}
+        if name := min((each.name for each in used - known), default=None):
+            cause = f"its `default` clause would apply to `{name}` in a bound"
+            raise Refusal(cause, "list it in `shared`", rule=rules.CLAUSE)
 
     def _require_plain(self, loop: Loop) -> None:
         for each in loop.walk():
