@@ -196,6 +196,7 @@ class Nest:
         known = {*self._listed("shared", "firstprivate"), *(each.index for each in counters)}
         bounds = (end for e in counters for end in (e.first, e.limit, e.step) if end)
         used = {v for each in bounds for v in each.variables if v.storage != "constant"}
+        known |= {each for each in used if "associate" in each.attributes}  # shared, unlisted
         if name := min((each.name for each in used - known), default=None):
             cause = f"its `default` clause would apply to `{name}` in a bound"
             raise Refusal(cause, "list it in `shared`", rule=rules.CLAUSE)
