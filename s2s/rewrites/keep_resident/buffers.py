@@ -193,6 +193,14 @@ class Group:
     def mappings(self) -> list[Mapping]:
         return [each for buffer in self.buffers for each in buffer.mappings]
 
+    def by_size(self) -> list[Group]:
+        """Its parts of one size each. Copies saved on a vector do not pay for one of a matrix."""
+        parts: dict[object, list[Buffer]] = defaultdict(list)
+        for each in self.buffers:
+            is_measured = ranges(each.section) and not each.survey.stretch.is_fortran
+            parts[_shape(each) if is_measured else frozenset({each, *each.mates})].append(each)
+        return [Group(each) for each in parts.values()]
+
 
 def groups(survey: Survey, holders: Holders) -> list[Group]:
     by_key: dict[object, list[Mapping]] = defaultdict(list)
@@ -352,8 +360,11 @@ def _are_alike(buffer: Buffer, names: Sequence[Expr]) -> bool:
         return False
     if buffer.survey.stretch.is_fortran:
         return len({frozenset(e.count and e.count.text for e in m.own) for m in mates}) == 1
-    shapes = {(size_of(element_type(e.section)), *map(_bounds, ranges(e.section))) for e in mates}
-    return len(shapes) == 1
+    return len({*map(_shape, mates)}) == 1
+
+
+def _shape(buffer: Buffer) -> tuple[object, ...]:
+    return size_of(element_type(buffer.section)), *map(_bounds, ranges(buffer.section))
 
 
 def _bounds(part: Expr) -> tuple[object, ...]:

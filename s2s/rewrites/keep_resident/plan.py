@@ -141,10 +141,9 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
     by_count = {*standings} != {"absent"}
     updates = Updates(group, by_count).all()
     directions = {each: _direction(each, group, updates) for each in group.buffers}
-    once = sum(
-        (each in ("to", "tofrom")) + (each in ("from", "tofrom")) for each in directions.values()
-    )
-    if not stretch.loop and (updates or group.copies <= once):
+    once = _copies_at_ends(group, directions)
+    is_dearer = any(each.copies < _copies_at_ends(each, directions) for each in group.by_size())
+    if not stretch.loop and (updates or group.copies <= once or is_dearer):
         return
     if updates:
         _require_updates_to_pay(group, updates, by_count)
@@ -163,6 +162,11 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
     yield Kept(group, directions, (*updates,), by_count and bool(updates), (*tests,))
 
 
+def _copies_at_ends(group: Group, directions: dict[Buffer, Direction]) -> int:
+    ways = (directions[each] for each in group.buffers)
+    return sum((each in ("to", "tofrom")) + (each in ("from", "tofrom")) for each in ways)
+
+
 def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: bool) -> None:
     stretch = group.buffers[0].survey.stretch
     where = stretch.line(updates[0].first.span)
@@ -173,6 +177,11 @@ def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: b
     if least >= group.copies or max(most, least + columns) > group.copies:
         cause = f"{stretch.line((whole or updates)[0].first.span)} uses it on the host"
         raise Refusal(f"{cause}, so it would travel as often", rule=rules.HOST_USES)
+    moved = [section for each in whole for section in (*each.fetched, *each.sent)]
+    for part in group.by_size():
+        if sum(moved.count(each.section) for each in part.buffers) > part.copies:
+            cause = f"{where} may use `{part.buffers[0].text}` on the host"
+            raise Refusal(f"{cause}, so that would travel more often", rule=rules.HOST_USES)
     if stretch.is_fortran and any(
         isinstance(e.name, Member) and (e.is_component or e.mates) for e in group.buffers
     ):
