@@ -17,7 +17,7 @@ from s2s.driver.revision import Revision
 from s2s.driver.tree import real
 from s2s.emit.edits import Edit
 from s2s.parsers.search_path import SearchPath
-from s2s.parsers.source import SourceFile
+from s2s.parsers.source import SourceFile, language_of
 
 _COMPUTED_INCLUDE = re.compile(r"(?m)^[ \t]*#[ \t]*include(?:_next|[ \t]+\w)")
 _QUOTED_TEST = re.compile(r'__has_include\s*\(\s*"')
@@ -50,6 +50,7 @@ class Headers:
         self._foreign: set[tuple[Path, SearchPath]] = set()
         self._by_foreign: set[Path] = set()
         self.misled: set[Path] = set()  # files whose includes have to be spelled out in full
+        self.system: set[Path] = set()  # C headers for which the compiler gives no warnings
         for root, each in flags.items():
             for search in each.search_paths:
                 self._follow(root, search)
@@ -92,6 +93,8 @@ class Headers:
                     if path not in seen:
                         seen.add(path)
                         pending.append(path)
+        if language_of(root) == "c":
+            self.system |= {each for each in seen if any(map(each.is_relative_to, search.system))}
 
     def _is_own(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._folders))
@@ -169,7 +172,8 @@ class Copies:
 
     def headers(self) -> dict[str, bytes]:
         return {
-            name: self._text(source, self._headers.is_preprocessed(path), is_header=True)
+            name: (b"#pragma GCC system_header\n" if path in self._headers.system else b"")
+            + self._text(source, self._headers.is_preprocessed(path), is_header=True)
             for path, name in self._names.items()
             if (source := self._project.read(path))
         }
@@ -209,8 +213,8 @@ class Copies:
 
     def _includes(self, revision: Revision, is_header: bool) -> Iterator[Edit]:
         path, text = revision.present.path, revision.present.text
-        in_full = is_header or path in self._headers.misled
-        if not (self._names or in_full):
+        is_misled = path in self._headers.misled
+        if not (self._names or is_misled):
             return
         # A pass may have moved a line or repeated it, but the same words lead to the same file.
         old = revision.original.text
@@ -221,11 +225,16 @@ class Copies:
         }
         for line in inclusions_in(revision.present):
             name = _NAME_IN_LINE.search(text, line.start)
-            if name is None or name[1] not in leads:
+            if name is None:
                 continue
-            found = leads[name[1]]
-            if line.prefix == "#" and (found in self._names or in_full):
-                # A header's copy does not lie beside the files that it includes.
+            # A header's copy does not lie beside the files that it includes. Other names stay,
+            # since a system header is only one if the compiler finds it in its folder.
+            beside = path.parent / line.name
+            is_lost = is_header and name[1].startswith('"') and os.path.isfile(beside)
+            found = leads.get(name[1], beside if is_lost else None)
+            if found is None:
+                continue
+            if line.prefix == "#" and (found in self._names or is_misled or is_lost):
                 new = self._names.get(found) or os.fsencode(found).decode("latin-1")
                 yield Edit(path, *name.span(1), f'"{new}"')
             elif found in self._names:

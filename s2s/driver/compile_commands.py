@@ -200,6 +200,7 @@ class _Build:
             tuple(dict.fromkeys((*plain, *system, *options.include_dirs))),
             self._folders("-iquote"),
             self._folders("-idirafter"),
+            system,
         )
         self.forced = self._forced_includes()
         self.macros = {
@@ -347,8 +348,14 @@ def _limits(words: Sequence[str]) -> Iterator[Limit]:
     # gfortran then compiles `!$` lines, but does not link the library that they call.
     if "-fopenmp-simd" in words and not enables_openmp(words):
         yield Limit("OpenMP library", 0, "-fopenmp-simd")
+    # The library has no names with two underscores.
+    flag = _last(r"-f(no-)?second-underscore", words) or _last(r"-f(no-)?f2c", words)
+    if flag and not flag[1]:
+        yield Limit("OpenMP library", 0, flag[0])
     if length := _free_length(words):
         yield Limit("line length", length, f"-ffree-line-length-{length}")
+    if fatal := _fatal_warning("use-without-only", words):
+        yield Limit("only lists", 0, fatal)
     if fatal := _fatal_warning("declaration-after-statement", words):
         yield Limit("declarations first", 0, fatal)
     flag = _last(r"-ansi|-std=(?:(?:c|gnu|iso9899:)(\d\d(?:\d\d)?)\d*|.*)", words)

@@ -10,6 +10,7 @@ class SearchPath(NamedTuple):
     folders: tuple[Path, ...] = ()  # -I, then -isystem
     for_quotes: tuple[Path, ...] = ()  # -iquote
     after_system: tuple[Path, ...] = ()  # -idirafter
+    system: tuple[Path, ...] = ()  # -isystem: no warnings are given for these headers
 
     def before_system(self, beside: tuple[Path, ...]) -> tuple[Path, ...]:
         """`beside` holds the includer's folder for a quoted name, and nothing for <name>."""

@@ -14,7 +14,7 @@ module s2s_transfer
   type, bind(c) :: c_handle
     integer(c_intptr_t) :: start = 0
     integer(c_size_t) :: bytes = 0
-    integer(c_int) :: device = 0
+    integer(c_intptr_t) :: device = 0  ! an int with its padding, which -fpack-derived would drop
     integer(c_intptr_t) :: pending = 0
   end type
 

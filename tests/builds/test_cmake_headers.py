@@ -4,7 +4,7 @@ from textwrap import indent
 
 import pytest
 
-from tests.support.cmake import CMakeBuild
+from tests.support.cmake import LLVM, WITH_S2S, CMakeBuild
 from tests.support.rewriting import write_tree
 from tests.support.samples import TRANSFER
 
@@ -185,3 +185,33 @@ s2s_rewrite(app)
     project.build()
     write_tree(project.source, {"common/config.h": "#define SIZE 2\n"})
     assert project.rebuild() == {"first.c", "second.F90", "third.F90"}
+
+
+SYSTEM = """\
+cmake_minimum_required(VERSION 3.20)
+project(vendors C)
+find_package(s2s REQUIRED)
+add_library(app start.c)
+target_compile_options(app PRIVATE -fopenmp -Wall -Wextra -Werror)
+target_include_directories(app SYSTEM PRIVATE third/include)
+s2s_rewrite(app)
+"""
+CARELESS = "static int version(int unused) { return 3; }\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"own/send.h": f"#include <vendor.h>\n{TRANSFER}", "third/include/vendor.h": CARELESS},
+        {"third/include/own/send.h": CARELESS + TRANSFER},
+        {"own/send.h": f'#include "../../shared/all.h"\n{TRANSFER}', "../shared/all.h": ""},
+    ],
+    ids=["includes a system header", "is a system header", "includes one outside the project"],
+)
+def test_the_copy_of_a_header_builds_as_the_original_does(tmp_path, files):
+    files = files | {"CMakeLists.txt": SYSTEM, "start.c": '#include "own/send.h"\n'}
+    project = CMakeBuild(
+        write_tree(tmp_path / "source", files), tmp_path / "build", env=LLVM | WITH_S2S
+    )
+    project.build()
+    assert len(header_copies(project)) == 1, project.remarks()
