@@ -17,6 +17,7 @@ from s2s.analysis.lane_stack import LaneStack
 from s2s.analysis.model import (
     Clause,
     Construct,
+    Expr,
     Loop,
     Name,
     Opaque,
@@ -139,13 +140,16 @@ class Nest:
         written = self._written(loop)
         listed = [each for each in self._listed("private") if each in written]
         callees = [f for site in graph.sites_below(loop, function) for f in site.callees]
-        below = (f for callee in callees for f in (callee, *graph.reached(callee)))
+        below = [f for callee in callees for f in (callee, *graph.reached(callee))]
         own = [*declared, *(v for each in below for v in (*each.parameters, *each.variables))]
         storages = ("automatic", *["parameter"] * (not self.is_fortran))
-        for each in (*listed, *(each for each in own if each.storage in storages)):
-            if each.type.kind in ("array", "record"):
-                cause = f"under `simd`, LLVM 22 can give all lanes the same `{each.name}`"
-                raise Refusal(cause, "give --compiler gcc if you build with GCC", rule=rules.MEMORY)
+        variables = (*listed, *(each for each in own if each.storage in storages))
+        nodes = (node for top in (loop, *(f.body for f in below)) for node in top.all_nodes())
+        names = [each.name for each in variables if each.type.kind in ("array", "record")]
+        literals = (each.text for each in nodes if _is_compound_literal(each))
+        for name in (*names, *(() if self.is_fortran else literals)):
+            cause = f"under `simd`, LLVM 22 can give all lanes the same `{name}`"
+            raise Refusal(cause, "give --compiler gcc if you build with GCC", rule=rules.MEMORY)
 
     def _named(self, *names: str) -> tuple[Clause, ...]:
         return self.construct.named(*names) if self.construct else ()
@@ -350,6 +354,10 @@ class Nest:
         for variable in filter(None, (each.named for each in clause.items)):
             if not only_accumulates(loop, variable, clause.modifiers[0].lower()):
                 raise Refusal(f"it does more than accumulate `{variable.name}`")
+
+
+def _is_compound_literal(node: Expr) -> bool:
+    return isinstance(node, Operation) and node.operator == "{}" and not node.text.startswith("{")
 
 
 def _mention(variable: Variable, loop: Loop) -> re.Match[str] | None:
