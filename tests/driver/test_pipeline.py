@@ -38,7 +38,7 @@ def passes(monkeypatch):
             Toy(work.__name__, ("fortran",), ("target",), whole_program=work in whole, work=work)
             for work in works
         ]
-        monkeypatch.setattr(pipeline, "selected", lambda names: toys)
+        monkeypatch.setattr("s2s.driver.inputs.Inputs.steps", toys)
 
     return install
 

@@ -132,3 +132,23 @@ done:
     result = rewrite({"a.c": text}, passes=("keep-resident",))
     assert "KR206" in {each.code for each in result.remarks}
     assert not result.changed
+
+
+def test_a_kernel_that_maps_its_hosts_frame_keeps_its_maps():
+    text = """\
+subroutine work(b)
+  integer :: a(8192), b(8192), c(8192)
+  c = b
+  !$omp target
+  a(1) = c(1)
+  !$omp end target
+  call show
+contains
+  subroutine show
+    print *, a(1)
+  end subroutine
+end subroutine
+"""
+    assert not rewrite({"a.f90": text}, passes=("keep-resident",)).changed
+    plain = text.replace("print *, a(1)", "print *, 1")
+    assert rewrite({"a.f90": plain}, passes=("keep-resident",)).changed

@@ -180,14 +180,14 @@ class Holders:
             yield _Holder(statement, frozenset[Place]().union(*left), "enters")
 
     def _left_by(self, function: Function) -> set[Place]:
-        """What its own directives are sure to enter, and do not exit."""
+        """What its own directives are sure to enter, after the last of its `exit data`."""
         left: set[Place] = set()
-        for each in (e for e in function.target_constructs() if not e.body):
-            named = {place for item in map_items(each) for place in item.places}
-            if "exit" in each.words:
-                left -= named
-            elif "enter" in each.words and each in function.body.statements and _is_sure(each):
-                left |= set() if each.named("device") else named
+        for each in function.body.statements:
+            if "unmap" in self._effects.of(each, function).events:
+                left.clear()
+            elif isinstance(each, Construct) and "enter" in each.words and _is_sure(each):
+                items = () if each.named("device") else map_items(each)
+                left |= {place for item in items for place in item.places}
         return left
 
     def _is_held_afar(self, place: Place, function: Function) -> bool:

@@ -231,8 +231,16 @@ def _is_private(place: Place, kernel: Construct, function: Function) -> bool:
     return is_own or sharing(root, kernel, function) in ("private", "firstprivate")
 
 
-def maps_common_block(data: DataUse) -> bool:
-    """gfortran 12 then maps the block as well as its member. libgomp may copy garbage into the
-    block, or stop, depending on what else the kernel has to copy."""
-    roots = (use.item.expression.root for use in data.items)
-    return any(root and root.common is not None for root in roots)
+def maps_twice(kernel: Construct, function: Function, project: Project) -> bool:
+    """Whether gfortran 12 maps a variable, and also the common block or frame that it lies in.
+
+    libgomp may then copy garbage into it, or stop, depending on what else the kernel copies.
+    """
+    if function.language != "fortran":
+        return False
+    for use in project.analysis(KernelData).of(kernel, function).items:
+        root = use.item.expression.root
+        others = project.analysis(Aliasing).other_names(root, function) if root else {}
+        if "common" in others or ("host" in others and use.item.implicit):
+            return True
+    return False

@@ -12,7 +12,7 @@ from s2s.analysis.openmp.mapped_data import (
     ItemUse,
     KernelData,
     is_plain_data,
-    maps_common_block,
+    maps_twice,
 )
 from s2s.analysis.openmp.maps import Direction, MapItem, direction_for
 from s2s.analysis.openmp.sections import is_empty, most_bytes, section_base
@@ -31,11 +31,9 @@ def narrowed(stretch: Stretch, holders: Holders) -> Iterator[tuple[MapItem, Dire
     """Of a stretch that is one kernel: its items that can have a narrower direction."""
     kernel, function = stretch.statements[0], stretch.function
     assert isinstance(kernel, Construct)
-    if not _is_understood(kernel, stretch):
+    if not _is_understood(kernel, stretch) or maps_twice(kernel, function, stretch.project):
         return
     data = stretch.project.analysis(KernelData).of(kernel, function)
-    if maps_common_block(data):
-        return
     for use in data.items:
         item = use.item
         if item.direction != "tofrom" or not _is_candidate(item, stretch):

@@ -34,7 +34,7 @@ from s2s.analysis.openmp.mapped_data import (
     KernelData,
     is_plain_data,
     lies_in,
-    maps_common_block,
+    maps_twice,
 )
 from s2s.analysis.openmp.maps import ITEM_CLAUSES, map_items
 from s2s.analysis.openmp.sections import is_empty, is_one_piece_in_c, section_base
@@ -299,8 +299,9 @@ class Survey:
         if construct.is_kernel:
             data = self.stretch.project.analysis(KernelData).of(construct, frame.function)
             own = [self._mapping(each, construct, frame, reached) for each in data.items]
-            if maps_common_block(data):
-                self._block(None, rules.MEANING, construct, "maps a member of a common block")
+            if maps_twice(construct, frame.function, self.stretch.project):
+                cause = "maps a variable of a common block, or one that a contained routine shares"
+                self._block(None, rules.MEANING, construct, cause)
             writes = frame.outside(data.writes, construct)
             access = HostAccess(
                 construct, construct, frame.function, writes=writes, is_on_host=False

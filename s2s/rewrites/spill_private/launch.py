@@ -9,7 +9,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.frames import Owner
 from s2s.analysis.model import Clause, Construct
 from s2s.analysis.openmp.clauses import shared_loops
-from s2s.analysis.openmp.mapped_data import KernelData, maps_common_block
+from s2s.analysis.openmp.mapped_data import maps_twice
 from s2s.analysis.openmp.requirements import requirements
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal, refusing
@@ -49,7 +49,7 @@ def launch_of(kernel: Kernel, project: Project) -> Launch:
     require_one_level(kernel, graph)
     _require_one_piece(kernel, project)
     _require_separate_memory(kernel, project)
-    _require_no_common_block(kernel, project)
+    _require_sound_maps(kernel, project)
     early = EarlyValues(project, kernel)
     constructs = list(constructs_in(kernel, graph))
     league = next((each for _, each in constructs if "teams" in each.words), None)
@@ -152,9 +152,8 @@ def _require_separate_memory(kernel: Kernel, project: Project) -> None:
         raise refusal(rules.UNBOUNDED, kernel.construct.pragma, cause, "pass work arrays down")
 
 
-def _require_no_common_block(kernel: Kernel, project: Project) -> None:
-    function, construct = kernel.function, kernel.construct
-    is_fortran = function.language == "fortran"
-    if is_fortran and maps_common_block(project.analysis(KernelData).of(construct, function)):
-        cause = "it maps a member of a common block, which one more map can damage under gfortran"
-        raise refusal(rules.UNBOUNDED, construct.pragma, cause, "pass the member as an argument")
+def _require_sound_maps(kernel: Kernel, project: Project) -> None:
+    if maps_twice(kernel.construct, kernel.function, project):
+        cause = "it maps a variable of a common block, or one that a contained procedure shares"
+        cure = "one more map can damage that under gfortran, so pass it as an argument"
+        raise refusal(rules.UNBOUNDED, kernel.construct.pragma, cause, cure)
