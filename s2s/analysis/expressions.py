@@ -92,6 +92,16 @@ def is_fragile(expression: Expr) -> bool:
     return any(map(is_fragile, expression.children))
 
 
+def is_configurable(expression: Expr) -> bool:
+    """Whether other settings of the macros may give it another value."""
+    values = (each.initialiser for each in expression.variables)
+    return (
+        any(node.configurable for node in expression.walk())
+        or any(each.configurable for each in expression.variables)
+        or any(is_configurable(each) for each in values if each)
+    )
+
+
 def is_reusable(expression: Expr) -> bool:
     """Whether its text is right for every setting of the macros."""
     return not (expression.expanded and expression.configurable)

@@ -21,6 +21,7 @@ from s2s.analysis.effects import EffectAnalysis, bind
 from s2s.analysis.expressions import (
     intrinsic,
     is_address,
+    is_configurable,
     is_inquiry,
     is_supplied,
     links,
@@ -233,9 +234,10 @@ class _Activation:
         with suppress(Refusal):
             if isinstance(node, Operation) and not node.expanded:
                 return self._rebuilt(node, *map(self.value, node.operands))
-            if node.root and node.root.initialiser and node.root in self.function.variables:
-                return self.value(node.root.initialiser)
-        return replace(number(value), expanded=True, configurable=node.configurable)
+            root = node.root if node.root in self.function.variables else None
+            if root and root.initialiser and not root.configurable:
+                return self.value(root.initialiser)
+        return replace(number(value), expanded=True, configurable=is_configurable(node))
 
     def _variable(self, node: Name) -> Expr:
         variable, home = node.variable, self._home(node)

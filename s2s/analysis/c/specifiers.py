@@ -193,7 +193,8 @@ def _enumeration(scope: CScope, start: int, stop: int, packed: bool) -> Type:
             initialiser=value,
             declaration=scope.text.span(first, last),
             name_span=scope.text.token_span(first),
-            configurable=bool(scope.text.variation(start, last)),
+            configurable=bool(scope.text.variation(start, last))
+            or scope.text.has_rival(name, scope.text.arms(first), 0),
         )
         scope.declare(first, variable)
         value = _successor(variable, number)

@@ -67,6 +67,8 @@ def common_type(types: Sequence[Type]) -> Type:
         types[0].name,
         _shared([each.derived for each in types]),
         any(each.polymorphic for each in types),
+        any(each.varies for each in types)
+        or not _same((each.kind_text, each.length_text) for each in types),
     )
 
 

@@ -52,6 +52,7 @@ class Type:
     name: str | None = None  # of a derived type, as the declaration spells it
     derived: DerivedType | None = None  # None if its definition was not found
     polymorphic: bool = False
+    varies: bool = False  # arms of #if spell it differently, so the two texts do not tell
 
 
 @dataclass(frozen=True)

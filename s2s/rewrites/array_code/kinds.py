@@ -46,7 +46,7 @@ class Kinds:
         if type_.base in ARITHMETIC:
             if isinstance(meaning, Designator) and not meaning.suffix and self.scope.hides("kind"):
                 symbol = meaning.parts[-1].symbol
-                if symbol.type and symbol.storage != "associate":
+                if symbol.type and not symbol.type.varies and symbol.storage != "associate":
                     return typed(
                         type_.base, symbol.type.kind_text and self._declared(symbol, type_)
                     )

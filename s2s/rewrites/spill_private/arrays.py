@@ -9,7 +9,7 @@ from functools import partial
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.frames import Local, Owner, constructs_around, function_of
-from s2s.analysis.model import Call, Construct, Function, Statement, Variable
+from s2s.analysis.model import Call, Construct, Declaration, Function, Statement, Variable
 from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal, refusing
@@ -74,7 +74,8 @@ def spill_of(local: Local, launch: Launch, project: Project, obstacle: Refusal |
         raise refusal(
             rules.UNKNOWN_SIZE, local.span, cause, "declare it with an upper bound"
         ) from None
-    if early.frozen and (local.variable.configurable or any(s.uncertain for _, s in positions)):
+    may_differ = local.variable.configurable or any(s.uncertain for _, s in positions)
+    if early.varies or (early.frozen and may_differ):
         message = "its size hangs on a macro that the kernel does not see; settle it with -D or -p"
         raise refusal(rules.UNKNOWN_SIZE, local.span, message)
     if early.on_device:
@@ -201,10 +202,27 @@ def _shapes(local: Local, early: EarlyValues) -> tuple[tuple[str, ...], ...]:
     if is_copy:
         ranks = range(1, len(variable.type.shape) + 1)
         return (tuple(early.inquiry("size", variable, k) for k in ranks),)
+    if variable.configurable and len(_declared_bounds(local)) > 1:
+        raise Refusal("it depends on `#if`, which -D, -U or -p can settle")
     ways = chains(early.project, early.kernel, local.owner, any_one=not local.is_automatic_array)
     shape, statement = variable.type.shape, local.statement
     shapes = (tuple(early.extent(each, statement, chain) for each in shape) for chain in ways)
     return tuple(dict.fromkeys(shapes))
+
+
+def _declared_bounds(local: Local) -> set[tuple[tuple[str, int | None] | None, ...]]:
+    """As each arm of `#if` writes them, and with the values that they have there."""
+    return {
+        tuple(
+            bound and (bound.text, sizes.constant_of(bound))
+            for each in variable.type.shape
+            for bound in (each.lower, each.upper)
+        )
+        for statement in local.function.body.walk()
+        if isinstance(statement, Declaration)
+        for variable in statement.variables
+        if variable == local.variable
+    }
 
 
 def _lower_bounds(local: Local, early: EarlyValues) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from s2s.analysis.expressions import (
     intrinsic,
     is_inquiry,
     is_intrinsic,
+    is_reusable,
     links,
     number,
     operation,
@@ -88,6 +89,7 @@ class EarlyValues:
     variables: set[Variable] = field(default_factory=set)
     intrinsics: set[str] = field(default_factory=set)
     frozen: bool = False  # a number stands for what macros may change
+    varies: bool = False  # and an unsettled `#if` does change it
     _of_callees: set[Expr] = field(default_factory=set)  # globals, which no clause copies for them
 
     def of(self, expression: Expr, statement: Statement, chain: Chain = ()) -> str:
@@ -143,6 +145,7 @@ class EarlyValues:
     def value(self, expression: Expr, statement: Statement, chain: Chain = ()) -> Expr:
         value = self._safe(value_at(expression, statement, self._point, chain))
         self.frozen |= value.expanded
+        self.varies |= not all(map(is_reusable, value.walk()))
         self.variables |= value.variables
         self.intrinsics |= {e.name or "" for e in value.walk() if isinstance(e, Call)}
         return value

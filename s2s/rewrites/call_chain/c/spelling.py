@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
+from s2s.analysis.expressions import is_configurable
 from s2s.analysis.model import Expr, Function, Span, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -52,7 +53,7 @@ def storage(project: Project, array: PassedArray, at: Function) -> Storage:
         cause = f"the size of `{variable.name}` is not a constant that s2s can work out"
         raise Refusal(cause, "give it a constant size and a type that is in sight", array.span)
     alignment = max(array.alignment, layout.alignment)
-    varies = variable.configurable or any(map(_is_configurable, _extents(variable)))
+    varies = variable.configurable or any(map(is_configurable, _extents(variable)))
     if varies:  # no number would be right in every build
         parts = Parts(parts.before, _without_locals(parts.after, _extents(variable), array.owner))
     text = f"{parts.before} {parts.after}"
@@ -135,15 +136,6 @@ def out_of_reach(
 
 def _extents(variable: Variable) -> list[Expr]:
     return [each.extent for each in variable.type.shape if each.extent]
-
-
-def _is_configurable(expression: Expr) -> bool:
-    values = (each.initialiser for each in expression.variables)
-    return (
-        any(node.configurable for node in expression.walk())
-        or any(each.configurable for each in expression.variables)
-        or any(_is_configurable(each) for each in values if each)
-    )
 
 
 def _without_locals(text: str, expressions: Iterable[Expr], function: Function) -> str:

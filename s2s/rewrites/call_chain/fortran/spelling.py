@@ -59,6 +59,9 @@ class Speller:
         """With the array's bounds, so that a compiler sees a mismatch; or of assumed size."""
         with resolving(array.span):
             symbol = self._source.lookup(array.variable.name)
+            if sized and not all(each.known for each in symbol.dimensions):
+                cause = f"the shape of `{symbol.name}` depends on `#if`"
+                raise self._obstacle(cause, "settle that with -D, -U or -p")
             bounds = [
                 [
                     self._expression(bound, symbol.scope)
@@ -80,6 +83,9 @@ class Speller:
         type_ = symbol.type
         if not type_ or type_.base == "unknown" or type_.polymorphic:
             raise self._obstacle(f"the type of `{symbol.name}` is not known", "write it out")
+        if type_.varies:
+            cause = f"the type of `{symbol.name}` depends on `#if`"
+            raise self._obstacle(cause, "settle that with -D, -U or -p")
         if type_.name and (local_type(symbol) or hidden_type(self._project, symbol)):
             return spell.type("type", self._lifted(type_.name.lower(), symbol.scope), None)
         if type_.name:

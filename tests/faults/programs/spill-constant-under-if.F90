@@ -1,0 +1,33 @@
+! passes: spill-private
+! options: --private-limit 64
+! expect: untouched
+! remark: missed
+! The first arm's value is too small for the other.
+module columns
+  implicit none
+contains
+  real(8) function column(n)
+    !$omp declare target
+    integer, intent(in) :: n
+#ifdef SMALL
+    integer, parameter :: levels = 50
+#else
+    integer, parameter :: levels = 90
+#endif
+    real(8) :: work(levels)
+    work = n
+    column = sum(work)
+  end function
+end module
+
+program p
+  use columns
+  implicit none
+  real(8) :: a(20)
+  integer :: i
+  !$omp target teams distribute parallel do map(from: a)
+  do i = 1, 20
+    a(i) = column(30)
+  end do
+  print *, sum(a)
+end program

@@ -1,0 +1,32 @@
+! passes: spill-private
+! options: --private-limit 64
+! expect: untouched
+! remark: missed
+! The first arm's size is too small for the other.
+module columns
+  implicit none
+contains
+  real(8) function column(n)
+    !$omp declare target
+    integer, intent(in) :: n
+#ifdef SMALL
+    real(8) :: work(50)
+#else
+    real(8) :: work(90)
+#endif
+    work = n
+    column = sum(work)
+  end function
+end module
+
+program p
+  use columns
+  implicit none
+  real(8) :: a(20)
+  integer :: i
+  !$omp target teams distribute parallel do map(from: a)
+  do i = 1, 20
+    a(i) = column(30)
+  end do
+  print *, sum(a)
+end program
