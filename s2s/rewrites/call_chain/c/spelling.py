@@ -14,6 +14,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
+from s2s.parsers.conditionals import conditionals
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.call_chain.c.headers import MacroLine, definitions, files_of
 from s2s.rewrites.call_chain.route import PassedArray
@@ -140,9 +141,12 @@ def _extents(variable: Variable) -> list[Expr]:
 
 def _without_locals(text: str, expressions: Iterable[Expr], function: Function) -> str:
     """With each local enumerator or `const int` of the expressions replaced by its definition."""
-    for each in (variable for expression in expressions for variable in expression.variables):
+    for each, use in ((v, e.span) for e in expressions for v in e.variables):
         value = each.initialiser
         if value and value.span and function.span.contains(value.span):
+            arm = conditionals(value.span.source).around(value.span)
+            if each.configurable and arm and not (use and arm.span.contains(use)):
+                continue  # another arm may define it otherwise
             inner = _without_locals(value.text, [value], function)
             text = f"({inner})".join(re.split(rf"\b{each.name}\b", text))
     return text
