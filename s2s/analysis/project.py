@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 from s2s.options import Form, Options
-from s2s.parsers.search_path import SearchPath
+from s2s.parsers.search_path import SearchPath, without_dots
 from s2s.parsers.source import SourceFile
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class CompileFlags:
         for search in self.search_paths:
             for folder in (*search.before_system(beside), *search.after_system):
                 if os.path.isfile(path := os.path.join(folder, name)):
-                    found[os.path.realpath(path)] = Path(os.path.normpath(path))
+                    found[os.path.realpath(path)] = without_dots(path)
                     break
         return list(found.values())
 

@@ -31,6 +31,7 @@ from s2s.driver.pipeline import Result, process
 from s2s.driver.tree import Tree, is_source, real
 from s2s.errors import UsageError
 from s2s.options import Options
+from s2s.parsers.search_path import without_dots
 from s2s.parsers.source import language_of
 
 
@@ -260,7 +261,7 @@ def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:
     while pending:
         source = pending.pop()
         for line in inclusions_in(source):
-            file = Path(os.path.normpath(source.path.parent / line.name))
+            file = without_dots(source.path.parent / line.name)
             is_new = file not in seen and file.is_relative_to(target.root)
             if is_new and (included := inputs.project.read(file)):
                 seen.add(file)

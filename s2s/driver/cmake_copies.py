@@ -16,7 +16,7 @@ from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
 from s2s.driver.tree import real
 from s2s.emit.edits import Edit
-from s2s.parsers.search_path import SearchPath
+from s2s.parsers.search_path import SearchPath, without_dots
 from s2s.parsers.source import SourceFile, language_of
 
 _COMPUTED_INCLUDE = re.compile(r"(?m)^[ \t]*#[ \t]*include(?:_next|[ \t]+\w)")
@@ -137,7 +137,7 @@ def _found(line: Inclusion, root: Path, search: SearchPath) -> list[Path | None]
     found: list[Path | None] = []
     for beside in searched_first(line.text, line.includer.path, root):
         paths = (os.path.join(each, line.name) for each in search.before_system(beside))
-        found += [Path(os.path.normpath(each)) for each in paths if os.path.isfile(each)][:1]
+        found += [without_dots(each) for each in paths if os.path.isfile(each)][:1]
     return found or [None]
 
 

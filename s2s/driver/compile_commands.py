@@ -17,7 +17,7 @@ from s2s.errors import UsageError
 from s2s.options import Form, Options
 from s2s.parsers.c.scanner import preprocessor_lines
 from s2s.parsers.fortran.forms import FIXED_LIMIT, FREE_LIMIT
-from s2s.parsers.search_path import SearchPath
+from s2s.parsers.search_path import SearchPath, without_dots
 from s2s.parsers.source import SourceFile, language_of
 
 _OPENMP = re.compile(r"-(?:f|q|fi)(no-)?openmp(?:=.*)?|-mp(?:=.*)?|-homp|-qsmp=omp")
@@ -277,7 +277,7 @@ def forced_includes(command: Command) -> set[Path]:
 
 
 def _path(folder: Path, name: str) -> Path:
-    return Path(os.path.abspath(folder / name))
+    return without_dots((folder / name).absolute())
 
 
 def _is_input(word: str) -> bool:

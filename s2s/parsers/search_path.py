@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
+
+
+def without_dots(path: str | Path) -> Path:
+    """The same file. `..` after a link to a folder leads to the parent of that folder."""
+    plain, folder = Path(os.path.normpath(path)), Path(path).parent
+    if ".." in Path(path).parts and os.path.realpath(path) != os.path.realpath(plain):
+        return Path(os.path.normpath(Path(os.path.realpath(folder), Path(path).name)))
+    return plain
 
 
 class SearchPath(NamedTuple):

@@ -26,7 +26,7 @@ from pathlib import Path
 
 from s2s.parsers.c.scanner import TOKEN, HashLine, Scanned, scan
 from s2s.parsers.conditionals import Conditionals, conditionals
-from s2s.parsers.search_path import SearchPath
+from s2s.parsers.search_path import SearchPath, without_dots
 from s2s.parsers.source import PreprocessorLine, SourceError, SourceFile, readable
 
 MARKER = "__s2s_marker_"  # followed by a kind, a file's number and two token numbers
@@ -137,7 +137,7 @@ class Preprocessor:
                 self._unknown.add((file, line))
             return None
         for folder in search.before_system((file.source.path.parent,) if name[0] == '"' else ()):
-            path = Path(os.path.normpath(folder / os.fsdecode(name[1:-1].encode("latin-1"))))
+            path = without_dots(folder / os.fsdecode(name[1:-1].encode("latin-1")))
             # Compilers ignore -I for their own folders.
             if folder not in _SYSTEM_FOLDERS and (header := self.settings.read(path)):
                 return header
