@@ -273,7 +273,7 @@ def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
             for offset in _openings(inputs, source, steps)[:1]:
                 yield rules.CPLUSPLUS.at(source.path, offset, message)
         elif source.language is None:
-            names = " and ".join(step.name for step in whole)
+            names = ", ".join(step.name for step in whole)
             message = f"kernels in an included file are beyond {names}; move them to a source file"
             for offset in _openings(inputs, source, whole, but=_NO_KERNEL)[:1]:
                 yield rules.NOT_REACHED.at(source.path, offset, message)

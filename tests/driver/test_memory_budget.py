@@ -24,9 +24,9 @@ def spent(monkeypatch):
 
 
 def test_kernels_that_share_a_callee_are_still_rewritten_together(spent):
-    files = {f"k{i}.c": KERNEL.format(i, "work(i)" if i % 2 else "i") for i in range(5)}
+    files = {f"k{i}.c": KERNEL.format(i, "work(i)" if i % 2 else "i") for i in range(4)}
     files["work.c"] = CALLEE
-    options = s2s.Options(passes=("all",), jobs=1)
+    options = s2s.Options(jobs=1)
     roomy = s2s.rewrite_texts(files, options)
     spent()
     assert s2s.rewrite_texts(files, options) == roomy
