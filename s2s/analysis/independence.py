@@ -126,8 +126,9 @@ class _Proof:
                     return one + other if sign == "+" else one - other
             case Operation(operator="*", operands=(left, right)):
                 for factor, rest in ((left, right), (right, left)):
-                    if factor.text.isdigit() and (slope := self.slope(rest, at)):
-                        return slope * int(factor.text)
+                    times = constant_of(factor) if factor.text.isdigit() else None
+                    if times is not None and (slope := self.slope(rest, at)):
+                        return slope * times
         return None
 
 

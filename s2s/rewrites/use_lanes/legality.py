@@ -78,7 +78,7 @@ class Nest:
     def lanes(self, loop: Loop) -> Lanes:
         """For the outermost loop or one inside it. Raises Refusal."""
         self._require_known_clauses()
-        self._require_listed_bounds()
+        self._require_listed_operands()
         self._require_plain(loop)
         doubt = self._doubt() if loop in self.shared else "no directive shares it"
         if self.construct and loop in self.shared:
@@ -190,20 +190,21 @@ class Nest:
             if only_statement(outer.body) is not inner:
                 raise Refusal("statements stand between its collapsed loops", rule=rules.CLAUSE)
 
-    def _require_listed_bounds(self) -> None:
-        """gfortran lets a shared loop's bounds escape `default`, but not an inner loop's."""
-        if not (
-            self.is_fortran and self.construct and self.construct.defaults & {"none", "private"}
-        ):
+    def _require_listed_operands(self) -> None:
+        """gfortran lets a shared loop's bounds escape `default`, but not an inner loop's. The
+        operand of `num_threads` escapes it only without `teams`."""
+        if not (self.construct and self.construct.defaults & {"none", "private"}):
             return
-        counters = [each.counter for each in self.shared if each.counter]
+        counters = [each.counter for each in self.shared if each.counter and self.is_fortran]
         known = {*self._listed("shared", "firstprivate"), *(each.index for each in counters)}
-        bounds = (end for e in counters for end in (e.first, e.limit, e.step) if end)
-        used = {v for each in bounds for v in each.variables if v.storage != "constant"}
-        known |= {each for each in used if "associate" in each.attributes}  # shared, unlisted
-        if name := min((each.name for each in used - known), default=None):
-            cause = f"its `default` clause would apply to `{name}` in a bound"
-            raise Refusal(cause, "list it in `shared`", rule=rules.CLAUSE)
+        bounds = [end for e in counters for end in (e.first, e.limit, e.step) if end]
+        limits = [item for each in self._named("num_threads") for item in each.items]
+        for place, operands in (("a bound", bounds), ("`num_threads`", limits)):
+            used = {v for each in operands for v in each.variables if v.storage != "constant"}
+            known |= {each for each in used if "associate" in each.attributes}  # shared, unlisted
+            if name := min((each.name for each in used - known), default=None):
+                cause = f"its `default` clause would apply to `{name}` in {place}"
+                raise Refusal(cause, "list it in `shared`", rule=rules.CLAUSE)
 
     def _require_plain(self, loop: Loop) -> None:
         for each in loop.walk():
