@@ -35,7 +35,7 @@ class Holders:
     """`planned` gives the data regions that a pass is about to add to a function.
 
     If `hopeful`, "held" also covers what a directive maps under a condition or on a named device,
-    and what any procedure enters and does not exit.
+    what any procedure enters and does not exit, and what a pointer was last seen to point to.
     """
 
     def __init__(
@@ -66,7 +66,8 @@ class Holders:
                 held = [p for p in held if p not in gone]
         held += self._names(held, at, function)
         is_held = [e.root and any(lies_in(e, p) for p in held) for e in (place, *locations)]
-        if is_held[0] or (locations and all(is_held[1:])) or self._is_held_afar(place, function):
+        is_pointed_to = self._is_hopeful and locations and all(is_held[1:])
+        if is_held[0] or is_pointed_to or self._is_held_afar(place, function):
             return "held"
         outer = [each for each in locations if not self._aliasing.is_new(each, function)]
         found = _joined(self._entry(each, function) for each in outer) if outer else "absent"

@@ -241,6 +241,7 @@ def maps_twice(kernel: Construct, function: Function, project: Project) -> bool:
     for use in project.analysis(KernelData).of(kernel, function).items:
         root = use.item.expression.root
         others = project.analysis(Aliasing).other_names(root, function) if root else {}
-        if "common" in others or ("host" in others and use.item.implicit):
+        is_in_frame = root and "host" in others and "save" not in root.attributes
+        if "common" in others or (is_in_frame and use.item.implicit):
             return True
     return False

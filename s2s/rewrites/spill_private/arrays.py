@@ -214,7 +214,7 @@ def _declared_bounds(local: Local) -> set[tuple[tuple[str, int | None] | None, .
     """As each arm of `#if` writes them, and with the values that they have there."""
     return {
         tuple(
-            bound and (bound.text, sizes.constant_of(bound))
+            (bound.text, sizes.constant_of(bound)) if bound else None
             for each in variable.type.shape
             for bound in (each.lower, each.upper)
         )
