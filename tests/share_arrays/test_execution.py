@@ -76,15 +76,14 @@ contains
 end module
 program main
   use m
-  integer :: large(100,100) = 0, small(20,20) = 0, inside(100,100) = 0
+  integer :: large(100,100) = 0, small(20,20) = 0, inside(100,100) = 0, deepest = -1
   call {0}(large)
   call {0}(small)
-  !$omp parallel num_threads(2) firstprivate(inside)
+  !$omp parallel num_threads(2) firstprivate(inside) reduction(max: deepest)
   call {0}(inside)
-  !$omp master
-  print '(3i2)', large(1,1), small(1,1), inside(1,1)
-  !$omp end master
+  deepest = inside(1,1)
   !$omp end parallel
+  print '(3i2)', large(1,1), small(1,1), deepest
 end program
 """
 
