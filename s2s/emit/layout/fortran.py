@@ -34,6 +34,7 @@ _LEAD = re.compile(r"(?:(!\$(?:omp|acc))\b|(!\$)(?= ))? *(?:(\d{1,5}) +)?", re.I
 # New code brings these words, and programs use them as macros.
 _OWN_WORDS = {
     *("block", "single", "simd", "only", "device"),
+    *("real", "integer", "logical", "complex"),
     *("data", "work", "least", "width", "bytes", "saved", "alone", "launch", "byte"),
     *("teams", "threads", "slots", "parts", "shapes", "trips"),
 }
