@@ -102,6 +102,12 @@ def is_configurable(expression: Expr) -> bool:
     )
 
 
+def settled_value(expression: Expr) -> int | None:
+    """The value of a constant, if it has the same for every setting of the macros."""
+    value = constant_of(expression)
+    return None if value is None or is_configurable(expression) else value
+
+
 def is_reusable(expression: Expr) -> bool:
     """Whether its text is right for every setting of the macros."""
     return not (expression.expanded and expression.configurable)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from math import prod
 
-from s2s.analysis.expressions import subscripts_of
+from s2s.analysis.expressions import settled_value, subscripts_of
 from s2s.analysis.model import Expr, Index, Member, Name, Range, Type
 from s2s.analysis.sizes import constant_of, extent_of, size_of
 from s2s.analysis.symbolic import Sum, sum_of
@@ -29,7 +29,7 @@ def section_base(expr: Expr) -> Expr:
 def is_empty(expr: Expr) -> bool:
     """`p[0:0]` maps nothing: it looks for data that is there already."""
     lengths = (each.length for each in subscripts_of(expr) if isinstance(each, Range))
-    return 0 in map(constant_of, filter(None, lengths))
+    return 0 in map(settled_value, filter(None, lengths))
 
 
 def covers_its_variable(expr: Expr) -> bool:
@@ -100,7 +100,7 @@ def starts_past_base(expr: Expr) -> bool:
     while isinstance(expr, Index | Member) and expr is not base:
         parts = expr.subscripts if isinstance(expr, Index) else ()
         starts = (each.lower if isinstance(each, Range) else each for each in parts)
-        if isinstance(expr, Member) or any(each and constant_of(each) != 0 for each in starts):
+        if isinstance(expr, Member) or any(each and settled_value(each) != 0 for each in starts):
             return True
         expr = expr.base
     return False
@@ -123,7 +123,7 @@ def is_one_piece_in_c(expr: Expr, is_mapped: bool) -> bool:
 
 
 def _fills(part: Range, row: Type) -> bool:
-    if part.lower and constant_of(part.lower) != 0:
+    if part.lower and settled_value(part.lower) != 0:
         return False
     extent = row.dimensions[0].extent
     if not part.length or not extent:

@@ -12,7 +12,14 @@ from math import prod
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.expressions import intrinsic, links, named, operation, subscripts_of
+from s2s.analysis.expressions import (
+    intrinsic,
+    links,
+    named,
+    operation,
+    settled_value,
+    subscripts_of,
+)
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
 from s2s.analysis.openmp.holders import Holders
@@ -369,7 +376,7 @@ def _shape(buffer: Buffer) -> tuple[object, ...]:
 
 def _bounds(part: Expr) -> tuple[object, ...]:
     lower, length = (getattr(part, each) for each in ("lower", "length"))
-    return sum_of(lower) if lower and constant_of(lower) != 0 else None, length and sum_of(length)
+    return sum_of(lower) if lower and settled_value(lower) != 0 else None, length and sum_of(length)
 
 
 def _names_a_member(mapping: Mapping) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.expressions import is_reusable, operation, rebuilt
+from s2s.analysis.expressions import is_reusable, operation, rebuilt, settled_value
 from s2s.analysis.model import (
     Assign,
     Declaration,
@@ -26,7 +26,7 @@ _UNCLEAR = "the loop's test cannot be evaluated beforehand"
 def first_test(loop: Loop, function: Function, effects: EffectAnalysis) -> Expr | None:
     """None if it always runs. Raises Refusal."""
     test = _fortran(loop) if function.language == "fortran" else _c(loop, function, effects)
-    if test is None or (constant_of(test) and not any(e.configurable for e in test.walk())):
+    if test is None or settled_value(test):
         return None
     if not _is_pure(test, function, effects) or not is_reusable(test):
         raise Refusal(_UNCLEAR)

@@ -128,6 +128,8 @@ def _values(early: EarlyValues, owner: Owner, construct: Construct, name: str) -
         found = tuple(early.of(clause.items[-1], construct, chain) for chain in ways)
         if early.on_device:
             raise Refusal("it reads the device's copy of a variable")
+        if early.varies:
+            raise Refusal("it hangs on a macro that the kernel does not see")
     except Refusal as why:
         cause = f"`{clause.text}` is not known before the launch: {why.cause}"
         cure = "put num_teams and thread_limit on a combined `target teams`"

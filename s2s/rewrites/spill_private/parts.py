@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from s2s.analysis import sizes
+from s2s.analysis.expressions import settled_value
 from s2s.analysis.frames import Local
 from s2s.analysis.model import Construct, Function
 from s2s.emit import common
@@ -55,7 +55,7 @@ def clause(name: str, *items: object, modifiers: tuple[str, ...] = ()) -> str:
 
 def limit_lanes(changes: ClauseChanges, simd: Construct, length: int) -> None:
     changes.added.append(clause("safelen", length))
-    wishes = (sizes.constant_of(each.items[0]) for each in simd.named("simdlen"))
+    wishes = (settled_value(each.items[0]) for each in simd.named("simdlen"))
     if any(each is None or each > length for each in wishes):
         changes.dropped.add("simdlen")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.expressions import settled_value
 from s2s.analysis.frames import Owner, constructs_around, statements_of
 from s2s.analysis.model import Construct, Declaration, Expr, Statement
 from s2s.analysis.openmp.clauses import shared_loops
@@ -104,8 +104,8 @@ def safe_length(position: Position) -> int | None:
         return None
     most = LANES if position.lane else 1
     for clause in position.simd.named("safelen"):
-        if not 0 < (sizes.constant_of(clause.items[0]) or 0) <= most:
-            message = f"`{clause.text}` allows more lanes than there are slots; remove it"
+        if not 0 < (settled_value(clause.items[0]) or 0) <= most:
+            message = f"`{clause.text}` may allow more lanes than there are slots; remove it"
             raise refusal(rules.SHARED_SLOT, position.simd.pragma, message)
     return None if position.simd.named("safelen") else most
 

@@ -11,6 +11,7 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis, Effects
+from s2s.analysis.expressions import settled_value
 from s2s.analysis.flow import Flow
 from s2s.analysis.independence import only_accumulates, require_independent
 from s2s.analysis.lane_stack import LaneStack
@@ -30,7 +31,7 @@ from s2s.analysis.openmp.sharing import is_shared_by_threads, sharing, team_arou
 from s2s.analysis.places import NUMBERS
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusing
-from s2s.analysis.sizes import constant_of, is_descriptor, size_of
+from s2s.analysis.sizes import is_descriptor, size_of
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.use_lanes import rules
 
@@ -260,7 +261,7 @@ class Nest:
                 if clause.name == "if":
                     may_be_one = bool({*leaves_taking(construct, clause)} - {"target"})
                 else:
-                    may_be_one = has_schedule or (constant_of(clause.items[-1]) or 1) == 1
+                    may_be_one = has_schedule or (settled_value(clause.items[-1]) or 1) == 1
                 if may_be_one:
                     return f"`{clause.text}` may fix the order of its iterations"
         for clause in filter(_has_chunks, self._named(*_SCHEDULES)):
