@@ -8,7 +8,7 @@ from functools import cache
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.changes import Changes
-from s2s.analysis.expressions import intrinsic, number, subscripts_of
+from s2s.analysis.expressions import intrinsic, number, settled_value, subscripts_of
 from s2s.analysis.flow import Flow, Use
 from s2s.analysis.model import (
     Construct,
@@ -219,7 +219,7 @@ def _arrives_unchanged(variable: Variable, kernel: Construct, function: Function
 
 def _index_limits(loop: Loop) -> Iterator[tuple[Sum, Sum]]:
     counter = loop.counter
-    if counter and not counter.down and (not counter.step or constant_of(counter.step) == 1):
+    if counter and not counter.down and (not counter.step or settled_value(counter.step) == 1):
         yield sum_of(counter.first), sum_of(counter.limit) - (not counter.inclusive)
 
 
