@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -49,6 +49,15 @@ class Holders:
 
     def standing(self, memory: Iterable[Place], at: Statement, function: Function) -> Standing:
         return _joined(self._standing(each, at, function) for each in memory)
+
+    def is_held(self, memory: Collection[Place], at: Statement, function: Function) -> bool:
+        """Quick for a local that nothing else names, as each of many new arrays is."""
+        roots = {each.root for each in memory}
+        if all(each and each.storage == "automatic" for each in roots):
+            others = (each for each in self._in(function) if each.statement is not at)
+            if not any(place.root in roots for each in others for place in each.places):
+                return False
+        return self.standing(memory, at, function) == "held"
 
     def _standing(self, place: Place, at: Statement, function: Function) -> Standing:
         root = None if place.is_indirect else place.root

@@ -35,7 +35,9 @@ def _place(placed: list[Step], step: Step, on_device: bool) -> None:
 
 def _joined(first: Step, second: Step, on_device: bool) -> Step | None:
     text = lines(first.text, second.comments, second.text)
-    reads, writes = first.reads + second.reads, first.writes + second.writes
+    # Each access once, or the time to fuse a long run of statements would be quadratic.
+    reads = tuple(dict.fromkeys(first.reads + second.reads))
+    writes = tuple(dict.fromkeys(first.writes + second.writes))
     if isinstance(first, Nest) and isinstance(second, Nest):
         # For NVIDIA, GCC 12 cannot link some kernels that have two reductions.
         if not _can_fuse(first, second) or (on_device and first.reductions and second.reductions):

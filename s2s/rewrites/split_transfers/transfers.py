@@ -251,9 +251,6 @@ def _why_idle(
     if expr.type.kind not in ("array", "record", "unknown") and not ranges(expr):
         return "is a scalar"
     may_be_skipped = item.is_counted and not item.always
-    if (
-        may_be_skipped
-        and project.analysis(Holders).standing(item.places, construct, function) == "held"
-    ):
+    if may_be_skipped and project.analysis(Holders).is_held(item.places, construct, function):
         return "is on the device already"
     return None
