@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
@@ -256,17 +257,18 @@ def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:
     """Links that show CMake's Fortran scanner, which knows no file's own -I, what is included."""
     target = inputs.target
     compiled = filter(None, map(inputs.sources.get, target.sources))
-    pending = [each for each in compiled if each.language == "fortran"]
-    seen = set(target.sources)
+    pending = [(each, each.path.parent) for each in compiled if each.language == "fortran"]
+    seen: set[tuple[Path, Path]] = set()
     while pending:
-        source = pending.pop()
-        for line in inclusions_in(source):
-            file = without_dots(source.path.parent / line.name)
-            is_new = file not in seen and file.is_relative_to(target.root)
-            if is_new and (included := inputs.project.read(file)):
-                seen.add(file)
-                pending.append(included)
-                yield target.mirror / file.relative_to(target.root), file
+        source, top = pending.pop()
+        for line, folder in product(inclusions_in(source), {source.path.parent, top}):
+            file = without_dots(folder / line.name)
+            is_new = (file, top) not in seen and file not in target.sources
+            if is_new and file.is_relative_to(target.root):
+                seen.add((file, top))
+                if included := inputs.project.read(file):
+                    pending.append((included, top))
+                    yield target.mirror / file.relative_to(target.root), file
 
 
 def _prune(target: Target, files: Collection[Path], links: Collection[Path]) -> None:

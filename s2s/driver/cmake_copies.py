@@ -148,6 +148,20 @@ def _is_hidden(found: Path, line: Inclusion, root: Path) -> bool:
     return not is_own and os.path.isfile(rival) and real(rival) != real(found)
 
 
+def _to_copy(changed: set[Path], reached: Mapping[Path, set[Path]], headers: Headers) -> set[Path]:
+    """The changed headers, all that lead to a copy, and the files that a copy's INCLUDE lines name.
+
+    CMake's Fortran scanner would seek the last beside the copy, and miss their edits and modules.
+    """
+    while True:
+        copied = {path for path, below in reached.items() if below & changed}
+        named = {found for path in copied for _, found in headers.lines(path)}
+        lost = {each for each in named - copied if not headers.is_preprocessed(each)}
+        if lost <= headers.pinned:
+            return copied
+        changed = copied | (lost - headers.pinned)
+
+
 class Copies:
     """`tag` tells the target from any other that may be linked with it."""
 
@@ -156,7 +170,7 @@ class Copies:
         self._project: Project = result.inputs.project
         changed = {*headers.paths} & {*result.changes, *headers.misled} - headers.pinned
         reached = {path: headers.reach([path]) for path in headers.paths} if changed else {}
-        copied = {path for path, below in reached.items() if below & changed}
+        copied = _to_copy(changed, reached, headers)
         # A name holds a digest of the text. So the copy of each source that includes the header
         # changes with it, and the build need not know in advance which headers are written.
         self._names = {
