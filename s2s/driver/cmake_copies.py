@@ -223,7 +223,8 @@ class Copies:
     def _text(self, source: SourceFile, preprocessed: bool, is_header: bool) -> bytes:
         revision = self._revision(source)
         edits = [*self._includes(revision, is_header), *self._uses(revision)]
-        return with_line_markers(revision.edited(edits), preprocessed).encode("latin-1")
+        text = with_line_markers(revision.edited(edits), preprocessed, renamed=is_header)
+        return text.encode("latin-1")
 
     def _includes(self, revision: Revision, is_header: bool) -> Iterator[Edit]:
         path, text = revision.present.path, revision.present.text

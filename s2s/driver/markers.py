@@ -33,11 +33,11 @@ def is_preprocessed(source: SourceFile, project: Project) -> bool:
     return source.path.suffix.startswith(".F") or source.path.suffix == ".fpp"
 
 
-def with_line_markers(revision: Revision, preprocessed: bool) -> str:
+def with_line_markers(revision: Revision, preprocessed: bool, *, renamed: bool = False) -> str:
     """The present text. A generated line stands for the original line that it most resembles."""
     source = revision.original
     unchanged_header = source.language is None and revision.present.text == source.text
-    if unchanged_header or source.path.suffix.lower() == ".fypp":
+    if (unchanged_header and not renamed) or source.path.suffix.lower() == ".fypp":
         return revision.present.text
     alignment = Alignment(revision)
     places = list(_places(source, alignment.old))
