@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis
-from s2s.analysis.expressions import is_fragile, links, named, subscripts_of
+from s2s.analysis.expressions import is_address, is_fragile, links, named, subscripts_of
 from s2s.analysis.flow import Flow
 from s2s.analysis.generated import uses_generated
 from s2s.analysis.model import (
@@ -140,6 +140,9 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
             raise Refusal(cause, "name it in a map clause", rule=rules.MEANING)
     by_count = {*standings} != {"absent"}
     updates = Updates(group, by_count).all()
+    if updates and any(is_address(each.name) for each in group.buffers):
+        cause = "the host uses it, and no directive can name a section of its address"
+        raise Refusal(cause, "pass a pointer variable", rule=rules.HOST_USES)
     directions = {each: _direction(each, group, updates) for each in group.buffers}
     once = _copies_at_ends(group, directions)
     is_dearer = any(each.copies < _copies_at_ends(each, directions) for each in group.by_size())
