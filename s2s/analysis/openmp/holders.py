@@ -201,9 +201,10 @@ class Holders:
         return left
 
     def _is_held_afar(self, place: Place, function: Function) -> bool:
-        name = _lasting_name(place)
+        if (name := _lasting_name(place)) is None:
+            return False  # and the other files need not be read
         is_lent = any(name in names and function in below for names, below in self._lent)
-        return name is not None and (is_lent or (self._is_hopeful and name in self._entered))
+        return is_lent or (self._is_hopeful and name in self._entered)
 
     @cached_property
     def _lent(self) -> list[tuple[set[object], set[Function]]]:
