@@ -15,6 +15,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, verbatim
 from s2s.parsers.brackets import closing
+from s2s.parsers.conditionals import conditionals
 
 
 @dataclass
@@ -109,7 +110,9 @@ class Surroundings:
         if block.delimited or not lines.needs_room:
             return self._plain(statement, lines)
         owner, source = next(self._function.ancestors(block)), span.source
-        if len(block.statements) > 1:
+        tree = conditionals(source)
+        is_cut = tree.around(Span(source, owner.span.start, owner.span.start)) != tree.around(span)
+        if len(block.statements) > 1 or is_cut:
             raise Refusal(f"line {span.line} needs braces around it")
         head = c.code_in(Span(source, owner.span.start, span.start))
         if isinstance(owner, Construct) or not head:
