@@ -116,6 +116,9 @@ class Function:
         """Innermost first."""
         return [each for each in self.ancestors(statement) if isinstance(each, Construct)]
 
+    def is_in_kernel(self, statement: Statement) -> bool:
+        return any(each.is_kernel for each in self.constructs_around(statement))
+
     def constructs(self) -> Iterator[Construct]:
         return (each for each in self.body.walk() if isinstance(each, Construct))
 

@@ -134,7 +134,7 @@ def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
 
 def _is_candidate(region: TargetRegion) -> bool:
     """Whether it may hold a loop. One in another region is for that region's guard to refuse."""
-    if any(each.is_kernel for each in region.function.constructs_around(region.construct)):
+    if region.function.is_in_kernel(region.construct):
         return False
     roots = (region.construct, *(each.body for each in callees(region)))
     return any(isinstance(each, Loop | Opaque) for root in roots for each in root.walk())

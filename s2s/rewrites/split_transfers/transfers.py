@@ -184,7 +184,7 @@ def _require_known_clauses(construct: Construct) -> None:
 
 
 def _require_host_code(construct: Construct, function: Function) -> None:
-    if any(each.is_kernel for each in function.constructs_around(construct)):
+    if function.is_in_kernel(construct):
         raise _fixed(construct, "stands inside a kernel")
 
 

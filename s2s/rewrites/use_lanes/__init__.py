@@ -44,8 +44,7 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 
 def _widen(kernel: Kernel, project: Project) -> Iterator[Outcome]:
-    around = kernel.function.constructs_around(kernel.construct)
-    if any(each.is_kernel for each in around):
+    if kernel.function.is_in_kernel(kernel.construct):
         return  # its loops belong to the outer kernel
     nests = [*nests_in(kernel, project)]
     counters = (each.counter for each in kernel.construct.walk() if isinstance(each, Loop))
