@@ -85,7 +85,7 @@ def is_fragile(expression: Expr) -> bool:
         if expression.name not in ("min", "max", "abs", "int", "merge"):
             return True
     if isinstance(expression, Operation) and expression.operator in ("/", "%"):
-        return not constant_of(expression.operands[1]) or is_fragile(expression.operands[0])
+        return not settled_value(expression.operands[1]) or is_fragile(expression.operands[0])
     variable = named(expression)
     if isinstance(expression, Index) or (variable and variable.attributes & _MAY_BE_NOWHERE):
         return True

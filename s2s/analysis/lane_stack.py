@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from s2s.analysis import sizes
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.devices import PROFILES
-from s2s.analysis.expressions import is_supplied
+from s2s.analysis.expressions import is_supplied, settled_value
 from s2s.analysis.frames import Frame, Frames, Local, Owner, function_of, statements_of
 from s2s.analysis.model import Assign, Call, Construct, Expr, Function, Operation, Statement
 from s2s.analysis.project import Project
@@ -134,5 +134,5 @@ def _is_unsized(node: Expr) -> bool:
 
 
 def _uses_its_lanes(construct: Construct) -> bool:
-    is_serial = any(sizes.constant_of(each) == 1 for each in construct.items("safelen"))
+    is_serial = any(settled_value(each) == 1 for each in construct.items("safelen"))
     return construct.has_lanes and not is_serial

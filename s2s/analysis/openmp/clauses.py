@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from s2s.analysis.expressions import settled_value
 from s2s.analysis.model import Block, Clause, Construct, Loop, Statement
 from s2s.analysis.sizes import constant_of
 
@@ -57,6 +58,11 @@ def only_statement(statement: Statement) -> Statement | None:
     while len(inner) == 1 and isinstance(inner[0], Block):
         inner = inner[0].children
     return inner[0] if len(inner) == 1 else None
+
+
+def has_settled_depth(construct: Construct) -> bool:
+    """Whether `shared_loops` holds for every setting of the macros."""
+    return all(map(settled_value, construct.items("collapse")))
 
 
 def shared_loops(construct: Construct) -> list[Loop]:

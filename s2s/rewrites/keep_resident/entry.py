@@ -18,7 +18,6 @@ from s2s.analysis.model import (
     Variable,
 )
 from s2s.analysis.refusal import Refusal
-from s2s.analysis.sizes import constant_of
 
 _UNCLEAR = "the loop's test cannot be evaluated beforehand"
 
@@ -39,7 +38,7 @@ def _fortran(loop: Loop) -> Expr | None:
         raise Refusal(_UNCLEAR)
     if not counter:
         return next((each for each in loop.controls if each.text.lower() != ".true."), None)
-    step = constant_of(counter.step) if counter.step else 1
+    step = settled_value(counter.step) if counter.step else 1
     if not step:
         raise Refusal(_UNCLEAR)
     return operation(">=" if step > 0 else "<=", (counter.limit, counter.first), "fortran")
@@ -88,7 +87,7 @@ def _set_up(loop: Loop) -> list[tuple[Variable, Expr]]:
 
 def _fits(value: Expr, variable: Variable) -> bool:
     """Whether the value can stand for the variable without its conversion."""
-    is_small = 0 <= (known if (known := constant_of(value)) is not None else -1) < 128
+    is_small = 0 <= (known if (known := settled_value(value)) is not None else -1) < 128
     one, other = (
         (each.kind, each.size, "unsigned" in each.qualifiers)
         for each in (value.type, variable.type)

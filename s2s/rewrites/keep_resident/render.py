@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from s2s.analysis.expressions import links, number, operation
+from s2s.analysis.expressions import links, number, operation, settled_value
 from s2s.analysis.model import Construct, Expr, Function
 from s2s.analysis.openmp.maps import Direction, MapItem
 from s2s.analysis.openmp.sections import ranges
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.analysis.sizes import constant_of
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import scope_of, statement_at
@@ -69,7 +68,7 @@ def _not_empty(column: Expr) -> Iterator[Expr]:
     for each in ranges(column):
         if each.lower and each.upper:
             test = operation(">=", (each.upper, each.lower), "fortran")
-            if not constant_of(test):
+            if not settled_value(test):
                 yield test
 
 

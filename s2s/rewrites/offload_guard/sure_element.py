@@ -19,6 +19,7 @@ from s2s.analysis.expressions import (
     links,
     number,
     operation,
+    settled_value,
     subscripts_of,
 )
 from s2s.analysis.flow import Flow, Use
@@ -235,7 +236,7 @@ def _is_one_piece(region: TargetRegion, node: Expr, is_alone: bool) -> bool:
 def _header(counter: Counter, is_fortran: bool) -> list[Expr]:
     """Its first value and limit, and a step whose sign is not known."""
     step = counter.step
-    is_signed = step and is_fortran and constant_of(step) is None
+    is_signed = step and is_fortran and settled_value(step) is None
     return [counter.first, counter.limit, *([step] if step and is_signed else [])]
 
 

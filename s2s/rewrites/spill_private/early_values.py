@@ -18,6 +18,7 @@ from s2s.analysis.expressions import (
     number,
     operation,
     rebuilt,
+    settled_value,
     subscripts_of,
     widened,
 )
@@ -194,7 +195,7 @@ class EarlyValues:
 
     def _nonzero(self, divisor: Expr) -> Expr:
         """1 in the place of 0, by which the kernel itself cannot have divided."""
-        if constant_of(divisor):
+        if settled_value(divisor):
             return divisor
         if self._language == "c":
             return self._made("+", divisor, self._made("!", divisor))
@@ -223,7 +224,7 @@ def _wrapped(value: Expr, like: Expr) -> Expr:
 
 
 def _is_positive(node: Expr) -> bool:
-    return (constant_of(node) or 0) > 0
+    return (settled_value(node) or 0) > 0
 
 
 def hidden_intrinsics(early: Sequence[EarlyValues]) -> list[str]:

@@ -26,7 +26,7 @@ from s2s.analysis.model import (
     Statement,
     Variable,
 )
-from s2s.analysis.openmp.clauses import shared_loops
+from s2s.analysis.openmp.clauses import has_settled_depth, shared_loops
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.edits import Edit
@@ -120,6 +120,8 @@ def _construct_cause(variable: Variable, construct: Construct, body: Block) -> s
         return f"no statement may open the body of `{construct.name}`"
     if _is_listed(variable, tuple(each for each in construct.clauses if each.name != "private")):
         return "another clause names it too"
+    if not has_settled_depth(construct):
+        return "macros decide how many loops `collapse` joins"
     loops = shared_loops(construct)
     last = _last_of(loops[-1]) if loops else None
     if last and not (isinstance(last, Evaluate) and last.expression is None):

@@ -9,7 +9,7 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.expressions import settled_value
 from s2s.analysis.frames import Owner, constructs_around, statements_of
 from s2s.analysis.model import Construct, Declaration, Expr, Statement
-from s2s.analysis.openmp.clauses import shared_loops
+from s2s.analysis.openmp.clauses import has_settled_depth, shared_loops
 from s2s.analysis.refusal import refusal
 from s2s.rewrites.spill_private import rules
 
@@ -121,7 +121,7 @@ def _require_own_slots(construct: Construct, graph: CallGraph, owner: Owner) -> 
 def _lane(simd: Construct) -> str | None:
     """The index of a loop with a step of one: neighbouring iterations differ in it."""
     loops = shared_loops(simd)
-    counter = loops[0].counter if len(loops) == 1 else None
+    counter = loops[0].counter if len(loops) == 1 and has_settled_depth(simd) else None
     if not counter or not _is_unit(counter.step):
         return None
     index = counter.index
