@@ -104,6 +104,10 @@ class Editor:
             if not source.text[start : span.start].strip()
         ]
 
+    def without_indents(self, span: Span, edits: Iterable[Edit]) -> list[Edit]:
+        """Takes back what `indent` did to the further lines of text that is now replaced."""
+        return [each for each in edits if not _indents_within(each, span)]
+
     def replace(self, span: Span, lines: str) -> Edit:
         """One statement or directive. Its comments stay, and in Fortran its label and its `!$`."""
         if _is_fortran(span):
@@ -193,12 +197,13 @@ class Editor:
                 raise Refusal(cause, cure, Span(source, after.start, after.start))
         return edits
 
-    def may_follow_directive(self, span: Span) -> bool:
-        """gfortran reads a `block` right after a directive as the whole of its region."""
+    def before_block(self, span: Span) -> str:
+        """What has to stand above a new `block` that starts here."""
         if not _is_fortran(span):
-            return False
+            return ""
         file = self._file(span.source)
-        return fortran.may_follow_directive(file, file.statement_at(span.start))
+        is_needed = fortran.may_follow_directive(file, file.statement_at(span.start))
+        return common.separator() if is_needed else ""
 
     def style(self, span: Span) -> CStyle | FortranStyle:
         if not _is_fortran(span):
@@ -236,6 +241,10 @@ class Editor:
 def shifted(text: str, blanks: str) -> str:
     """A copy of the user's lines, moved right as `Editor.indent` moves the original."""
     return "\n".join(blanks * _moves(line) + line for line in text.split("\n"))
+
+
+def _indents_within(edit: Edit, span: Span) -> bool:
+    return span.start < edit.start < span.end and edit.text.isspace() and edit.path == span.path
 
 
 def _moves(line: str) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from s2s.analysis.fortran.symbols import Unresolved
+from s2s.emit import common
 from s2s.emit.code import Idiom, Piece, Verbatim, found, lines, printed
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
@@ -53,7 +54,7 @@ def _introduced(site: Region, text: Piece) -> Piece:
     with suppress(Unresolved):
         if mentioned := first_mentioned_in((site.first, *site.body), site.scope_at(site.first)):
             return lines(host.mention(map(Verbatim, mentioned)), text)
-    return lines(host.separator(), text) if _may_follow_a_directive(site) else text
+    return lines(_separator(site), text)
 
 
 def original(site: Region, statements: Sequence[Statement], edits: Sequence[Edit]) -> str:
@@ -66,10 +67,10 @@ def original(site: Region, statements: Sequence[Statement], edits: Sequence[Edit
     return site.style.nested(untouched(spliced(Span(source, start, end), inner)))
 
 
-def _may_follow_a_directive(site: Region) -> bool:
+def _separator(site: Region) -> str:
     if any("workshare" in each.directive.words for each in site.around):
-        return True  # `single` is about to take the place of the statement before
-    return Editor(site.project).may_follow_directive(span_of(site.file, site.first))
+        return common.separator()  # `single` is about to take the place of the statement before
+    return Editor(site.project).before_block(span_of(site.file, site.first))
 
 
 def _has_conditional_directives(site: Site) -> bool:

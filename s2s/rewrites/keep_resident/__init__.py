@@ -36,8 +36,8 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.source_index import SourceIndex
 from s2s.analysis.symbolic import constant_trip_count
-from s2s.emit.edits import Edit
-from s2s.parsers.source import SourceFile, Span
+from s2s.emit.editor import Editor
+from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.keep_resident import rules, wording
 from s2s.rewrites.keep_resident.narrowing import narrowed
@@ -69,16 +69,11 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     for kernel in (each for each in kernels if planner.may_edit(each.function)):
         stretch = Stretch((kernel.construct,), kernel.function, project)
         if changes := dict(narrowed(stretch, planner.holders)):
-            pragma = kernel.construct.pragma  # a region may have indented its further lines
-            outcome.edits = [e for e in outcome.edits if not _indents_within(e, pragma)]
+            outcome.edits = Editor(project).without_indents(kernel.construct.pragma, outcome.edits)
             outcome.edits += narrowing_edit(kernel.construct, changes, project)
             outcome.findings.append(wording.narrowed(kernel.construct, changes))
     outcome.findings += (each for function in functions for each in planner.missed[function])
     return outcome
-
-
-def _indents_within(edit: Edit, span: Span) -> bool:
-    return span.start < edit.start < span.end and edit.text.isspace() and edit.path == span.path
 
 
 class _Planner:

@@ -56,7 +56,7 @@ def edits_for(plan: Guard) -> list[Edit]:
         closing = spell.on_host(_host_clauses(plan, copy, decision.work), loop)
     if is_block:
         head = _specification(plan, [decision]) if region.is_fortran else ()
-        opening = spell.open_block(lines(*head, opening), editor.may_follow_directive(span))
+        opening = lines(editor.before_block(span), spell.open_block(lines(*head, opening)))
         closing = spell.close_block(closing)
     edits = [editor.before(span, printed(opening, language)), *editor.indent(span, shift)]
     if not copy:

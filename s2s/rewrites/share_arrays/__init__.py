@@ -23,6 +23,7 @@ from dataclasses import replace
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit import common
 from s2s.emit.code import Piece, Verbatim, lines
 from s2s.emit.fortran import span_of
 from s2s.emit.layout.text import as_comment
@@ -35,7 +36,7 @@ from s2s.rewrites.array_code.device.offload import offloaded, plain_kernels
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.new_team import TeamGuard, require_room_for_a_team
 from s2s.rewrites.array_code.on_host import HostLowering
-from s2s.rewrites.array_code.spelling import host, statement
+from s2s.rewrites.array_code.spelling import statement
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.share_arrays import porting, rules
 from s2s.rewrites.share_arrays.candidates import Candidate, Finder
@@ -158,7 +159,7 @@ class _Rewriter:
             is_plain = loop and loop.is_modern and options.compiler != "llvm"
             return serial(draft) if is_plain else region.original(own)
 
-        placing.replacement(region, host.separator())  # may refuse, before anything is declared
+        placing.replacement(region, common.separator())  # may refuse, before anything is declared
         guard = TeamGuard(region, otherwise)
         lowering = HostLowering(region, region.original, self._homes, guard=guard)
         text, notes, shims = lowering.text(units), [], set[str]()

@@ -66,7 +66,7 @@ class KernelRewrite:
         else:
             uses = list(dict.fromkeys(use for each in early for use in each.uses))
             before, after = buffer_code.around_fortran(*given, uses, hidden_intrinsics(early))
-            before = lines("continue" * editor.may_follow_directive(span), before)
+            before = lines(editor.before_block(span), before)
         yield editor.above(span, self._text(before))
         for construct, change in self._changes().items():
             yield from editor.change_directive(construct, change)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from s2s.analysis.model import Block, Function, Member, Name
 from s2s.analysis.openmp.maps import ITEM_CLAUSES
+from s2s.emit import common
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.templating import Template
@@ -226,7 +227,7 @@ class _DirectiveChanges:
         if self.plan.transfer.is_fortran:
             later = [each for each in body.statements if each.span.start >= offset]
             if later and isinstance(later[0], Block) and not inside:
-                inside = _COMMON.separator()
+                inside = common.line(common.separator())
             yield self._insert(offset, self._entry(batch, inside), body)
             yield self._after_region(after)
             return
