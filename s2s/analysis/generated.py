@@ -7,7 +7,7 @@ ends with `(generated)`.
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from s2s.analysis.model import (
     Construct,
@@ -19,6 +19,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
+from s2s.parsers.search_path import SHIM_FOLDER
 from s2s.parsers.source import SourceFile
 
 PREFIX = "s2s_"
@@ -65,3 +66,13 @@ def stem_of(name: str) -> str:
 def generated_names(source: SourceFile) -> frozenset[str]:
     """All in the file, in lower case, also those in comments and in arms that are not taken."""
     return frozenset(_NAME.findall(source.text.lower()))
+
+
+@cache
+def shim_names() -> frozenset[str]:
+    """The modules and their public names, and the headers' functions."""
+    fortran, c = (
+        "".join(each.read_text() for each in SHIM_FOLDER.glob(files)) for files in ("*.f90", "*.h")
+    )
+    offered = re.findall(r"(?m)^(?:module|  public) .*", fortran) + re.findall(r"\w+\(", c)
+    return frozenset(_NAME.findall(" ".join(offered)))

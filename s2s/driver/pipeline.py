@@ -19,6 +19,7 @@ from s2s.driver.inputs import Inputs
 from s2s.driver.memory_budget import MemoryBudget
 from s2s.driver.revision import Revision
 from s2s.driver.tree import is_source, real
+from s2s.parsers.search_path import SHIM_FOLDER
 from s2s.parsers.source import SourceFile, readable
 from s2s.remarks import Finding, Remark, Rule
 from s2s.rewrites.outcome import Outcome
@@ -58,9 +59,8 @@ class Result(NamedTuple):
 
     def shim_files(self) -> dict[Path, bytes]:
         """Each shim, at the place that it takes among the sources."""
-        shipped = Path(__file__).parents[1] / "runtime_shims"
         folder = self.inputs.runtime_folder
-        return {folder / name: (shipped / name).read_bytes() for name in self.shims}
+        return {folder / name: (SHIM_FOLDER / name).read_bytes() for name in self.shims}
 
     def source_of(self, remark: Remark) -> SourceFile | None:
         """The original that the remark points into, unless it is about a file as a whole."""

@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+SHIM_FOLDER = Path(__file__).parents[1] / "runtime_shims"
+
 
 def without_dots(path: str | Path) -> Path:
     """The same file. `..` after a link to a folder leads to the parent of that folder."""

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
 
-from s2s.analysis.generated import PREFIX, generated_names, stem_of
+from s2s.analysis.generated import PREFIX, generated_names, shim_names, stem_of
 from s2s.parsers.source import SourceFile
 
 # Source text is Latin-1, so it cannot hold these private-use characters.
@@ -58,9 +58,9 @@ def unmarked(text: str) -> str:
 
 
 def fresh_name(source: SourceFile, stem: str, taken: Collection[str] = ()) -> str:
-    """`s2s_<stem>`, numbered if the file or `taken` has that name in any letter case."""
+    """`s2s_<stem>`, numbered if the file, a shim or `taken` has that name in any letter case."""
     name = PREFIX + re.sub(r"\W+", "_", stem_of(unmarked(stem)), flags=re.ASCII)
-    used = generated_names(source) | {each.lower() for each in taken}
+    used = generated_names(source) | shim_names() | {each.lower() for each in taken}
     name = name[: _MAX_NAME - 4]
     candidates = (name if n == 1 else f"{name}_{n}" for n in count(1))
     return next(each for each in candidates if each.lower() not in used)

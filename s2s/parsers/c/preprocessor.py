@@ -26,14 +26,13 @@ from pathlib import Path
 
 from s2s.parsers.c.scanner import TOKEN, HashLine, Scanned, scan
 from s2s.parsers.conditionals import Conditionals, conditionals
-from s2s.parsers.search_path import SearchPath, without_dots
+from s2s.parsers.search_path import SHIM_FOLDER, SearchPath, without_dots
 from s2s.parsers.source import PreprocessorLine, SourceError, SourceFile, readable
 
 MARKER = "__s2s_marker_"  # followed by a kind, a file's number and two token numbers
 
 _BUILT_IN = "__LINE__ __FILE__ __COUNTER__ __DATE__ __TIME__ __TIMESTAMP__ __BASE_FILE__"
 _SYSTEM_FOLDERS = (Path("/usr/include"), Path("/usr/lib/gcc"))
-_SHIMS = Path(__file__).parents[2] / "runtime_shims"
 _KEPT_PRAGMAS = ("once", "push_macro", "pop_macro")
 # The system's own versions of these hide plain meanings behind compiler built-ins.
 _PREFERRED = {
@@ -167,7 +166,7 @@ class Preprocessor:
             *(f"-iquote{each}" for each in search.for_quotes),
             *(f"-I{each}" for each in search.folders),
             *(f"-idirafter{each}" for each in search.after_system),
-            *("-idirafter", str(folder / "fallback"), "-idirafter", str(_SHIMS)),
+            *("-idirafter", str(folder / "fallback"), "-idirafter", str(SHIM_FOLDER)),
             *(f"-D{name}={value}" for name, value in settings.defines.items()),
             *(f"-U{name}" for name in settings.undefines),
             str(folder / "s2s-0.h"),
