@@ -176,7 +176,7 @@ class Actions(EffectSets):
             self._unknown_call(call, f"calls `{call.name}`, whose source is not in sight")
         elif doubt := next(filter(None, doubts), None):
             self._unknown_call(call, f"calls `{call.name}`, {doubt}")
-        elif any(each.language != self._function.language for each in callees):
+        elif any((each.language != "fortran") != self.is_c for each in callees):
             self._unknown_call(call, f"calls `{call.name}`, which is in another language")
         else:
             for callee in callees:

@@ -112,7 +112,7 @@ class Aliasing:
             return False
         units = list(self._program.units_naming(root.name))
         return bool(units) and not any(
-            unit.source.language != "c"
+            unit.source.language == "fortran"
             or root in self._addressed(unit)
             or any(re.search(rf"&[\s(]*{root.name}\b", each.span.text) for each in unit.skipped)
             for unit in units
@@ -329,6 +329,8 @@ def _addressed_in(where: Unit | Function) -> frozenset[Variable]:
         if not isinstance(statement, Construct) or is_unread:
             for expression in statement.expressions:
                 found.update(expression.variables if is_unread else _addressed(expression))
+    for each in where.unseen if isinstance(where, Unit) else ():
+        found.update(each.variables)
     for variable in where.globals() if isinstance(where, Unit) else ():
         found.update(_addressed(variable.initialiser) if variable.initialiser else ())
     return frozenset(found)

@@ -233,6 +233,7 @@ class CallGraph:
             for part in each.expressions
         ]
         expressions += filter(None, (each.initialiser for each in unit.globals()))
+        expressions += unit.unseen
         nodes = [node for each in expressions for node in each.walk()]
         called = {node.callee for node in nodes if isinstance(node, Call)}
         names = (node for node in nodes if isinstance(node, FunctionName) and node not in called)

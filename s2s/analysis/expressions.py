@@ -68,6 +68,15 @@ def is_supplied(call: Call) -> bool:
     return is_intrinsic(call) or "system" in getattr(call.callee, "attributes", ())
 
 
+def is_respellable(call: Call) -> bool:
+    """Whether its text may be written anew, with other arguments of the same values."""
+    return "by signature" not in getattr(call.callee, "attributes", ())
+
+
+def is_reference(node: Expr) -> bool:
+    return node.named is not None and "reference" in node.named.attributes
+
+
 def is_choice(node: Expr) -> bool:
     """Whether its first operand decides if the others are evaluated."""
     return isinstance(node, Operation) and node.operator in ("?:", "&&", "||")
@@ -165,6 +174,8 @@ def rebuilt(node: Expr, children: Sequence[Expr], language: Language) -> Expr:
             return replace(node, base=first, text=_member_text(first, node.name, language), **made)
         case Index() if not rest and is_address(first):
             return first.children[0]
+        case Index() if not rest and is_reference(first):
+            return replace(node, base=first, text=first.text.removeprefix("&"), **made)
         case Index():
             listed = ", ".join(each.text for each in rest)
             if language == "fortran":
@@ -180,6 +191,8 @@ def rebuilt(node: Expr, children: Sequence[Expr], language: Language) -> Expr:
             keywords = node.keywords or (None,) * len(rest)
             texts = (f"{k}={e.text}" if k else e.text for k, e in zip(keywords, rest, strict=True))
             text = f"{first.text}({', '.join(texts)})"
+            if not is_respellable(node):
+                made |= {"expanded": True, "configurable": True}
             return replace(
                 node, callee=first, arguments=tuple(rest), argument_list=None, text=text, **made
             )
@@ -196,7 +209,7 @@ def rebuilt(node: Expr, children: Sequence[Expr], language: Language) -> Expr:
 def _member_text(base: Expr, name: str, language: Language) -> str:
     if language == "fortran":
         return f"{base.text}%{name}"
-    if isinstance(base, Index) and not base.subscripts:
+    if isinstance(base, Index) and not base.subscripts and not is_reference(base.base):
         return f"{enclosed(base.base, language)}->{name}"
     return f"{enclosed(base, language)}.{name}"
 

@@ -210,6 +210,7 @@ class Flow:
     def _has_one_name(self, variable: Variable, function: Function) -> bool:
         return (
             variable.attributes.isdisjoint(("result", "namelist", "volatile"))
+            and "catches" not in function.attributes  # any call may jump to a handler
             and not self._aliasing.address_taken(variable, function)
             and not self._aliasing.other_names(variable, function)
         )

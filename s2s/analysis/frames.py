@@ -261,7 +261,7 @@ def _private_variables(owner: Owner) -> Iterator[tuple[Variable, Statement]]:
     declared: set[Variable] = set()
     results: dict[Variable, Statement] = {}
     for statement in statements_of(owner):
-        if function_of(owner).language == "c":  # in Fortran the callee declares its result
+        if function_of(owner).language != "fortran":  # in Fortran the callee declares its result
             results |= dict.fromkeys(_call_results(statement), statement)
         if isinstance(statement, Declaration):
             for each in statement.variables:

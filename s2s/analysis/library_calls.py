@@ -13,6 +13,7 @@ from s2s.analysis.places import (
     allocation,
     is_fortran_pointer,
     places,
+    pointer_paths,
     slots,
 )
 
@@ -32,6 +33,9 @@ def add_library_call(actions: EffectSets, call: Call, routine: Routine, is_state
         )
         if keyword in ("nml", "fmt") and _may_be_namelist(argument):
             (actions.writes if call.name == "read" else actions.reads).add(ANYWHERE)
+        elif use == "x":
+            actions.writes |= places(argument)
+            _copy_pointers(actions, argument, call.arguments[1 - position])
         elif use not in "np":
             _use(actions, call, argument, use)
         elif actions.is_c:
@@ -67,6 +71,13 @@ def _use(actions: EffectSets, call: Call, argument: Expr, use: str) -> None:
         actions.store(memory, {ANYWHERE})
         sources = (each for other in call.arguments for each in actions.passed(other))
         actions.leak(each.then(FOLLOW) for each in sources)
+
+
+def _copy_pointers(actions: EffectSets, target: Expr, source: Expr) -> None:
+    for path in pointer_paths(target.type):
+        assert path is not None
+        values = {each.then(*path, FOLLOW) for each in places(source)}
+        actions.store([each.then(*path) for each in places(target)], values)
 
 
 def _set_c_pointer(actions: EffectSets, call: Call, address: Expr, use: str) -> None:

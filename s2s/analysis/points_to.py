@@ -135,6 +135,7 @@ class PointsTo(Overlap):
         if slot.is_indirect or root.storage == "parameter":
             return True
         starts_null = root.initialiser is None and "extern" not in root.attributes
+        # In C++ a constructor may run before `main`.
         is_main = "program" in self.function.attributes and self.function.language == "c"
         return not self.is_new(root) and not (is_main and starts_null)
 

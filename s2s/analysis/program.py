@@ -1,4 +1,4 @@
-"""The whole program, in both languages: `project.analysis(Program)`.
+"""The whole program, in all its languages: `project.analysis(Program)`.
 
 A file is read only when it is asked for, or when its text says that it may hold what is sought.
 """
@@ -43,8 +43,14 @@ class Program:
         return found
 
     def functions(self, source: SourceFile) -> tuple[Function, ...]:
-        """Those whose text is in this very file."""
-        return tuple(f for f in self.unit(source).functions if f.span.path == source.path)
+        """Those whose text is in this very file. Of a C++ header, as each source reads them."""
+        units = map(self.unit, self.readers(source))
+        return tuple(f for unit in units for f in unit.functions if f.span.path == source.path)
+
+    def readers(self, source: SourceFile) -> list[SourceFile]:
+        """The sources that may include a header, if any of them is C++. Else the file itself."""
+        found = [] if source.language else self._index.sources_including(source)
+        return found if any(each.language == "c++" for each in found) else [source]
 
     def unit_of(self, function: Function) -> Unit:
         return self._homes[function]
@@ -102,7 +108,7 @@ class Program:
 
     def unseen_mentions(self, function: Function) -> tuple[Span, ...]:
         """Where its name stands in text that the model does not show: arms of #if not taken,
-        C++ files, and files that could not be read. It may be called from there."""
+        and files that could not be read. It may be called from there."""
         unseen = [each.span for each in self.unit_of(function).skipped]
         for file in () if function.is_file_local else self._index.naming(_spellings(function)):
             if unit := next(self._readable([file]), None):
@@ -130,15 +136,15 @@ class Program:
 
     def units_with_pointers(self, function: Function) -> list[Unit]:
         """Where a pointer to a function may be made or used. Only offloading Fortran is read."""
-        c_files = (each for each in self.sources if each.language == "c")
+        c_files = (each for each in self.sources if each.language != "fortran")
         files = self._index.offloading if function.language == "fortran" else c_files
         others = self._linkable(files, self.unit_of(function))
         return list(dict.fromkeys([*self.units_seeing(function), *others]))
 
     @property
     def sources(self) -> tuple[SourceFile, ...]:
-        """The C and Fortran files of the project, context included."""
-        return tuple(each for each in self._index.files if each.language in ("c", "fortran"))
+        """The files of the project that are not headers, context included."""
+        return tuple(each for each in self._index.files if each.language)
 
     @cached_property
     def _index(self) -> SourceIndex:
@@ -160,7 +166,7 @@ class Program:
 
     def _readable(self, files: Iterable[SourceFile]) -> Iterator[Unit]:
         for file in files:
-            if file.language in ("c", "fortran"):
+            if file.language:
                 try:
                     yield self.unit(file)
                 except SourceError:
@@ -199,6 +205,8 @@ def _mentions(function: Function, texts: Iterable[Span]) -> Iterator[Span]:
 def _build(source: SourceFile, project: Project) -> Unit:
     if source.language == "fortran":
         from s2s.analysis.fortran.model import build_unit
+    elif source.language == "c++":
+        from s2s.analysis.cxx import build_unit
     else:
         from s2s.analysis.c.unit import build_unit
     return build_unit(source, project)

@@ -139,7 +139,9 @@ def _aligned(layout: Layout | None, wanted: Expr | None) -> Layout | None:
 def _scalar(type_: Type, llvm: bool) -> Layout | None:
     if type_.kind == "pointer":
         return Layout(POINTER, POINTER)
-    if type_.record:
+    if type_.record and type_.size:
+        layout = _aligned(Layout(type_.size, 1), type_.record.alignment)
+    elif type_.record:
         layout = _record(type_.record, llvm)
     elif type_.size:
         length = constant_of(type_.length) if type_.length else 1

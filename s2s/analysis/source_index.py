@@ -29,6 +29,7 @@ _PROCEDURES = [
 ]
 _C_GAP = r"(?:\s|/\*(?:[^*]|\*(?!/))*+\*/|//.*)*+"
 _C_FUNCTION = rf"\b(\w+){_C_GAP}\((?=(?:[^(){{}};]|\([^(){{}};]*+\))*+\){_C_GAP}[{{#])"
+_CXX_FUNCTION = _C_FUNCTION.replace("[{#]", r"(?:[{#:]|const\b|noexcept\b|->)")
 _INCLUDE = re.compile(r"""include[ \t]*["'<]([^"'>\n\0]+)["'>]""")
 _BEFORE_INCLUDE = re.compile(r"[ \t]*(#:?|[!c*]\$)?[ \t]*")
 _OFFLOADS = re.compile(r"omp[\s\\&]+(?:begin\s+)?(?:declare[\s_]*)?target|_Pragma", re.IGNORECASE)
@@ -59,7 +60,7 @@ def is_surely_main(file: SourceFile) -> bool:
     from s2s.parsers.c.scanner import scan
     from s2s.parsers.conditionals import conditionals
 
-    if file.language != "c" or not (main := _C_MAIN.search(file.text)):
+    if file.language not in ("c", "c++") or not (main := _C_MAIN.search(file.text)):
         return False
     tree, tokens = conditionals(file), scan(file.text).tokens
     at = bisect_left(tokens, main.start(), key=lambda token: token.start)
@@ -88,7 +89,7 @@ class SourceIndex:
 
     def defining(self, names: Iterable[str]) -> list[SourceFile]:
         """The files that may define a function of one of the names, in either language."""
-        tables = (self._c_functions, self._procedures)
+        tables = (self._c_functions, self._cxx_functions, self._procedures)
         found = (path for name in names for table in tables for path in table.get(name.lower(), ()))
         return self._read(dict.fromkeys(found))
 
@@ -123,6 +124,10 @@ class SourceIndex:
     @cached_property
     def offloading(self) -> list[SourceFile]:
         return self._with_includers(lambda file: _OFFLOADS.search(file.text) is not None)
+
+    def sources_including(self, header: SourceFile) -> list[SourceFile]:
+        """Those that may, at any depth."""
+        return [e for e in self._with_includers(lambda e: e.path == header.path) if e.language]
 
     def includers(self, path: Path) -> list[Path]:
         """The files that may include one of this name."""
@@ -222,6 +227,10 @@ class SourceIndex:
     @cached_property
     def _c_functions(self) -> dict[str, list[Path]]:
         return self._by_name(self._in("c"), lambda text: re.findall(_C_FUNCTION, text))
+
+    @cached_property
+    def _cxx_functions(self) -> dict[str, list[Path]]:
+        return self._by_name(self._in("c++"), lambda text: re.findall(_CXX_FUNCTION, text))
 
     def _in(self, *languages: str | None) -> Iterator[Path]:
         return (path for path in self._tree if language_of(path) in languages)

@@ -184,7 +184,7 @@ class StatementAccesses:
     def _in_callee(self, call: Call, at: Statement, caller: Function) -> list[Use] | None:
         """In the caller's names; None if only its effects are known."""
         callees = self._program.callees(call, caller)
-        if len(callees) != 1 or not call.name or callees[0].language != caller.language:
+        if len(callees) != 1 or not call.name or _is_foreign(callees[0], caller):
             return None
         given, summary = bind(call, callees[0]), self._summary(callees[0])
         if given is None or summary is None:
@@ -234,6 +234,10 @@ class StatementAccesses:
         blurred = [each for each in effects if each.access.place.root in hidden]
         self._summaries[callee] = _first_and_last(_in_any_order(blurred, shown))
         return self._summaries[callee]
+
+
+def _is_foreign(callee: Function, caller: Function) -> bool:
+    return (callee.language == "fortran") != (caller.language == "fortran")
 
 
 def _in_any_order(loose: Sequence[Use], ordered: Sequence[Use]) -> list[Use]:

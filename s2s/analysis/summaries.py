@@ -214,7 +214,7 @@ class Summaries:
 
 def _only_prints(hidden: Opaque, function: Function) -> bool:
     """Whether a C arm that is not taken, as under `#ifdef DEBUG`, prints numbers and no more."""
-    if function.language != "c":
+    if function.language == "fortran":
         return False
     span, tree = hidden.span, conditionals(hidden.span.source, "c")
     lines = (each.whole for each in tree.lines_in(span) if tree.of_line(each.span.start))

@@ -156,7 +156,7 @@ def _may_overlap(graph: CallGraph, one: Member, other: Member) -> bool:
     (f, a), (g, b) = one, other
     if f is g or g in graph.reached(f) or f in graph.reached(g):
         return False
-    return f.language == "c" or _are_alike(a, b)
+    return f.language != "fortran" or _are_alike(a, b)
 
 
 def _are_alike(a: Variable, b: Variable) -> bool:

@@ -23,6 +23,7 @@ from s2s.analysis.expressions import (
     is_address,
     is_configurable,
     is_inquiry,
+    is_respellable,
     is_supplied,
     links,
     named,
@@ -46,6 +47,7 @@ from s2s.analysis.model import (
     Range,
     SizeOf,
     Statement,
+    Type,
     Variable,
 )
 from s2s.analysis.openmp.sharing import sharing
@@ -166,7 +168,10 @@ class _Activation:
             case Call() if is_inquiry(node):
                 return self._inquiry(node)
             case Call() if self._needs_only_arguments(node):
-                return self._rebuilt(node, node.callee, *map(self.value, node.arguments))
+                found = self._rebuilt(node, node.callee, *map(self.value, node.arguments))
+                if is_respellable(node) or (found is node and not self.calls):
+                    return found
+                raise Refusal(f"it needs the call `{node.text}`")
             case Call():
                 raise Refusal(f"it needs the call `{node.text}`")
             case Range() | Operation() if getattr(node, "operator", "") not in (",", "{}"):
@@ -179,7 +184,7 @@ class _Activation:
         match node:
             case Name():
                 return self._whole(node)
-            case Member() if self._knows_types():
+            case Member() if self._knows_types() and not self._is_private(node):
                 return self._rebuilt(node, self.address(node.base))
             case Index(base=base):
                 found = self.value(base) if base.type.kind == "pointer" else self.address(base)
@@ -248,7 +253,7 @@ class _Activation:
         if variable in self.indices and self._is_in_loop_over(variable):
             given = self.indices[variable]
             return node if named(given) == variable else self._converted(given, node)
-        if variable.type.shape and self.function.language == "c":
+        if variable.type.shape and self.function.language != "fortran":
             return self.address(node)
         if self._is_parameter(variable):
             return self._converted(self.caller.value(self._argument(node)), node)
@@ -279,7 +284,7 @@ class _Activation:
             if size >= min(had, 4):
                 return value
         elif wanted.kind == "pointer" and wanted.target and given.target:
-            if wanted.target.spelling == given.target.spelling:
+            if wanted.target.spelling == given.target.spelling or _is_deduced(wanted, given):
                 return value
         elif wanted.kind == "unknown" or (wanted.kind, wanted.size) == (given.kind, given.size):
             return value
@@ -411,6 +416,10 @@ class _Activation:
         is_near = here.span.path == there.span.path and here.module == there.module
         return is_near or self.point.respell is not None
 
+    def _is_private(self, node: Member) -> bool:
+        is_foreign = self.function.module != self.point.function.module
+        return is_foreign and node.member is not None and "private" in node.member.attributes
+
     def _home(self, node: Expr) -> _Activation:
         """The host's frame, for a variable that an internal procedure has from its host."""
         host = self.function.host if self.calls and isinstance(node, Name) else None
@@ -431,6 +440,13 @@ class _Activation:
     def _is_in_loop_over(self, index: Variable) -> bool:
         around = self.function.ancestors(self.statement) if self.statement else ()
         return any(isinstance(e, Loop) and e.counter and e.counter.index == index for e in around)
+
+
+def _is_deduced(wanted: Type, given: Type) -> bool:
+    """Whether a pointer to a template's parameter is given a pointer to that very number."""
+    one, other = wanted.target or wanted, given.target or given
+    is_number = one.kind in NUMBERS and (one.kind, one.size) == (other.kind, other.size)
+    return is_number and "generic" in one.qualifiers
 
 
 def _has_one_name(variable: Variable) -> bool:

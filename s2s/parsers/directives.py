@@ -123,8 +123,8 @@ def _clause(text: str, shift: int, tree: Any, language: Language) -> Clause:
     name = word.lower() if language == "fortran" else str(word)
     argument = _inside(text, group)
     before, items = "", argument or ""
-    colons = find_top(items, ":")
-    if colons and "?" not in items[: colons[0]] and not items.startswith("::", colons[0]):
+    colons = find_top(items.replace("::", "  "), ":")
+    if colons and "?" not in items[: colons[0]]:
         before, items = items[: colons[0]], items[colons[0] + 1 :]
         if name in LIST_FIRST:
             before, items = items, before

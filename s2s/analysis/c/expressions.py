@@ -82,12 +82,7 @@ def unknown(scope: CScope, start: int, stop: int) -> Unknown:
 
 def mentions(scope: CScope, words: Iterable[str]) -> tuple[Expr, ...]:
     """The variables and functions that some words may name."""
-    found = (scope.lookup(word) for word in dict.fromkeys(words) if is_name(word))
-    return tuple(
-        Name(each, text=each.name, type=each.type) if isinstance(each, Variable) else each
-        for each in found
-        if isinstance(each, Variable | FunctionName)
-    )
+    return tuple(e for word in dict.fromkeys(words) if is_name(word) for e in scope.meanings(word))
 
 
 def _array_of(element: Type, length: int) -> Type:

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 
 from s2s.analysis.c import declarations, specifiers, types
+from s2s.analysis.c.pragmas import Declarative
 from s2s.analysis.c.scope import CScope, Entity
 from s2s.analysis.c.text import Text
 from s2s.analysis.model import Type
@@ -34,15 +34,13 @@ class FileScope(CScope):
     def __init__(self, text: Text) -> None:
         super().__init__(text, declarations.type_name)
         self.externals: list[External] = []
-        self.pragmas: list[int] = []
+        self.declarative = Declarative(text.stream)
         self.declaring: dict[str, list[External]] = defaultdict(list)  # those that may
         self._unread: dict[str, list[External]] = {}
         self._read: set[External] = set()
         self._tags: dict[str, int] = {}  # the keyword of each definition
         self._enumerations: dict[str, int] = {}  # that of each enumerator
         self._packings: list[tuple[int, int | None]] = []
-        self._device_ranges: list[tuple[int, bool]] = []
-        self._listed: dict[str, set[str]] = defaultdict(set)
         self._divide()
 
     def lookup(self, name: str) -> Entity | None:
@@ -67,8 +65,7 @@ class FileScope(CScope):
                 declarations.declaration(self, external.start, external.stop)
 
     def openmp_attributes(self, name: str, index: int) -> frozenset[str]:
-        depth = sum(1 if opens else -1 for start, opens in self._device_ranges if start < index)
-        return frozenset(self._listed.get(name, set()) | set(["declare target"] * (depth > 0)))
+        return self.declarative.attributes(name, index)
 
     def packing(self, index: int) -> int | None:
         return next((size for start, size in reversed(self._packings) if start < index), None)
@@ -114,7 +111,7 @@ class FileScope(CScope):
         while index < len(stream.texts):
             word = stream.texts[index]
             if word == PRAGMA and index == start:
-                self._note_pragma(index)
+                self.declarative.note(index)
                 start = stream.after(index)
             elif word == ";" or (word == "{" and self._opens_body(start, index)):
                 if start < index or word == "{":
@@ -165,24 +162,6 @@ class FileScope(CScope):
         if stream.texts[keyword] == "enum" and stream.at(index) == "{":
             for first, _ in stream.split(",", index + 1, stream.partner[index]):
                 self._enumerations[stream.texts[first]] = keyword
-
-    def _note_pragma(self, index: int) -> None:
-        words = self.stream.texts[index + 1 : self.stream.partner[index]]
-        if words[:1] != ["omp"]:
-            return
-        self.pragmas.append(index)
-        words = " ".join(words[1:]).replace("declare_target", "declare target").split()
-        if words[1:3] == ["declare", "target"] or words == ["declare", "target"]:
-            self._device_ranges.append((index, words[0] != "end"))
-        elif words[:2] == ["declare", "target"]:
-            clause = ""
-            for word, following in pairwise(words[2:]):
-                clause = word if following == "(" else clause
-                if following in ",)" and clause != "device_type":
-                    self._listed[word] |= {"declare target", *["link"] * (clause == "link")}
-        elif words[:1] in (["threadprivate"], ["groupprivate"]) and ")" in words:
-            for word in words[2 : words.index(")")]:
-                self._listed[word].add(words[0])
 
     def _note_packings(self) -> None:
         stream, size = self.stream, None

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from s2s.analysis.c.expressions import colons, expression, unknown
 from s2s.analysis.c.scope import CScope
-from s2s.analysis.model import Clause, Expr
+from s2s.analysis.model import Clause, Construct, Expr
 from s2s.parsers.c.grammar import CSyntaxError
+from s2s.parsers.c.stream import Stream
 from s2s.parsers.directives import LIST_FIRST, Directive, DirectiveSyntaxError, parse_directive
+
+ReadExpression = Callable[[CScope, int, int], Expr]
 
 _KEYWORD_CLAUSES = (
     *("default", "defaultmap", "proc_bind", "order", "bind", "device_type", "at", "severity"),
@@ -27,7 +33,57 @@ class Pragma:
     has_body: bool
 
 
-def read_pragma(scope: CScope, opening: int) -> Pragma:
+class Declarative:
+    """The directives outside functions, and what they say of names."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._pragmas: list[int] = []
+        self._device_ranges: list[tuple[int, bool]] = []
+        self._listed: dict[str, set[str]] = defaultdict(set)
+
+    def note(self, index: int) -> None:
+        words = self._stream.texts[index + 1 : self._stream.partner[index]]
+        if words[:1] != ["omp"]:
+            return
+        self._pragmas.append(index)
+        words = " ".join(words[1:]).replace("declare_target", "declare target").split()
+        if words[1:3] == ["declare", "target"] or words == ["declare", "target"]:
+            self._device_ranges.append((index, words[0] != "end"))
+        elif words[:2] == ["declare", "target"]:
+            clause = ""
+            for word, following in pairwise(words[2:]):
+                clause = word if following == "(" else clause
+                if following in ",)" and clause != "device_type":
+                    self._listed[word] |= {"declare target", *["link"] * (clause == "link")}
+        elif words[:1] in (["threadprivate"], ["groupprivate"]) and ")" in words:
+            for word in words[2 : words.index(")")]:
+                self._listed[word].add(words[0])
+
+    def attributes(self, name: str, index: int) -> frozenset[str]:
+        """Of a name that is declared at `index`."""
+        depth = sum(1 if opens else -1 for start, opens in self._device_ranges if start < index)
+        return frozenset(self._listed.get(name, set()) | set(["declare target"] * (depth > 0)))
+
+    def constructs(self, scope: CScope, read: ReadExpression = expression) -> Iterator[Construct]:
+        for index in self._pragmas:
+            if scope.stream.origins[index].kind == "include":
+                continue
+            with suppress(CSyntaxError):
+                pragma = read_pragma(scope, index, read)
+                span = scope.text.cover(index, scope.stream.after(index))
+                yield Construct(
+                    pragma.name,
+                    pragma.directive,
+                    pragma.clauses,
+                    span,
+                    span=span,
+                    from_macro=not pragma.is_written,
+                    arms=scope.text.arms(index),
+                )
+
+
+def read_pragma(scope: CScope, opening: int, read: ReadExpression = expression) -> Pragma:
     """`opening` is the index of the PRAGMA token before `omp`."""
     stream = scope.stream
     start, stop = opening + 2, stream.partner[opening]
@@ -46,11 +102,11 @@ def read_pragma(scope: CScope, opening: int) -> Pragma:
         )
         for each in expanded.clauses
     ]
-    clauses = [_clause(scope, each.name, each.modifiers, a, b) for each, a, b in ranges]
+    clauses = [_clause(scope, read, each.name, each.modifiers, a, b) for each, a, b in ranges]
     if expanded.argument is not None:
         first = stream.find(("(",), start, stop)
         named = expanded.name == "critical"
-        own = _clause(scope, "critical" if named else "", (), first - 1, stream.after(first))
+        own = _clause(scope, read, "critical" if named else "", (), first - 1, stream.after(first))
         clauses.insert(0, Clause("", (), own.items, own.words, (), own.text, own.span))
     written = _as_written(scope, opening)
     name = f"end {expanded.name}" if expanded.is_end else expanded.name
@@ -73,7 +129,17 @@ def _as_written(scope: CScope, opening: int) -> Directive | None:
         return None
 
 
-def _clause(scope: CScope, name: str, modifiers: tuple[str, ...], start: int, stop: int) -> Clause:
+def _clause(
+    scope: CScope,
+    read: ReadExpression,
+    name: str,
+    modifiers: tuple[str, ...],
+    start: int,
+    stop: int,
+) -> Clause:
+    def listed(first: int, last: int) -> tuple[Expr, ...]:
+        return tuple(read(scope, *each) for each in stream.split(",", first, last))
+
     stream, wording = scope.stream, scope.text.wording(start, stop)
     first, last = start + 2, stop - 1
     cuts = colons(scope, first, last)
@@ -85,19 +151,15 @@ def _clause(scope: CScope, name: str, modifiers: tuple[str, ...], start: int, st
         words = tuple(word for word in stream.texts[after_colon:last] if word != ",")
     elif name in ("schedule", "dist_schedule"):
         words = (stream.texts[after_colon],)
-        extras = _listed(scope, after_colon + 2, last)
+        extras = listed(after_colon + 2, last)
     elif name in LIST_FIRST and cuts:
-        items, extras = _listed(scope, first, cuts[0]), _listed(scope, after_colon, last)
+        items, extras = listed(first, cuts[0]), listed(after_colon, last)
         modifiers = ()
     else:
-        items = _listed(scope, after_colon, last)
+        items = listed(after_colon, last)
         if cuts and name in ("num_teams", "allocate") and "(" not in stream.texts[first : cuts[-1]]:
-            extras = _listed(scope, first, cuts[-1])
+            extras = listed(first, cuts[-1])
         elif "iterator" in stream.texts[first:after_colon]:
             extras = (unknown(scope, first, last),)
     modifiers = tuple(each.replace(" ", "") for each in modifiers)
     return Clause(name, modifiers, items, words, extras, wording["text"], wording["span"])
-
-
-def _listed(scope: CScope, start: int, stop: int) -> tuple[Expr, ...]:
-    return tuple(expression(scope, *each) for each in scope.stream.split(",", start, stop))

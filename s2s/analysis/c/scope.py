@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from s2s.analysis.c import types
 from s2s.analysis.c.text import Text
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import FunctionName, Type, Variable
+from s2s.analysis.model import Expr, FunctionName, Name, Type, Variable
 from s2s.parsers.c.scanner import is_name
 from s2s.parsers.conditionals import Arms
 
@@ -40,6 +40,13 @@ class CScope:
 
     def lookup(self, name: str) -> Entity | None:
         return self.names.get(name) or (self.parent.lookup(name) if self.parent else None)
+
+    def meanings(self, word: str) -> Sequence[Expr]:
+        """The variables and functions that a word of unread text may name."""
+        found = self.lookup(word)
+        if isinstance(found, Variable):
+            return [Name(found, text=found.name, type=found.type)]
+        return [found] if isinstance(found, FunctionName) else []
 
     def tag(self, name: str) -> Type | None:
         return self.tags.get(name) or (self.parent.tag(name) if self.parent else None)

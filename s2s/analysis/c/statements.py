@@ -33,7 +33,7 @@ from s2s.parsers.c.stream import PRAGMA
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.depth import TOO_MANY_TERMS
 
-_Read = tuple[Statement, int]  # and the index after it
+Read = tuple[Statement, int]  # and the index after it
 _LOOP_HINTS = ("unroll", "nounroll", "ivdep", "simd", "vector", "novector", "GCC", "clang", "loop")
 
 
@@ -61,6 +61,9 @@ class StatementReader:
         placing = self._place(opening, closing + 1, opening + 1)
         is_written = self._text.inside(opening) is not None and not placing["from_macro"]
         return Block(tuple(statements), is_written, **placing)
+
+    def _expression(self, scope: CScope, start: int, stop: int) -> Expr:
+        return expression(scope, start, stop)
 
     def _place(self, start: int, stop: int, own_stop: int | None = None) -> _Placing:
         """`own_stop` ends the statement's own text, where children follow."""
@@ -110,7 +113,7 @@ class StatementReader:
         named = mentions(scope, self._stream.texts[start:stop])
         return Opaque(reason, named, **self._place(start, stop))
 
-    def _read(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _read(self, scope: CScope, start: int, limit: int) -> Read:
         stream = self._stream
         word = stream.texts[start]
         if word == "{":
@@ -171,7 +174,7 @@ class StatementReader:
             yield from self._stream.texts[first : self._stream.find(("=", "["), first, last)]
 
     def _optional(self, scope: CScope, start: int, stop: int) -> Expr | None:
-        return expression(scope, start, stop) if start < stop else None
+        return self._expression(scope, start, stop) if start < stop else None
 
     def _body(self, scope: CScope, start: int, limit: int) -> tuple[Block, int]:
         statements: list[Statement] = []
@@ -193,9 +196,9 @@ class StatementReader:
             raise CSyntaxError
         return opening + 1, self._stream.partner[opening]
 
-    def _branch(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _branch(self, scope: CScope, start: int, limit: int) -> Read:
         first, last = self._parenthesised(start + 1)
-        condition = expression(scope, first, last)
+        condition = self._expression(scope, first, last)
         body, stop = self._body(scope, last + 1, limit)
         bodies, is_if, parted = [body], self._stream.texts[start] == "if", False
         if is_if and self._stream.at(stop) == "else":
@@ -206,7 +209,7 @@ class StatementReader:
         placing["uncertain"] |= parted
         return Branch("if" if is_if else "switch", (condition,), tuple(bodies), **placing), stop
 
-    def _for(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _for(self, scope: CScope, start: int, limit: int) -> Read:
         first, last = self._parenthesised(start + 1)
         one = self._stream.find((";",), first, last)
         two = self._stream.find((";",), one + 1, last)
@@ -221,28 +224,28 @@ class StatementReader:
         counted = counter(setup, test, advance)
         return Loop(body, counted, setup, controls, parenthesised=opens, **placing), stop
 
-    def _while(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _while(self, scope: CScope, start: int, limit: int) -> Read:
         first, last = self._parenthesised(start + 1)
-        test = expression(scope, first, last)
+        test = self._expression(scope, first, last)
         body, stop = self._body(scope, last + 1, limit)
         return Loop(body, controls=(test,), **self._place(start, stop, last + 1)), stop
 
-    def _do(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _do(self, scope: CScope, start: int, limit: int) -> Read:
         body, middle = self._body(scope, start + 1, limit)
         first, last = self._parenthesised(middle + 1)
         if self._stream.at(middle) != "while" or self._stream.at(last + 1) != ";":
             raise CSyntaxError
-        test = expression(scope, first, last)
+        test = self._expression(scope, first, last)
         placing = self._place(start, last + 2, start + 1)
         placing["uncertain"] |= self._text.is_uncertain(middle - 1, last + 2)
         return Loop(body, controls=(test,), **placing), last + 2
 
-    def _pragma(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _pragma(self, scope: CScope, start: int, limit: int) -> Read:
         stream, end = self._stream, self._stream.after(start)
         if stream.texts[start + 1] != "omp":
             return self._other_pragma(scope, start, limit)
         try:
-            pragma = read_pragma(scope, start)
+            pragma = read_pragma(scope, start, self._expression)
         except CSyntaxError:
             return self._governed(scope, "a directive that s2s cannot read", start, limit)
         body, stop = self._body(scope.inner(), end, limit) if pragma.has_body else (None, end)
@@ -251,7 +254,7 @@ class StatementReader:
         line = self._text.cover(start, end, self._file)
         return Construct(pragma.name, pragma.directive, pragma.clauses, line, body, **placing), stop
 
-    def _other_pragma(self, scope: CScope, start: int, limit: int) -> _Read:
+    def _other_pragma(self, scope: CScope, start: int, limit: int) -> Read:
         stream, end = self._stream, self._stream.after(start)
         if stream.texts[start + 1] == "acc":
             return self._governed(scope, "an OpenACC directive", start, limit)
@@ -266,7 +269,7 @@ class StatementReader:
             return replace(loop, straddles=True), stop
         return replace(loop, span=placing["span"], from_macro=placing["from_macro"]), stop
 
-    def _governed(self, scope: CScope, reason: str, start: int, limit: int) -> _Read:
+    def _governed(self, scope: CScope, reason: str, start: int, limit: int) -> Read:
         """A directive of unknown meaning, with the statement that it may govern."""
         stop = self._stream.after(start)
         if stop < limit and not scope.starts_type(stop, limit):

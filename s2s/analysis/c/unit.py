@@ -9,12 +9,10 @@ from pathlib import Path
 
 from s2s.analysis.c import declarations, types
 from s2s.analysis.c.file_scope import External, FileScope
-from s2s.analysis.c.pragmas import read_pragma
 from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.statements import StatementReader
 from s2s.analysis.c.text import Text, span_of
 from s2s.analysis.model import (
-    Construct,
     Function,
     FunctionName,
     Prototype,
@@ -31,15 +29,12 @@ from s2s.parsers.source import SourceFile
 
 
 def build_unit(source: SourceFile, project: Project) -> Unit:
-    flags = project.flags(source.path)
-    read = partial(_read_header, project)
-    settings = Settings(read, flags.search_paths, flags.defines, flags.undefines, flags.complete)
-    stream = preprocess(source, settings)
+    stream = preprocess(source, settings_for(source, project))
     # A unit lives long, and nearly all of its tokens would be those of system headers.
     stream = stream.only(FileScope(Text(stream)).needed_tokens())
     scope = FileScope(Text(stream))
     functions = []
-    skipped = [_skipped(each) for texts in stream.hidden.values() for each in texts]
+    skipped = [as_skipped(each) for texts in stream.hidden.values() for each in texts]
     for external in _users(scope):
         if external.has_body:
             try:
@@ -52,11 +47,16 @@ def build_unit(source: SourceFile, project: Project) -> Unit:
         functions=tuple(functions),
         prototypes=lambda key: tuple(_prototypes(scope, key)),
         globals=cache(lambda: tuple(_globals(scope))),
-        directives=cache(lambda: tuple(_directives(scope))),
+        directives=cache(lambda: tuple(scope.declarative.constructs(scope))),
         skipped=tuple(skipped),
         includes=tuple(file.source.path for file in stream.headers),
-        missing=tuple(map(_skipped, stream.missing)),
+        missing=tuple(map(as_skipped, stream.missing)),
     )
+
+
+def settings_for(source: SourceFile, project: Project) -> Settings:
+    flags, read = project.flags(source.path), partial(_read_header, project)
+    return Settings(read, flags.search_paths, flags.defines, flags.undefines, flags.complete)
 
 
 def _read_header(project: Project, path: Path) -> SourceFile | None:
@@ -66,7 +66,7 @@ def _read_header(project: Project, path: Path) -> SourceFile | None:
     return None
 
 
-def _skipped(hidden: Hidden) -> Skipped:
+def as_skipped(hidden: Hidden) -> Skipped:
     return Skipped(span_of(hidden.origin), hidden.reason)
 
 
@@ -132,21 +132,3 @@ def _globals(scope: FileScope) -> Iterator[Variable]:
     for name, externals in scope.declaring.items():
         if not users.isdisjoint(externals) and isinstance(found := scope.lookup(name), Variable):
             yield found
-
-
-def _directives(scope: FileScope) -> Iterator[Construct]:
-    for index in scope.pragmas:
-        if scope.stream.origins[index].kind == "include":
-            continue
-        with suppress(CSyntaxError):
-            pragma = read_pragma(scope, index)
-            span = scope.text.cover(index, scope.stream.after(index))
-            yield Construct(
-                pragma.name,
-                pragma.directive,
-                pragma.clauses,
-                span,
-                span=span,
-                from_macro=not pragma.is_written,
-                arms=scope.text.arms(index),
-            )

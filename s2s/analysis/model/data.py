@@ -45,6 +45,7 @@ class Record:
     packing: int | None = None  # by `#pragma pack`: the greatest alignment of a member
     alignment: Expr | None = None
     span: Span | None = None
+    has_behaviour: bool = False  # code runs when one is copied or ends
 
     @cached_property
     def members(self) -> tuple[Variable, ...] | None:
@@ -69,13 +70,14 @@ class Type:
 
     kind: TypeKind
     spelling: str = ""  # as declared: "unsigned long", "real_t", "struct cell", "real(wp)"
-    size: int | None = None  # bytes of a scalar, or of one character
+    size: int | None = None  # bytes of a scalar, of one character, or of a C++ record
     target: Type | None = None  # the pointee, the element or the result
     dimensions: tuple[Dimension, ...] = ()
     length: Expr | None = None  # of a Fortran string
     record: Record | None = None
     parameters: tuple[Type, ...] | None = None  # of a function; None: not declared
-    qualifiers: frozenset[str] = frozenset()  # const volatile restrict atomic unsigned class
+    # const volatile restrict atomic unsigned class; generic: it depends on a template's parameter
+    qualifiers: frozenset[str] = frozenset()
     alignment: Expr | None = None  # asked for by a typedef
     declared: Span | None = None  # the typedef, struct, enum or type that `spelling` names
     configurable: bool = False  # it may be another type under other macro settings
@@ -96,6 +98,7 @@ class Variable:
     """Equal when `key` is: a global is the same variable in every file.
 
     `attributes` may hold, from C: static extern register thread_local packed;
+    from C++ also `private`, and `reference` for one that is shown as a pointer, whose text is `&r`;
     from Fortran: pointer allocatable target value optional contiguous volatile save equivalence
     common namelist result intent(in) intent(out) intent(inout), `assumed size`, `assumed rank`,
     and `associate` for a name whose initialiser is its selector; from OpenMP: threadprivate

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from s2s.analysis.model.data import Expr, Type, Variable
+from s2s.analysis.model.routines import Routine
 from s2s.parsers.source import Span
 
 
@@ -28,7 +29,10 @@ class FunctionName(Expr):
 
     name: str  # as its definition spells it
     key: str  # see Function.key; "" for a Fortran intrinsic
-    attributes: frozenset[str] = frozenset()  # as Function's; `system`: from a system header
+    # As Function's. `system`: from a system header. `by signature`: a call of it that is given
+    # other arguments may mean something else, or cannot be spelled.
+    attributes: frozenset[str] = frozenset()
+    routine: Routine | None = None  # what it does, where its name does not tell
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from s2s.analysis.model.data import Type, Variable
+from s2s.analysis.model.data import Expr, Type, Variable
 from s2s.analysis.model.expressions import Call, Name
 from s2s.analysis.model.statements import Block, Construct, Declaration, Statement
 from s2s.parsers.conditionals import Arms
@@ -32,7 +32,9 @@ class Function:
     `key` is the name that a linker would see: `f` in C or with bind(C), `f_` for an external
     Fortran procedure, `module::f`, `module::host::f`; for a C static, `file-path::f`.
     `attributes` may hold: static inline variadic noreturn program pure elemental recursive
-    bind(c) private, and `declare target`.
+    bind(c) private, and `declare target`. From C++: method template overloaded defaults
+    constexpr, and `catches` if it has a handler. A method's first parameter is `this`, and a
+    lambda's last ones are its captures. Each instantiation of a template is a function.
     """
 
     name: str
@@ -47,7 +49,7 @@ class Function:
     load: Callable[[], Block]  # Fortran: specification and execution parts, up to `contains`
     attributes: frozenset[str] = frozenset()
     host: Function | None = None  # of an internal procedure
-    module: str | None = None
+    module: str | None = None  # C++: the namespaces and classes around it
     arms: Arms = ()  # see Statement.arms
     may_offload: bool = True  # false if its text shows that it holds no `target` directive
 
@@ -155,6 +157,7 @@ class Unit:
     skipped: tuple[Skipped, ...] = ()  # arms of unsettled #if groups that were not taken, ...
     includes: tuple[Path, ...] = ()  # the user's headers that were read
     missing: tuple[Skipped, ...] = ()  # include lines whose header was not found
+    unseen: tuple[Expr, ...] = ()  # what code that no body shows may call, or keep the address of
 
     def defining(self, key: str) -> tuple[Function, ...]:
         return tuple(self._by_key.get(key, ()))

@@ -144,7 +144,7 @@ class _Trace:
         if len(self._searched) > _MOST_SEARCHES:
             raise _Lost(maker)
         for source in self._index.naming(new):
-            if source.language not in ("c", "fortran"):
+            if not source.language:
                 continue
             try:
                 unit = self.program.unit(source)

@@ -201,6 +201,7 @@ def is_plain_data(type_: Type, depth: int = 0) -> bool:
     members = element.record.members
     return (
         members is not None
+        and not element.record.has_behaviour
         and "class" not in element.qualifiers
         and all(not is_descriptor(e) and is_plain_data(e.type, depth + 1) for e in members)
     )

@@ -33,6 +33,7 @@ MARKER = "__s2s_marker_"  # followed by a kind, a file's number and two token nu
 
 _BUILT_IN = "__LINE__ __FILE__ __COUNTER__ __DATE__ __TIME__ __TIMESTAMP__ __BASE_FILE__"
 _SYSTEM_FOLDERS = (Path("/usr/include"), Path("/usr/lib/gcc"))
+_COMPILERS = (("C", ("cc", "gcc", "clang"), "CC"), ("C++", ("c++", "g++", "clang++"), "CXX"))
 _KEPT_PRAGMAS = ("once", "push_macro", "pop_macro")
 # The system's own versions of these hide plain meanings behind compiler built-ins.
 _PREFERRED = {
@@ -53,6 +54,7 @@ class Settings:
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     complete: bool = False  # a macro that is not named is not defined
+    standard: str = "gnu++17"  # of C++
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ def definition(line: HashLine, scanned: Scanned) -> Macro:
 
 class Preprocessor:
     def __init__(self, source: SourceFile, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.is_cxx = settings, source.language == "c++"
         self.files: list[File] = []
         self.macros: dict[str, list[Macro]] = {}  # every definition, under any setting
         self._headers: dict[tuple[File, HashLine], File] = {}
@@ -106,8 +108,12 @@ class Preprocessor:
             self._learn(self._call(folder, "-dM"))
             return self._call(folder, "-P")
 
+    def is_the_users(self, file: File, include: HashLine) -> bool:
+        """Whether an include line leads to one of `files`, or to no one file."""
+        return (file, include) in self._headers or (file, include) in self._unknown
+
     def _collect(self, source: SourceFile) -> None:
-        self.files.append(File(0, source, scan(source.text)))
+        self.files.append(File(0, source, scan(source.text, self.is_cxx)))
         known = {source.path: self.files[0]}
         for file in self.files:
             for line in file.scanned.lines.values():
@@ -122,7 +128,8 @@ class Preprocessor:
                         self._unknown.add((file, line))
                     elif (header := found[0]) and not _is_system(header.path):
                         if header.path not in known:
-                            known[header.path] = File(len(self.files), header, scan(header.text))
+                            scanned = scan(header.text, self.is_cxx)
+                            known[header.path] = File(len(self.files), header, scanned)
                             self.files.append(known[header.path])
                         self._headers[file, line] = known[header.path]
 
@@ -161,7 +168,8 @@ class Preprocessor:
         settings, source = self.settings, self.files[0].source
         search = settings.searches[0]
         command = [
-            *(*_compiler(source), "-E", mode, "-w", "-x", "c", "-Xpreprocessor", "-fopenmp"),
+            *(*compiler(source), "-E", mode, "-w", "-Xpreprocessor", "-fopenmp"),
+            *(("-x", "c++", f"-std={settings.standard}") if self.is_cxx else ("-x", "c")),
             *("-iquote", str(source.path.parent), f"-I{folder / 'preferred'}"),
             *(f"-iquote{each}" for each in search.for_quotes),
             *(f"-I{each}" for each in search.folders),
@@ -275,11 +283,13 @@ def _marker(kind: str, file: File, first: int, last: int) -> str:
     return f"{MARKER}{kind}_{file.number}_{first}_{last}"
 
 
-def _compiler(source: SourceFile) -> list[str]:
-    for name in ("cc", "gcc", "clang"):
+def compiler(source: SourceFile) -> list[str]:
+    title, names, variable = _COMPILERS[source.language == "c++"]
+    for name in names:
         if found := shutil.which(name):
             return [found]
-    if (words := shlex.split(os.environ.get("CC", ""))) and shutil.which(words[0]):
+    if (words := shlex.split(os.environ.get(variable, ""))) and shutil.which(words[0]):
         return words
-    cause = "reading C needs a C preprocessor: put cc, gcc or clang on PATH, or name one in CC"
+    cure = f"put {names[0]}, {names[1]} or {names[2]} on PATH, or name one in {variable}"
+    cause = f"reading {title} needs a {title} preprocessor: {cure}"
     raise SourceError(source.path, 0, cause)

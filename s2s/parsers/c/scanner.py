@@ -15,17 +15,24 @@ from s2s.parsers.source import BYTE_ORDER_MARK, PreprocessorLine, SourceFile, Sp
 Kind = Literal["name", "number", "string", "character", "punctuator", "hash", "eol"]
 
 _KINDS = {
-    "string": r'(?:u8|[uUL])?"(?:[^"\\\n]|\\.)*+"',
+    "string": r'(?:u8|[uUL])?(?:R"\([\s\S]*?\)"|R"\w+\([\s\S]*?\)\w+"|"(?:[^"\\\n]|\\.)*+")',
     "character": r"(?:u8|[uUL])?'(?:[^'\\\n]|\\.)++'",
     "name": r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*",
     "number": r"\.?\d(?:[eEpP][-+]|'\w|[\w.])*",
     "punctuator": r"\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||\#\#|[-+*/%&|^<>=!]=|\S",
 }
-TOKEN = re.compile("|".join(_KINDS.values()), re.ASCII)
-_LEXEME = re.compile(
-    r"(?P<newline>\n)|(?P<comment>//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))|"
-    + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()),
-    re.ASCII,
+_CXX_KINDS = _KINDS | {
+    "string": _KINDS["string"] + r"(?:sv?\b|_\w+)?",
+    "punctuator": r"::|->\*|\.\*|<=>|" + _KINDS["punctuator"],
+}
+TOKEN, CXX_TOKEN = (re.compile("|".join(e.values()), re.ASCII) for e in (_KINDS, _CXX_KINDS))
+_LEXEME, _CXX_LEXEME = (
+    re.compile(
+        r"(?P<newline>\n)|(?P<comment>//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))|"
+        + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in each.items()),
+        re.ASCII,
+    )
+    for each in (_KINDS, _CXX_KINDS)
 )
 _SPLICE = re.compile(r"\\[ \t]*\r?\n")
 _NAME = re.compile(_KINDS["name"], re.ASCII)
@@ -67,8 +74,8 @@ def is_name(text: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def scan(text: str) -> Scanned:
-    scanned = Scanned(_tokens(text))
+def scan(text: str, is_cxx: bool = False) -> Scanned:
+    scanned = Scanned(_tokens(text, _CXX_LEXEME if is_cxx else _LEXEME))
     tokens, first = scanned.tokens, 0
     for index, token in enumerate(tokens):
         if token.kind == "hash":
@@ -87,7 +94,7 @@ def preprocessor_lines(source: SourceFile) -> Iterator[PreprocessorLine]:
         yield PreprocessorLine(span, "line" if line.keyword.isdigit() else line.keyword, rest)
 
 
-def _tokens(text: str) -> list[Token]:
+def _tokens(text: str, lexeme: re.Pattern[str]) -> list[Token]:
     # Splices go first, as in the standard; `cuts` and `lost` lead back to the original offsets.
     cuts, lost = [], [0]
     for splice in _SPLICE.finditer(text):
@@ -96,7 +103,7 @@ def _tokens(text: str) -> list[Token]:
     begin = len(BYTE_ORDER_MARK) if text.startswith(BYTE_ORDER_MARK) else 0
     tokens: list[Token] = []
     line_is_empty, in_directive = True, False
-    for match in _LEXEME.finditer(_SPLICE.sub("", text), begin):
+    for match in lexeme.finditer(_SPLICE.sub("", text), begin):
         kind = match.lastgroup
         if kind == "newline":
             if in_directive:

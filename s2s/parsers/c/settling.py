@@ -35,8 +35,11 @@ class Variation(IntEnum):
 class Settling:
     """Follows the preprocessor's way through the user's files."""
 
-    def __init__(self, settings: Settings, macros: Mapping[str, list[Macro]]) -> None:
+    def __init__(self, settings: Settings, macros: Mapping[str, list[Macro]], is_cxx: bool) -> None:
         self._macros = macros
+        # In C++ the value of `__cplusplus` depends on the build.
+        self._always_known = _ALWAYS_KNOWN - {"__cplusplus"} if is_cxx else _ALWAYS_KNOWN
+        self._always_true = {defined("_OPENMP"), *[defined("__cplusplus")] * is_cxx}
         self._given = {name.partition("(")[0] for name in (*settings.defines, *settings.undefines)}
         self.complete = settings.complete
         self._set_under: dict[str, list[Arms]] = {}
@@ -57,7 +60,7 @@ class Settling:
         """Whether the test of an arm has the same outcome in every build."""
         if arm.test in (OPENMP, negation(OPENMP)) or _is_include_guard(arm.conditional, file):
             return True
-        leaves = set(arm.test.leaves()) - {defined("_OPENMP")}
+        leaves = set(arm.test.leaves()) - self._always_true
         if all(self._is_known(name, arms, set()) for leaf in leaves for name in leaf.names):
             return True
         return Evaluator(lambda leaf: self._value(leaf, arms)).truth(arm.test) is not None
@@ -65,7 +68,7 @@ class Settling:
     def _value(self, leaf: Condition, arms: Arms) -> int | None:
         """That of a known macro, where it is plain to see. It may decide a test on its own."""
         name, body = leaf.word, self._latest.get(leaf.word)
-        if leaf == defined("_OPENMP"):
+        if leaf in self._always_true:
             return 1
         if leaf.operator == "unread" or not self._is_known(name, arms, set()):
             return None
@@ -74,7 +77,7 @@ class Settling:
         return int(body) if re.fullmatch(r"0|[1-9]\d{0,17}", body) else None
 
     def _is_known(self, name: str, arms: Arms, seen: set[str]) -> bool:
-        if name in _ALWAYS_KNOWN or name in seen:
+        if name in self._always_known or name in seen:
             return True
         seen.add(name)
         if name not in self._set_under:  # the system's depend on the compiler and its flags

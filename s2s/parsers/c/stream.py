@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from s2s.parsers.c.preprocessor import MARKER, File, Preprocessor, Settings
-from s2s.parsers.c.scanner import TOKEN, HashLine
+from s2s.parsers.c.scanner import CXX_TOKEN, TOKEN, HashLine
 from s2s.parsers.c.settling import Settling, Variation
 from s2s.parsers.conditionals import Arm, Arms, Conditional
 from s2s.parsers.source import SourceError, SourceFile, readable
@@ -80,6 +80,9 @@ class Stream:
     missing: list[Hidden] = field(default_factory=list)  # headers not found, and `#error` lines
     headers: dict[File, None] = field(default_factory=dict)
     macros: frozenset[str] = frozenset()
+    # C++ has no tokens from system headers. These lines read them as the compiler did: includes,
+    # `#define` and `#undef`, each with the index of the token that follows.
+    system_lines: list[tuple[int, str]] = field(default_factory=list)
 
     def after(self, index: int) -> int:
         """The index after a token, or after the whole group that it opens."""
@@ -124,7 +127,9 @@ def preprocess(source: SourceFile, settings: Settings) -> Stream:
     output = preprocessor.run()
     reader = _Reader(preprocessor, Stream(source, macros=frozenset(preprocessor.macros)))
     for line in output.split("\n"):
-        words = TOKEN.findall(line)
+        if preprocessor.is_cxx and reader.is_in_system_header and MARKER not in line:
+            continue
+        words = (CXX_TOKEN if preprocessor.is_cxx else TOKEN).findall(line)
         if words[:2] == ["#", "pragma"]:
             words = [PRAGMA, *words[2:], END_PRAGMA]
         elif words[:1] == ["#"]:
@@ -141,13 +146,17 @@ class _Reader:
 
     def __init__(self, preprocessor: Preprocessor, stream: Stream) -> None:
         self.stream = stream
-        self._files = preprocessor.files
-        self._settling = Settling(preprocessor.settings, preprocessor.macros)
+        self._preprocessor, self._files = preprocessor, preprocessor.files
+        self._settling = Settling(preprocessor.settings, preprocessor.macros, preprocessor.is_cxx)
         self._contexts = [Context()]
         self._taken: list[tuple[Conditional, list[Hidden]]] = []  # with the arms that follow
         self._current: Origin | None = None  # of tokens that are not markers
         self._expansion_start = 0
         self._vanished: Origin | None = None  # macro calls just before, which gave no tokens
+
+    @property
+    def is_in_system_header(self) -> bool:
+        return self._current is not None and self._current.kind == "include"
 
     def take_from_system(self, words: list[str]) -> bool:
         """A whole line at once, if it is a system header's, as nearly all are."""
@@ -246,6 +255,10 @@ class _Reader:
         self._flush_vanished()
         start = file.scanned.tokens[line.first].start
         conditional = file.conditionals.of_line(start)
+        is_kept = self._preprocessor.is_cxx and line.keyword in ("define", "undef", "include")
+        if is_kept and not self._preprocessor.is_the_users(file, line):
+            text = f"#{file.scanned.text(line.first + 1, line.last - 1)}"
+            self.stream.system_lines.append((len(self.stream.texts), text))
         if line.keyword in ("include", "include_next"):
             self._contexts.pop()
             self._current = None

@@ -1,0 +1,28 @@
+"""Builds the model of C++.
+
+Statements, directives, macros and `#if` are read from tokens, by the code that reads C. libclang
+says what each expression and declaration means, and that is put in C's terms.
+"""
+
+from __future__ import annotations
+
+from s2s.analysis.model import Unit
+from s2s.analysis.project import Project
+from s2s.parsers.source import SourceError, SourceFile
+
+
+class NoLibclang(SourceError):
+    """The extra `s2s[cxx]` is not installed."""
+
+
+def build_unit(source: SourceFile, project: Project) -> Unit:
+    try:
+        from s2s.parsers.cxx.tree import load_library
+
+        load_library()
+    except ImportError:
+        cause = "reading C++ needs libclang: install it with `pip install 's2s[cxx]'`"
+        raise NoLibclang(source.path, 0, cause) from None
+    from s2s.analysis.cxx.unit import read_unit
+
+    return read_unit(source, project)

@@ -1,0 +1,184 @@
+"""What the objects of a class do of their own accord: as they start, are copied, and end."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from s2s.parsers.cxx.tree import (
+    ClangType,
+    Cursor,
+    Tree,
+    identity,
+    is_invalid,
+    kind_of,
+    template_of,
+)
+
+# "sealed" and "stream": it holds no address of the user's memory, and calls none of their code.
+Family = Literal["vector", "array", "unique_ptr", "sealed", "stream"]
+
+ARRAYS = ("CONSTANTARRAY", "INCOMPLETEARRAY", "VARIABLEARRAY")
+REFERENCES = ("LVALUEREFERENCE", "RVALUEREFERENCE")
+
+_STREAM = re.compile(r"std::(?:basic_(?:i|o|io)?(?:f|string)?stream|basic_ios|ios_base)")
+_SEALED = re.compile(
+    r"std::(?:chrono::(?:duration|time_point|\w+_clock)|basic_string|complex|numeric_limits|fpos"
+    r"|\w+_(?:engine|distribution)|random_device|_(?:Set|Reset)\w+)"
+)
+_ACTIVE = ("std::basic_string", "std::random_device")  # sealed, but not just bytes
+_LITERALS = {"UNEXPOSED_EXPR", "UNARY_OPERATOR", "INIT_LIST_EXPR", "GNU_NULL_EXPR", "PAREN_EXPR"}
+
+
+@dataclass(frozen=True)
+class Nature:
+    family: Family | None = None
+    starts_quietly: bool = True  # without arguments it is made by no code of the user's
+    copies_plainly: bool = True  # a copy is one of its members, each as in C
+    ends_quietly: bool = True  # its end at most frees what it owns
+    is_bytes: bool = True  # no code at all runs when it is copied or ends
+
+
+_UNKNOWN = Nature(None, False, False, False, False)
+
+
+def qualified(declaration: Cursor) -> str:
+    """Without the inline namespaces of the standard library."""
+    names = []
+    while declaration is not None and kind_of(declaration) not in ("TRANSLATION_UNIT", ""):
+        is_inline = re.fullmatch(r"__\w*\d|_V\d", declaration.spelling)
+        if kind_of(declaration) not in ("LINKAGE_SPEC", "UNEXPOSED_DECL") and not is_inline:
+            names.append(declaration.spelling)
+        declaration = declaration.semantic_parent
+    return "::".join(reversed(names))
+
+
+def type_kind(type_: ClangType) -> str:
+    try:
+        return str(type_.kind.name)
+    except ValueError:  # newer than the bindings
+        return "UNEXPOSED"
+
+
+def element(type_: ClangType) -> ClangType:
+    type_ = type_.get_canonical()
+    return element(type_.element_type) if type_kind(type_) in ARRAYS else type_
+
+
+class Classes:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._natures: dict[int, Nature] = {}
+
+    def of(self, type_: ClangType) -> Nature:
+        """Of an array, that of its elements."""
+        type_ = element(type_)
+        if type_kind(type_) != "RECORD":
+            return Nature()
+        key = identity(declaration := type_.get_declaration())
+        if key not in self._natures:
+            self._natures[key] = _UNKNOWN  # it may hold a vector of its own kind
+            is_users = self._tree.position(declaration) is not None
+            if not is_invalid(declaration):
+                self._natures[key] = (self._users if is_users else self._systems)(type_)
+        return self._natures[key]
+
+    def bases(self, type_: ClangType) -> list[ClangType]:
+        """Those of a template as it names them."""
+        parts = self._parts(type_)
+        return [each.type for each in parts if kind_of(each) == "CXX_BASE_SPECIFIER"]
+
+    def starts_quietly(self, field: Cursor) -> bool:
+        """A member that no constructor names. Its default may only be made of literals."""
+        given = self._tree.node(field).operands[-1:]
+        kinds = {node.kind for each in given for node in each.walk()} - _LITERALS
+        is_fixed = all(each.endswith(("_LITERAL", "_LITERAL_EXPR")) for each in kinds)
+        return self.of(field.type).starts_quietly and (is_fixed or not self._has_default(field))
+
+    def _has_default(self, field: Cursor) -> bool:
+        return any(each.spelling in ("=", "{") for each in field.get_tokens())
+
+    def _parts(self, type_: ClangType) -> list[Cursor]:
+        declaration = type_.get_declaration()
+        while not (parts := _members(declaration)) and (pattern := template_of(declaration)):
+            declaration = pattern.get_definition() or pattern
+        return parts
+
+    def _systems(self, type_: ClangType) -> Nature:
+        name = qualified(type_.get_declaration())
+        if _STREAM.fullmatch(name):
+            return Nature("stream", is_bytes=False)
+        if _SEALED.fullmatch(name):
+            return Nature("sealed", is_bytes=name not in _ACTIVE)
+        if name in ("std::vector", "std::array", "std::unique_ptr"):
+            return self._container(type_, name)
+        return Nature() if type_.is_pod() else _UNKNOWN
+
+    def _container(self, type_: ClangType, name: str) -> Nature:
+        held, policy = map(type_.get_template_argument_type, (0, 1))
+        nature = self.of(held)
+        if not (nature.is_bytes and nature.starts_quietly and self._is_flat(held)):
+            return Nature() if type_.is_pod() else _UNKNOWN
+        if name == "std::array":
+            return Nature("array")
+        is_usual = policy.get_canonical().spelling.startswith(("std::allocator<", "std::default_"))
+        if not is_usual or (name == "std::vector" and type_kind(held.get_canonical()) == "BOOL"):
+            return _UNKNOWN
+        family: Family = "vector" if name == "std::vector" else "unique_ptr"
+        return Nature(family, copies_plainly=False, is_bytes=False)
+
+    def _is_flat(self, type_: ClangType) -> bool:
+        """Whether it holds only numbers."""
+        type_ = element(type_)
+        if type_kind(type_) == "RECORD":
+            is_whole = type_.get_size() > 0 and not self.bases(type_)
+            return is_whole and all(self._is_flat(each.type) for each in type_.get_fields())
+        return type_kind(type_) not in ("POINTER", "MEMBERPOINTER", "UNEXPOSED", *REFERENCES)
+
+    def _users(self, type_: ClangType) -> Nature:
+        if type_.is_pod():
+            own = [e for e in self._parts(type_) if kind_of(e) == "CONSTRUCTOR"]
+            return Nature(starts_quietly=all(e.is_default_method() for e in own if _is_default(e)))
+        parts, fields = self._parts(type_), list(type_.get_fields())
+        if type_.get_size() <= 0:
+            return _UNKNOWN
+        inner = [self.of(each.type) for each in fields]
+        inner += [
+            self.of(each) if type_kind(each.get_canonical()) == "RECORD" else _UNKNOWN
+            for each in self.bases(type_)
+        ]
+        methods = [e for e in parts if kind_of(e) in ("CONSTRUCTOR", "CXX_METHOD", "DESTRUCTOR")]
+        written = [e for e in methods if not (e.is_default_method() or e.is_deleted_method())]
+        is_virtual = any(each.is_virtual_method() for each in methods)
+        starts = all(map(self.starts_quietly, fields)) and not any(map(_is_default, written))
+        copies = not is_virtual and not any(map(_copies, written))
+        ends = all(self._is_empty(each) for each in written if kind_of(each) == "DESTRUCTOR")
+        return Nature(
+            None,
+            starts and all(each.starts_quietly for each in inner),
+            copies and all(each.copies_plainly for each in inner),
+            ends and all(each.ends_quietly for each in inner),
+            copies and ends and all(each.is_bytes for each in inner),
+        )
+
+    def _is_empty(self, function: Cursor) -> bool:
+        body = self._tree.node(function.get_definition() or function).children[-1:]
+        return any(each.kind == "COMPOUND_STMT" and each.stop == each.start + 2 for each in body)
+
+
+def _members(declaration: Cursor) -> list[Cursor]:
+    """libclang shows none for an instantiation."""
+    kinds = ("TYPE_REF", "TEMPLATE_REF", "NAMESPACE_REF")
+    children = declaration.get_children()
+    return [e for e in children if kind_of(e) not in kinds and not kind_of(e).endswith("LITERAL")]
+
+
+def _is_default(method: Cursor) -> bool:
+    return kind_of(method) == "CONSTRUCTOR" and method.is_default_constructor()
+
+
+def _copies(method: Cursor) -> bool:
+    if kind_of(method) == "CONSTRUCTOR":
+        return bool(method.is_copy_constructor() or method.is_move_constructor())
+    return bool(method.spelling == "operator=")

@@ -1,0 +1,1 @@
+"""C++ syntax, from libclang. Tokens and `#if` are read as in C."""
