@@ -103,9 +103,9 @@ class Calls:
             holder = None if callee.is_static_method() else self._expressions.holder(head)
         elif kind_of(callee) != "FUNCTION_DECL" and not callee.is_static_method():
             first = arguments.pop(0)
-            if first.bare.kind == "DECL_REF_EXPR" and first.bare.referenced:
-                if closure := self._names.frame.closures.get(identity(first.bare.referenced)):
-                    return self._lambda(Site(node, callee, None, arguments), *closure)
+            named = first.bare.referenced if first.bare.kind == "DECL_REF_EXPR" else None
+            if named and (closure := self._names.frame.closures.get(identity(named))):
+                return self._lambda(Site(node, callee, None, arguments), *closure)
             holder = self._expressions.convert(first)
         site = Site(node, callee, holder, arguments, target is not None)
         if callee.is_default_method():

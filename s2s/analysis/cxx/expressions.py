@@ -89,7 +89,7 @@ class Expressions:
         except (NotUnderstood, RecursionError):
             return self.unknown(node)
 
-    def unknown(self, node: Node) -> Expr:
+    def unknown(self, node: Node) -> Unknown:
         parts = {(e.named or getattr(e, "key", "")): e for e in self.mentioned(node)}
         return Unknown(tuple(parts.values()), type=self.types.of(node.type), **self.wording(node))
 
@@ -157,9 +157,8 @@ class Expressions:
         if "reference" not in variable.attributes:
             return Name(variable, type=variable.type, **wording)
         text = f"&{wording['text']}"
-        return followed(
-            replace(name_of(variable), **wording | {"text": text, "span": None}), **wording
-        )
+        pointer = replace(replace(name_of(variable), **wording), text=text, span=None)
+        return followed(pointer, **wording)
 
     def _name(self, node: Node) -> Expr:
         declaration, wording = node.referenced, self.wording(node)
@@ -195,7 +194,7 @@ class Expressions:
             initialiser=replace(number(value), configurable=True, expanded=True),
             configurable=True,
         )
-        return Name(variable, type=type_, **self.wording(node) | {"configurable": True})
+        return replace(Name(variable, type=type_, **self.wording(node)), configurable=True)
 
     def holder(self, access: Node) -> Expr:
         """The object whose member is named."""

@@ -118,10 +118,9 @@ class Reader(StatementReader):
         stream = self._stream
         if stream.texts[start] == "try":
             return self._try(scope, start)
-        if stream.texts[start : start + 2] == ["[", "["]:  # an attribute
-            if start not in self.declarations:
-                found, stop = self._read(scope, stream.after(start), limit)
-                return replace(found, span=self._place(start, stop)["span"]), stop
+        if stream.texts[start : start + 2] == ["[", "["] and start not in self.declarations:
+            found, stop = self._read(scope, stream.after(start), limit)  # after its attribute
+            return replace(found, span=self._place(start, stop)["span"]), stop
         return super()._read(scope, start, limit)
 
     def _parenthesised(self, opening: int) -> tuple[int, int]:

@@ -80,7 +80,7 @@ class Types:
         while stream.at(index) in (")", "[") and index < declaration.stop:
             if stream.texts[index] == "[":
                 node = given.get((index + 1, stream.partner[index]))
-                yield node and self._convert(node)
+                yield self._convert(node) if node else None
             index = stream.after(index)
 
     def _qualified(self, type_: ClangType, extents: Extents) -> Type:

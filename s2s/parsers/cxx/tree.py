@@ -33,7 +33,7 @@ _FLAGS = (
     "-D__malloc__(x)=__malloc__",  # GCC's omp.h
 )
 _VISITOR = ctypes.CFUNCTYPE(ctypes.c_int, cindex.Cursor, cindex.Cursor, ctypes.c_void_p)
-_KINDS = {each.value: each.name for each in cindex.CursorKind.get_all_kinds()}
+_KINDS: dict[int, str] = {each.value: each.name for each in cindex.CursorKind.get_all_kinds()}
 _EXPRESSIONS = range(100, 200)
 
 
