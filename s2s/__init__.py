@@ -1,4 +1,4 @@
-"""Source-to-source optimisations for OpenMP in Fortran and C."""
+"""Source-to-source optimisations for OpenMP in Fortran, C and C++."""
 
 from s2s.api import Texts, check, diff, explain, rewrite, rewrite_text, rewrite_texts
 from s2s.driver.pipeline import Result

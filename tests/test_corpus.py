@@ -10,10 +10,11 @@ from functools import cache
 
 import pytest
 
+from s2s.parsers.source import language_of
 from s2s.rewrites.registry import PASSES
-from tests.support.gomp_device import TRACE, bytes_copied, gomp_device
+from tests.support.gomp_device import TRACE, bytes_copied, device_for
 from tests.support.rewriting import ROOT, run_s2s
-from tests.support.toolchains import CLANG, GCC, GFORTRAN, build, execute, require
+from tests.support.toolchains import build, compilers_for, execute, require
 
 PROGRAMS = sorted(
     path
@@ -22,8 +23,11 @@ PROGRAMS = sorted(
     if path.suffix != ".diff"
 )
 WARNINGS = "-Wall -Wconversion -Werror"
-C_FLAGS = ("-std=c99 -pedantic-errors", WARNINGS)
-FORTRAN_FLAGS = ("-fdefault-integer-8", "-std=f2008", WARNINGS)
+FLAGS = {
+    "c": ("-std=c99 -pedantic-errors", WARNINGS),
+    "c++": (f"-std=c++11 -pedantic -Wextra {WARNINGS}",),
+    "fortran": ("-fdefault-integer-8", "-std=f2008", WARNINGS),
+}
 each_program = pytest.mark.parametrize("path", PROGRAMS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 
@@ -57,15 +61,14 @@ def rewritten(tmp_path_factory):
 
 def check(compiler, tree, path):
     """Run the program on a CPU device, where a missing copy shows."""
-    device = {} if compiler[0] == CLANG[0] else gomp_device()
-    done = execute(build(compiler, tree, [path.name]), 2, **device, **TRACE)
+    done = execute(build(compiler, tree, [path.name]), 2, **device_for(compiler), **TRACE)
     assert done.stdout.split()[-1] == "ok"
     assert bool(bytes_copied(done.stderr)) == ("omp target" in (tree / path.name).read_text())
 
 
 @each_program
 def test_rewritten_program_is_right(path, rewritten):
-    for compiler in (GCC, CLANG) if path.suffix == ".c" else (GFORTRAN,):
+    for compiler in compilers_for(path):
         check(compiler, rewritten(path), path)
 
 
@@ -75,14 +78,10 @@ def with_flags(path, flags):
 
 @pytest.mark.parametrize(
     ("path", "flags"),
-    [
-        with_flags(path, flags)
-        for path in PROGRAMS
-        for flags in (C_FLAGS if path.suffix == ".c" else FORTRAN_FLAGS)
-    ],
+    [with_flags(path, flags) for path in PROGRAMS for flags in FLAGS[language_of(path)]],
 )
 def test_output_builds_with_the_flags_of_the_original(path, flags, rewritten, tmp_path):
-    compiler = (*(GCC if path.suffix == ".c" else GFORTRAN), *flags.split())
+    compiler = (*compilers_for(path)[-1], *flags.split())
     require(compiler[0])
     if subprocess.run([*compiler, "-c", path], cwd=tmp_path, capture_output=True).returncode:
         pytest.skip("the original does not build with them")
@@ -90,5 +89,5 @@ def test_output_builds_with_the_flags_of_the_original(path, flags, rewritten, tm
 
 
 def test_each_pass_has_a_program_in_each_of_its_languages():
-    have = {(path.parent.name, "c" if path.suffix == ".c" else "fortran") for path in PROGRAMS}
+    have = {(path.parent.name, language_of(path)) for path in PROGRAMS}
     assert have == {(each.name, language) for each in PASSES for language in each.languages}

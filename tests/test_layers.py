@@ -60,3 +60,21 @@ def test_no_pass_imports_another():
 
 def test_imports_form_no_circle():
     assert set(TopologicalSorter(imports()).static_order()) == set(imports())
+
+
+def _tests_for(language, folder):
+    """The places that compare something with a language's name."""
+    for path in sorted((ROOT / "s2s" / folder).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            sides = (node.left, *node.comparators) if isinstance(node, ast.Compare) else ()
+            names = (each for side in sides for each in getattr(side, "elts", [side]))
+            if any(getattr(each, "value", None) == language for each in names):
+                yield f"{path.relative_to(ROOT)}:{node.lineno}"
+
+
+def test_no_pass_tells_c_from_cxx():
+    """Where they are spelled differently, emit/, the templates and call_chain/c/ know it."""
+    folders = ("rewrites", "emit", "driver", "cli")
+    assert [*_tests_for("fortran", "rewrites")]
+    assert [place for each in folders for place in _tests_for("c", each)] == []
+    assert [each for each in _tests_for("c++", "rewrites") if "call_chain/c/" not in each] == []

@@ -33,7 +33,7 @@ COMMANDS = {
 }
 _INTERNAL = {"cmake-step": "rewrite one CMake target; s2s_rewrite() runs this"}
 
-_PURPOSE = "Source-to-source optimisations for OpenMP in Fortran and C."
+_PURPOSE = "Source-to-source optimisations for OpenMP in Fortran, C and C++."
 _HELP_WIDTH = 100
 
 _TROUBLE = 2

@@ -52,13 +52,13 @@ def run(args: argparse.Namespace) -> int:
     if args.output.is_dir() or not args.output.absolute().parent.is_dir():
         raise UsageError(f"{args.output}: not a file in an existing folder")
     compiler = _words(args.compiler)
-    is_fortran = _FORTRAN_COMPILER.search(Path(compiler[0]).name)
-    language = args.language or ("fortran" if is_fortran else "c")
+    looks_so = _FORTRAN_COMPILER.search(Path(compiler[0]).name)
+    is_fortran = args.language == "fortran" if args.language else looks_so
     programs = Template("calibrate/programs")
-    spell = programs.c if language == "c" else programs.fortran
+    spell = programs.fortran if is_fortran else programs.c
     program = spell(**_SIZES["quick" if args.quick else "full"])
     with tempfile.TemporaryDirectory(prefix="s2s-calibrate-") as folder:
-        source = Path(folder, "calibrate.c" if language == "c" else "calibrate.f90")
+        source = Path(folder, "calibrate.f90" if is_fortran else "calibrate.c")
         source.write_text(program)
         executable = str(source.with_suffix(""))
         _call([compiler[0], str(source), *compiler[1:], "-o", executable], "the compiler")

@@ -124,7 +124,7 @@ def _type(local: Local) -> str:
         return f"{element}, descriptor"
     extents = [sizes.extent_of(each) for each in variable.type.shape]
     shown = ["*" if each is None else str(each) for each in extents]
-    if local.function.language == "c" or not shown:
+    if local.function.language != "fortran" or not shown:
         return element + "".join(f"[{each}]" for each in shown)
     return f"{element} ({', '.join(shown)})"
 

@@ -33,7 +33,7 @@ from s2s.driver.verify.comparison import Comparison
 from s2s.driver.verify.cpu_device import for_cpu_device
 from s2s.driver.verify.trials import Experiment, Trial, Verification
 from s2s.errors import UsageError
-from s2s.parsers.source import language_of
+from s2s.parsers.source import Language, language_of
 from s2s.rewrites.registry import selected
 
 _HOST_ONLY = "-O2 -fopenmp -foffload=disable"
@@ -81,6 +81,7 @@ _FLAGS: dict[str, list[tuple[str, str, Callable[[str], object], object, str]]] =
         ("--fc", "COMMAND", commands_in, None,
          f"the Fortran compiler and its flags (default: $FC -O2, or gfortran {_HOST_ONLY})"),
         ("--cc", "COMMAND", commands_in, None, "the same for C, with $CC and gcc"),
+        ("--cxx", "COMMAND", commands_in, None, "the same for C++, with $CXX and g++"),
         ("--build", "COMMAND", commands_in, None,
          "your own build instead; it runs in a copy of the folder"),
         ("--serial-build", "COMMAND", commands_in, None, "your build without OpenMP"),
@@ -194,8 +195,8 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise UsageError("name the program's files, or give --build and --run")
     if args.build and not args.run:
         raise UsageError("--build needs --run, the command that runs the program")
-    if args.build and (args.fc or args.cc):
-        raise UsageError("--fc and --cc do not go with --build, which chooses its own compilers")
+    if args.build and (args.fc or args.cc or args.cxx):
+        raise UsageError("--fc, --cc and --cxx do not go with --build, which chooses the compilers")
     if args.serial_build and not args.build:
         raise UsageError("--serial-build only goes with --build")
     if args.keep and os.path.lexists(args.keep) and any(args.keep.iterdir()):
@@ -217,11 +218,7 @@ def _experiment(args: argparse.Namespace, inputs: Inputs) -> Experiment:
     if args.build:
         recipe = UserBuild(args.build, args.serial_build or ())
     else:
-        fortran, c = _compiler(args.fc, "FC", "gfortran"), _compiler(args.cc, "CC", "gcc")
-        if cpu_device:
-            has_fortran = "fortran" in map(language_of, inputs.tree.files)
-            fortran, c = for_cpu_device(fortran) if has_fortran else fortran, for_cpu_device(c)
-        recipe = FileBuild(inputs, fortran, c)
+        recipe = FileBuild(inputs, _compilers(args, inputs))
     runs = args.run or [[f"./{PROGRAM}"]]
     builds = [*(args.build or ()), *(args.serial_build or ())]
     _require_relative([*(word for each in builds for word in each), runs[0][0]], inputs.root)
@@ -236,6 +233,21 @@ def _experiment(args: argparse.Namespace, inputs: Inputs) -> Experiment:
         args.compare,
         cpu_device,
     )
+
+
+def _compilers(args: argparse.Namespace, inputs: Inputs) -> dict[Language, Words]:
+    """For the program's languages, and for the shims in C."""
+    languages = {language_of(e) for e in inputs.tree.files if e.parent.name != RUNTIME_FOLDER}
+    found: dict[Language, Words] = {
+        "c": _compiler(args.cc, "CC", "gcc"),
+        "c++": _compiler(args.cxx, "CXX", "g++"),
+        "fortran": _compiler(args.fc, "FC", "gfortran"),
+    }
+    if languages - {None} == {"c++"} and not args.cc:  # the shims need the same OpenMP library
+        found["c"] = [*found["c++"], "-xc++"]
+    if inputs.options.device == "cpu":
+        found |= {each: for_cpu_device(found[each]) for each in found if each in {*languages, "c"}}
+    return found
 
 
 def _compiler(given: Sequence[Words] | None, variable: str, default: str) -> Words:

@@ -1,6 +1,6 @@
 # s2s_rewrite(<target> [PASSES <pass>...] [OPTIONS <argument>...])
 #
-# The target compiles rewritten copies of its C and Fortran sources, and the shims that they call.
+# The target compiles rewritten copies of its sources, and the shims that they call.
 # Two helpers come before it:
 #
 #   <target>_s2s_inputs    generates those of its sources that are generated

@@ -1,4 +1,4 @@
-# Put copies in the place of a target's C and Fortran sources.
+# Put copies in the place of a target's C, C++ and Fortran sources.
 
 # An item of SOURCES in pieces, so that each file name in a generator expression is one of them.
 function(_s2s_pieces result item)
@@ -73,12 +73,14 @@ function(_s2s_written_files result target)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
-# C or Fortran, if the target compiles the file as what its suffix says; else empty.
+# C, CXX or Fortran, if the target compiles the file as what its suffix says; else empty.
 function(_s2s_language result target file)
   set(${result} "" PARENT_SCOPE)
   string(TOLOWER "${file}" lowered)
   if(file MATCHES "\\.c$")
     set(language C)
+  elseif(file MATCHES "\\.C$" OR lowered MATCHES "\\.(cc|cpp|cxx|c\\+\\+)$")
+    set(language CXX)
   elseif(lowered MATCHES "\\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)$")
     set(language Fortran)
   else()
@@ -173,7 +175,7 @@ function(_s2s_inherit_properties target original copy language)
   # A quoted include is looked for beside the original first. In C, <name> must not be.
   cmake_path(GET original PARENT_PATH beside)
   _s2s_variable(compiler ${target} CMAKE_${language}_COMPILER_ID)
-  if(language STREQUAL "C" AND compiler MATCHES "GNU|Clang|Intel")
+  if(NOT language STREQUAL "Fortran" AND compiler MATCHES "GNU|Clang|Intel")
     set_property(${on_copy} PROPERTY COMPILE_OPTIONS "-iquote${beside}")
   else()
     set_property(${on_copy} PROPERTY INCLUDE_DIRECTORIES "${beside}")
@@ -185,7 +187,7 @@ function(_s2s_inherit_properties target original copy language)
   foreach(name IN ITEMS
       COMPILE_DEFINITIONS ${per_configuration} COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES
       Fortran_FORMAT Fortran_PREPROCESS OBJECT_DEPENDS OBJECT_OUTPUTS
-      LABELS SKIP_LINTING SKIP_PRECOMPILE_HEADERS)
+      CXX_SCAN_FOR_MODULES LABELS SKIP_LINTING SKIP_PRECOMPILE_HEADERS)
     get_source_file_property(value "${original}" TARGET_DIRECTORY ${target} ${name})
     if(NOT value STREQUAL "NOTFOUND")
       set_property(${on_copy} APPEND PROPERTY ${name} "${value}")

@@ -170,9 +170,9 @@ def _flags_with(file: SourceFile, includer: SourceFile, project: Project) -> Com
 
 def _may_stand_alone(file: SourceFile) -> bool:
     """Then the build may compile it as well as include it."""
-    return file.language == "c" or (
-        file.language == "fortran" and re.search(_END_OF_UNIT, file.text) is not None
-    )
+    if file.language == "fortran":
+        return re.search(_END_OF_UNIT, file.text) is not None
+    return file.language is not None
 
 
 def _adds_cpp_line(edit: Edit) -> bool:

@@ -233,7 +233,7 @@ def _check_shims(result: Result, inputs: TargetInputs) -> None:
     callers = _users_of(offloading, inputs)
     for name in result.shims:
         if name not in built:
-            raise UsageError(f"the new code needs {name}; add C to the project's languages")
+            raise UsageError(f"the new code needs {name}; add C or CXX to the project's languages")
         for caller in _callers_of(built[name], callers):
             if inputs.has_openmp(caller) != inputs.has_openmp(built[name]):
                 raise UsageError(
@@ -250,7 +250,8 @@ def _users_of(files: set[Path], inputs: TargetInputs) -> list[Path]:
 
 def _callers_of(shim: Path, files: Iterable[Path]) -> list[Path]:
     both = shim.name == "s2s_transfer.c"
-    return [each for each in files if both or language_of(each) == language_of(shim)]
+    is_fortran = language_of(shim) == "fortran"
+    return [each for each in files if both or (language_of(each) == "fortran") == is_fortran]
 
 
 def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:

@@ -93,7 +93,7 @@ class Headers:
                     if path not in seen:
                         seen.add(path)
                         pending.append(path)
-        if language_of(root) == "c":
+        if language_of(root) != "fortran":
             self.system |= {each for each in seen if any(map(each.is_relative_to, search.system))}
 
     def _is_own(self, path: Path) -> bool:

@@ -26,7 +26,8 @@ _ABOUT_OPENMP = re.compile(rf"{_OPENMP.pattern}|-(?:f|q)openmp-.*|-foffload.*|--
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 _COMPILER = re.compile(
     r"(?:.*-)?(?:g?cc|c[89]9|gfortran|f77|f95|(?:amd|arm)?[cf]lang(?:-new)?|ic[cx]|ifort|ifx|nvc"
-    r"|nvfortran|pgcc|pgf\w+|xl[cf]\w*|(?:cray)?ftn|craycc|nagfor|mpi\w+)(?:-mp)?(?:-[\d.]+)?"
+    r"|nvfortran|pgcc|pgf\w+|xl[cf]\w*|(?:cray)?ftn|craycc|nagfor|mpi\w+"
+    r"|(?:[gc]|(?:amd|arm)?clang|nvc|pgc|mpic)\+\+|icp[cx]|(?:cray)?CC)(?:-mp)?(?:-[\d.]+)?"
 )
 _LONG_NAMES = {
     "--define-macro": "-D",
@@ -358,6 +359,10 @@ def _limits(words: Sequence[str]) -> Iterator[Limit]:
         yield Limit("only lists", 0, fatal)
     if fatal := _fatal_warning("declaration-after-statement", words):
         yield Limit("declarations first", 0, fatal)
+    if fatal := _fatal_warning("old-style-cast", words):
+        yield Limit("new casts", 0, fatal)
+    if (flag := _last(r"-std=(?:(?:c|gnu)\+\+(\d\d)|.*)", words)) and flag[1]:
+        yield Limit("C++", _year(flag[1]), flag[0])
     flag = _last(r"-ansi|-std=(?:(?:c|gnu|iso9899:)(\d\d(?:\d\d)?)\d*|.*)", words)
     if flag and (flag[1] or flag[0] == "-ansi"):
         year = _year(flag[1] or "90")

@@ -40,7 +40,7 @@ def depfile(
 def _consulted(source: SourceFile, inputs: Inputs, is_one_run: bool) -> Iterator[Path]:
     """The other files that may decide what becomes of a source."""
     steps = [step for step in inputs.steps if inputs.is_candidate(source, step)]
-    if not steps or source.language == "c++":
+    if not steps:
         return
     project = inputs.project
     near: list[Path] = []
@@ -66,7 +66,7 @@ def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:
         from s2s.analysis.fortran.program import FortranProgram
 
         return project.analysis(FortranProgram).dependencies(source)
-    if source.language == "c":
+    if source.language:
         from s2s.analysis.program import Program
 
         return project.analysis(Program).dependencies(source)

@@ -117,8 +117,8 @@ class Inputs:
         return self._directives[source]
 
     def holds(self, source: SourceFile, words: Sequence[str]) -> bool:
-        """Passes see what macros make in C, and in no other file."""
-        roles = ("written", "expanded") if source.language == "c" else ("written",)
+        """Passes see what macros make in C and C++ sources, and in no other file."""
+        roles = ("written",) if source.language in ("fortran", None) else ("written", "expanded")
         return any(each.role in roles and each.holds(words) for each in self.directives(source))
 
     @property
@@ -138,11 +138,11 @@ class Inputs:
         return source.language in step.languages and may_be_wanted(source, step.name, self.options)
 
     def candidates(self, words: Sequence[str]) -> list[SourceFile]:
-        """The C and Fortran sources with one of the words in an OpenMP directive."""
+        """The sources with one of the words in an OpenMP directive."""
         return [
             source
             for source in self.sources.values()
-            if source.language in ("c", "fortran") and self.holds(source, words)
+            if source.language and self.holds(source, words)
         ]
 
     @cached_property
@@ -222,7 +222,7 @@ class Inputs:
             if is_source(path):
                 self._read(path)
             elif path in named:
-                message = "is left as it is: its suffix is not one of C or Fortran"
+                message = "is left as it is: its suffix is not one of C, C++ or Fortran"
                 self.findings.append(rules.NOT_A_SOURCE.at(path, 0, message))
 
     def _leave_variants(self) -> None:

@@ -156,6 +156,12 @@ _C_FEATURES = (
     _Feature("`long long` or `_Bool`", _C99, _c(r"\b(?:long long|_Bool)\b")),
     _Feature("a compound literal", _C99, _c(r"= *\((?:[^()\n]|\([^()\n]*\))*\) *\{")),
     _Feature("a keyword of C11", {"pedantic C": 2011}, _c(r"\b_(?:Static_assert|Align(?:as|of))")),
+    _Feature("`auto` or `static_assert`", {"C++": 2011}, _c(r"\b(?:auto|static_assert)\b")),
+    _Feature(
+        "a cast in C's form",
+        {"new casts": 1},
+        _c(r"\((?:const )?(?:double|int|long|size_t|\w+ \*)\)|\bs2s_(?:count|spill_|.*device)"),
+    ),
     _Feature("`if(parallel:)`", {"OpenMP": 45}, _c(r"\bif *\((?:parallel|target):")),
     _Feature("a private index under `simd`", {"OpenMP": 50}, _c(r"\bsimd\b.*private\(")),
     _Feature("`taskwait depend`", {"OpenMP": 50}, _c(r"\bomp taskwait depend")),
@@ -228,7 +234,7 @@ def _barred(
 ) -> Iterator[tuple[int, str]]:
     for limit in limits:
         cure = f"which `{limit.flag}` rules out; compile this file without that"
-        for feature in _C_FEATURES if language == "c" else _FORTRAN_FEATURES:
+        for feature in _FORTRAN_FEATURES if language == "fortran" else _C_FEATURES:
             if limit.version < feature.since.get(limit.topic, 0):
                 message = f"left as it is: the new code needs {feature.name}, {cure}"
                 yield from ((offset, message) for offset in feature.find(source))

@@ -23,7 +23,7 @@ Origin = tuple[str, int]  # a file name as a marker spells it, and a line
 
 
 def is_preprocessed(source: SourceFile, project: Project) -> bool:
-    if source.language in ("c", "c++"):
+    if source.language not in ("fortran", None):
         return True
     if (stated := project.flags(source.path).preprocessed) is not None:
         return stated
@@ -62,10 +62,10 @@ def with_line_markers(revision: Revision, preprocessed: bool, *, renamed: bool =
 def _places(source: SourceFile, lines: list[str]) -> Iterator[Origin]:
     """Each line's place, which markers already in the source may have set."""
     name = re.sub(r"[\0-\x1f]", "?", os.fsencode(source.path).decode("latin-1"))
-    if source.language == "c":
-        name = re.sub(r'["\\]', r"\\\g<0>", name)
-    else:
+    if source.language in ("fortran", None):
         name = re.sub(r'["\\]', "?", name)  # flang knows no escapes here
+    else:
+        name = re.sub(r'["\\]', r"\\\g<0>", name)
     place = (name, 1)
     for line in lines:
         yield place

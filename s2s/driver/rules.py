@@ -63,7 +63,7 @@ CPLUSPLUS = _rule(
 NOT_A_SOURCE = _rule(
     "IO402",
     "note",
-    "A named file is neither C nor Fortran",
+    "A named file is not C, C++ or Fortran",
     "The suffix tells s2s a file's language. A file with any other suffix is copied as it is. "
     "For a template, run s2s on the file that the build makes from it.",
     "s2s check solver.f90.in",

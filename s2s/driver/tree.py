@@ -15,6 +15,7 @@ RUNTIME_FOLDER = "s2s_runtime"
 TEMPORARY = re.compile(r"\.s2s-(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,8})-)?[0-9a-f]{12}\.tmp")
 
 _HEADER_SUFFIXES = {".h", ".inc", ".fh", ".fi", ".h90", ".i90"}
+_HEADER_SUFFIXES |= {".hpp", ".hh", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tcc", ".tpp", ".txx"}
 _NEVER_ENTERED = {".git", ".hg", ".svn", ".ipynb_checkpoints", "CMakeFiles", DEFAULT_OUTPUT}
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from s2s.analysis.cost_profile import Profile, profile_of
 from s2s.analysis.project import Project
 from s2s.emit.code import Piece, call, infix, keyword, real
-from s2s.parsers.source import Language
+from s2s.parsers.source import Family, Language
 
-SHIMS: dict[Language, str] = {"c": "s2s_offload.h", "fortran": "s2s_device_guard.f90"}
+SHIMS: dict[Family, str] = {"c": "s2s_offload.h", "fortran": "s2s_device_guard.f90"}
 MOST_RANK = 7  # that the Fortran shim takes
 ANY_RANK_SHIM = "s2s_offload.f90"  # Fortran 2018
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 Language = Literal["fortran", "c", "c++"]
+Family = Literal["fortran", "c"]
 
 BYTE_ORDER_MARK = "\xef\xbb\xbf"
 BLANKS = " \t\r\f\x1a"  # str.strip() alone would also eat bytes of UTF-8 characters
@@ -17,7 +18,7 @@ BLANKS = " \t\r\f\x1a"  # str.strip() alone would also eat bytes of UTF-8 charac
 _SUFFIXES: dict[Language, str] = {
     "fortran": ".f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .f18 .fypp",
     "c": ".c",
-    "c++": ".cc .cpp .cxx .c++ .cu .hpp .hxx .hh",
+    "c++": ".cc .cpp .cxx .c++ .cp .cu",
 }
 _LANGUAGES = {suffix: name for name, all_ in _SUFFIXES.items() for suffix in all_.split()}
 _REST_OF_LINE = re.compile(r"(?://[^\n]*|/\*[\s\S]*?\*/|[^\n])*+\n?")
@@ -26,6 +27,11 @@ _REST_OF_LINE = re.compile(r"(?://[^\n]*|/\*[\s\S]*?\*/|[^\n])*+\n?")
 def language_of(path: Path) -> Language | None:
     """None for other files, headers among them: those take their includer's language."""
     return "c++" if path.suffix == ".C" else _LANGUAGES.get(path.suffix.lower())
+
+
+def family(language: Language) -> Family:
+    """C and C++ share their directives, their shims and the templates for new code."""
+    return "fortran" if language == "fortran" else "c"
 
 
 def readable(text: str) -> str:

@@ -31,7 +31,7 @@ enum { GPU_THREADS = 128 };
 enum { GPU_THREADS = 8 }; /* each is a warp */
 #endif
 
-static const double TOO_LARGE = 0x1p48; /* no machine has it, and sums of it do not overflow */
+static const double TOO_LARGE = 3e14; /* no machine has it, and sums of it do not overflow */
 static s2s_spill_buffer *newest;
 
 static void fail(const char *kernel, double bytes, const s2s_spill_buffer *launch,
@@ -67,8 +67,8 @@ static void choose_shape(s2s_spill_buffer *launch, long bytes, long trips, int l
   int teams = 1, threads = 1;
 #ifdef _OPENMP
   if (launch->device == S2S_SPILL_ANY) launch->device = omp_get_default_device();
-  teams = is_accelerator(launch->device) ? MOST_TEAMS : 1;
-  threads = is_accelerator(launch->device) ? GPU_THREADS : omp_get_max_threads();
+  teams = is_accelerator(launch->device) ? (int)MOST_TEAMS : 1;
+  threads = is_accelerator(launch->device) ? (int)GPU_THREADS : omp_get_max_threads();
   if (omp_get_max_teams() > 0) teams = omp_get_max_teams();
   if (omp_get_teams_thread_limit() > 0) threads = omp_get_teams_thread_limit();
 #endif
@@ -94,11 +94,11 @@ static void allocate_memory(s2s_spill_buffer *buffer, const char *kernel, double
   void *host = NULL;
   if (bytes >= TOO_LARGE || posix_memalign(&host, ALIGNMENT, (size_t)bytes))
     fail(kernel, bytes, buffer, "host");
-  buffer->host = host;
+  buffer->host = (char *)host;
   buffer->capacity = (long)bytes;
 #ifdef _OPENMP
   if (!is_accelerator(buffer->device)) return;
-  char *memory = omp_target_alloc((size_t)buffer->capacity + ALIGNMENT, buffer->device);
+  char *memory = (char *)omp_target_alloc((size_t)buffer->capacity + ALIGNMENT, buffer->device);
   if (!memory) fail(kernel, bytes, buffer, "device");
   size_t padding = -(uintptr_t)memory % ALIGNMENT;
   if (omp_target_associate_ptr(buffer->host, memory, (size_t)buffer->capacity, padding,
@@ -117,7 +117,7 @@ static s2s_spill_buffer *claim(int device) {
     for (s2s_spill_buffer *each = newest; each; each = each->older)
       if (!each->in_use && each->device == device && (!best || each->capacity > best->capacity))
         best = each;
-    if (!best && (best = calloc(1, sizeof *best))) {
+    if (!best && (best = (s2s_spill_buffer *)calloc(1, sizeof *best))) {
       best->device = device;
       best->older = newest;
       newest = best;
@@ -134,7 +134,10 @@ long s2s_spill_bytes(long elements, long element_size) {
 
 s2s_spill_buffer *s2s_spill_reserve(const char *kernel, long bytes, long trips, int teams,
                                     int threads, int least_threads, int device) {
-  s2s_spill_buffer launch = {.teams = teams, .threads = threads, .device = device};
+  s2s_spill_buffer launch;
+  launch.teams = teams;
+  launch.threads = threads;
+  launch.device = device;
   choose_shape(&launch, bytes, trips, least_threads);
   if (launch.teams < 1 || launch.threads < 1) {
     fprintf(stderr, "s2s: %s: the numbers of teams and threads must be positive\n", kernel);

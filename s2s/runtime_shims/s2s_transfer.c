@@ -30,6 +30,10 @@ void s2s_wait_all(int count, ...) {
   va_end(copies);
 }
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* For s2s_transfer_mod.f90, where c_loc does not take a polymorphic variable. */
 intptr_t s2s_address(void *);
 intptr_t s2s_address(void *variable) { return (intptr_t)variable; }
@@ -45,6 +49,10 @@ s2s_copy s2s_issue_array(int, const struct s2s_descriptor *, size_t, int);
 s2s_copy s2s_issue_array(int motion, const struct s2s_descriptor *array, size_t count, int device) {
   return s2s_issue((s2s_motion)motion, array->base_address, count * array->element_bytes, device);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #ifndef _OPENMP
 

@@ -23,13 +23,14 @@ import pytest
 
 from s2s.driver.verify.traffic import traffic_in
 from tests.support.cases import differences
-from tests.support.gomp_device import TRACE, gomp_device
+from tests.support.gomp_device import TRACE, device_for
 from tests.support.rewriting import read_tree, run_s2s, write_tree
-from tests.support.toolchains import CLANG, FLANG, GCC, GFORTRAN, SERIAL, build, execute
+from tests.support.toolchains import FLANG, GFORTRAN, SERIAL, build, compilers_for, execute
 
 PROGRAMS = Path(__file__).with_name("programs")
 _KEYS = "passes|expect|options|flags|prints|launches|remark|has|needs"
 _KEY_LINE = re.compile(rf"^(?://|!) ({_KEYS}): (.*?)\r?$", re.MULTILINE)
+_SOURCES = (".c", ".cpp", ".f", ".f90")
 _PATIENCE = 20  # seconds, after which a program is taken to hang
 
 
@@ -38,7 +39,7 @@ class Program:
         files = read_tree(path) if path.is_dir() else {path.name: path.read_bytes()}
         order = sorted(files, key=lambda name: (Path(name).stem == "main", name))
         self.files = {name: files[name] for name in order}
-        self.sources = [name for name in order if name.lower().endswith((".c", ".f", ".f90"))]
+        self.sources = [name for name in order if name.lower().endswith(_SOURCES)]
         self.keys = dict(_KEY_LINE.findall(files[order[-1]].decode("latin-1")))
         self.is_workshare = self.keys["passes"] == "workshare"
 
@@ -57,8 +58,8 @@ class Program:
         return [options]
 
     def compilers(self):
-        if self.sources[-1].endswith(".c"):
-            return [CLANG] if "needs" in self.keys else [CLANG, GCC]
+        if self.sources[-1].endswith((".c", ".cpp")):
+            return compilers_for(self.sources[-1])[: 1 if "needs" in self.keys else 2]
         if "flags" in self.keys or not self.is_workshare:
             return [GFORTRAN]
         has_kernel = any(re.search(rb"(?im)^\s*!\$omp target", it) for it in self.files.values())
@@ -69,7 +70,7 @@ class Program:
     def runs(self, compiler, tree, threads):
         flags = [flag.format(tree=tree) for flag in self.words("flags")]
         program = build((*compiler, *flags), tree, self.sources)
-        device = gomp_device() if compiler in (GCC, GFORTRAN) else {}
+        device = device_for(compiler)
         return [execute(program, each, patience=_PATIENCE, **device, **TRACE) for each in threads]
 
     def expected(self, compiler, original):

@@ -11,9 +11,9 @@ from tests.support.toolchains import call, require
 GENERATORS = {"ninja": "Ninja", "make": "Unix Makefiles"}
 VERSIONS = ("oldest", "newest")  # scripts/setup --tests installs them
 EVERY_WAY = [f"{tool}-{version}" for tool in GENERATORS for version in VERSIONS]
-GNU = {"FC": "gfortran-12", "CC": "gcc-12"}
-GNU |= dict.fromkeys(("CFLAGS", "FFLAGS", "LDFLAGS"), "-foffload=disable")
-LLVM = {"FC": "flang-22", "CC": "clang-22"}
+GNU = {"FC": "gfortran-12", "CC": "gcc-12", "CXX": "g++-12"}
+GNU |= dict.fromkeys(("CFLAGS", "CXXFLAGS", "FFLAGS", "LDFLAGS"), "-foffload=disable")
+LLVM = {"FC": "flang-22", "CC": "clang-22", "CXX": "clang++-22"}
 WITH_S2S = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 FROM_CHECKOUT = (f"-Ds2s_DIR={ROOT / 's2s/cmake'}",)
 

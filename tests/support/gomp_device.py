@@ -8,7 +8,7 @@ from s2s.driver.verify.cpu_device import install_plugin
 from s2s.driver.verify.traffic import TRACE, traffic_in
 from tests.support.toolchains import GCC, require
 
-__all__ = ["TRACE", "bytes_copied", "gomp_device"]
+__all__ = ["TRACE", "bytes_copied", "device_for", "gomp_device"]
 
 
 @cache
@@ -21,6 +21,11 @@ def _installed():
 def gomp_device():
     """The environment in which a program that uses libgomp finds two such devices."""
     return _installed()[1] | {"OMP_TARGET_OFFLOAD": "mandatory"}
+
+
+def device_for(compiler):
+    """The environment for a program from that compiler. LLVM's bring their own devices."""
+    return gomp_device() if compiler[0].startswith("g") and "-fopenmp" in compiler else {}
 
 
 def bytes_copied(stderr):

@@ -17,12 +17,18 @@ CLANG = (
     *("clang-22", "-O1", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"),
     "-Wl,-rpath,/usr/lib/llvm-22/lib",
 )
+GXX, CLANGXX = ("g++-12", *GCC[1:]), ("clang++-22", *CLANG[1:])
 NVPTX = ("-fopenmp", "-foffload=nvptx-none", "-foffload-options=nvptx-none=-misa=sm_80")
 NVPTX += ("-foffload-options=-lm", "-no-pie")
 GFORTRAN_NVPTX = ("gfortran-12", "-O1", *NVPTX)
 GCC_NVPTX = ("gcc-12", "-O1", *NVPTX, "-fcf-protection=none", "-fno-stack-protector")
 # The environment in which idle threads sleep, and do not complain of being more than the cores.
 QUIET = {"OMP_WAIT_POLICY": "passive", "KMP_WARNINGS": "0"}
+
+
+def compilers_for(name):
+    """Those that build a source for a CPU device. libgomp's needs `gomp_device()` too."""
+    return {".c": (CLANG, GCC), ".cpp": (CLANGXX, GXX)}.get(Path(name).suffix, (GFORTRAN,))
 
 
 def require(program):
@@ -52,7 +58,9 @@ def build(compiler, tree, names):
     folder = Path(tempfile.mkdtemp(prefix="build-", dir=tree.parent))
     runtime = tree / "s2s_runtime"
     shims = sorted(runtime.glob("*.c"))
-    if not all(name.endswith(".c") for name in names):
+    if "++" in compiler[0]:
+        shims = ["-xc++", *shims]
+    elif not all(name.endswith(".c") for name in names):
         if shims:  # C takes none of a Fortran program's flags
             call([*(GCC_NVPTX if NVPTX[1] in compiler else GCC), "-c", *shims], folder)
         shims = [*sorted(folder.glob("*.o")), *sorted(runtime.glob("*.[fF]90"))]

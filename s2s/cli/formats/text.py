@@ -59,7 +59,7 @@ def summary_lines(result: Result, verb: str) -> Iterator[str]:
 def search_lines(result: Result) -> Iterator[str]:
     """Why a run had nothing to say."""
     if not result.inputs.sources:
-        yield "no C or Fortran source was read; s2s knows them by suffixes such as .c, .f and .f90"
+        yield "no source was read; s2s knows them by suffixes such as .c, .cpp, .f and .f90"
     yield "no pass found a candidate; s2s looked for OpenMP constructs of these kinds:"
     for step in selected(result.inputs.options.passes):
         yield f"  {step.name}: {step.looks_for}"

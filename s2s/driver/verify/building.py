@@ -26,7 +26,7 @@ from s2s.driver.compile_commands import (
 from s2s.driver.inputs import Inputs
 from s2s.driver.tree import RUNTIME_FOLDER, is_source, real
 from s2s.errors import UsageError
-from s2s.parsers.source import SourceError, SourceFile, language_of
+from s2s.parsers.source import Language, SourceError, SourceFile, language_of
 
 Words = Sequence[str]
 
@@ -34,6 +34,7 @@ _SHELL_ONLY = {"|", "||", ";", "&", "<", ">", ">>", "2>", "2>&1"}
 
 PROGRAM = "program"
 
+_LINKERS: tuple[Language, ...] = ("fortran", "c++", "c")  # the first that the program has
 _LIBRARY_FLAGS = ("-l", "-L", "-Wl,")
 _LIBRARY_SUFFIXES = (".a", ".so", ".o")
 
@@ -128,12 +129,12 @@ class FileBuild:
     """Compiles each source, modules first, and links them all."""
 
     inputs: Inputs
-    fortran: Words  # a compiler with its flags and libraries
-    c: Words
+    compilers: Mapping[Language, Words]  # each with its flags and libraries
 
     def steps(self, tree: Path, openmp: bool) -> Sequence[Words]:
         originals = self._compiled()
-        has_fortran = any(language_of(each) == "fortran" for each in originals)
+        languages = {*map(language_of, originals)}
+        has_fortran = "fortran" in languages
         shims = sorted((tree / RUNTIME_FOLDER).glob("*.c"))
         shims += sorted((tree / RUNTIME_FOLDER).glob("*.f90")) if has_fortran else []
         jobs = [(shim, [f"-I{shim.parent}"]) for shim in shims]
@@ -148,7 +149,8 @@ class FileBuild:
             for (path, flags), name in zip(jobs, objects, strict=True)
         ]
         # Linked with OpenMP in any case, for programs that call omp_get_wtime and the like.
-        linker, libraries = _parted(self.fortran if has_fortran else self.c)
+        linker, libraries = _parted(next(self.compilers[e] for e in _LINKERS if e in languages))
+        libraries += ["-lstdc++"] * ({"fortran", "c++"} <= languages)
         return [*compiles, [*linker, *objects, *libraries, "-lm", "-o", PROGRAM]]
 
     def _compiled(self) -> list[Path]:
@@ -161,11 +163,11 @@ class FileBuild:
             and not project.analysis(SourceIndex).inclusions_of(path)
         ]
         for source in sources:
-            if source.language == "c++" or source.path.suffix.lower() == ".fypp":
+            if source.path.suffix.lower() in (".cu", ".fypp"):
                 name = self.inputs.shown(source.path)
                 raise UsageError(f"s2s cannot compile {name}; give --build and --run")
         if not sources:
-            raise UsageError("there is no C or Fortran source to build")
+            raise UsageError("there is no C, C++ or Fortran source to build")
         programs = [self.inputs.shown(each.path) for each in sources if self._is_main(each)]
         if len(programs) > 1:
             raise UsageError(
@@ -193,22 +195,23 @@ class FileBuild:
         for path, (command, *_) in (commands_of_originals(Path(build)) if build else {}).items():
             name = os.path.basename(self._compiler(path, openmp=True)[0])
             is_same = name in map(os.path.basename, command.words[:2])
-            if is_same or re.search(r"gfortran|gcc|clang", name):
+            if is_same or re.search(r"gfortran|gcc|g\+\+|clang", name):
                 dialects[path] = dialect_of(command)
         return dialects
 
     def _compiler(self, path: Path, openmp: bool) -> Words:
-        words, _ = _parted(self.c if language_of(path) == "c" else self.fortran)
+        words, _ = _parted(self.compilers[language_of(path) or "c"])
         return words if openmp else without_openmp(words)
 
     def _flags(self, original: Path, tree: Path) -> Iterator[str]:
         flags = self.inputs.project.flags(original)
+        has_quoted_path = language_of(original) != "fortran"
         for folder in (original.parent, *flags.include_dirs):
             # Files that were not named have no copy.
             for each in dict.fromkeys((self._in(tree, folder), folder)):
                 quoted_only = folder not in flags.include_dirs
                 if each.is_dir():
-                    yield f"-{'iquote' if quoted_only and original.suffix == '.c' else 'I'}{each}"
+                    yield f"-{'iquote' if quoted_only and has_quoted_path else 'I'}{each}"
         if (tree / RUNTIME_FOLDER).is_dir():
             yield f"-I{tree / RUNTIME_FOLDER}"
         yield from (f"-D{name}={body}" for name, body in flags.defines.items())
@@ -221,7 +224,7 @@ class FileBuild:
 
 def _serial(command: Words) -> Words:
     """GCC's OpenMP library stays, for programs that call omp_get_wtime and the like."""
-    is_gcc = re.search(r"\b(gfortran|gcc)(-\d+)?$", command[0]) and enables_openmp(command)
+    is_gcc = re.search(r"\b(gfortran|gcc|g\+\+)(-\d+)?$", command[0]) and enables_openmp(command)
     return [*without_openmp(command), *(["-lgomp"] if is_gcc else [])]
 
 

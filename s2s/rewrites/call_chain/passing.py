@@ -13,6 +13,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
+from s2s.parsers.source import family
 from s2s.rewrites.call_chain.c import calls as c_calls
 from s2s.rewrites.call_chain.c import functions as c_functions
 from s2s.rewrites.call_chain.c import spelling as c_spelling
@@ -36,10 +37,12 @@ def pass_down(
         ("fortran", fortran_procedures, fortran_calls),
     ):
         edits += calls.edits(
-            route, [s for s in route.sites if s.caller.language == language], argument
+            route, [s for s in route.sites if family(s.caller.language) == language], argument
         )
         own = {
-            f: list(functions.edits(route, f)) for f in route.functions if f.language == language
+            f: list(functions.edits(route, f))
+            for f in route.functions
+            if family(f.language) == language
         }
         _require_includers_agree(own)
         edits += (edit for each in own.values() for edit in each)

@@ -35,7 +35,7 @@ class PassedArray:
 
     def address(self, holder: str) -> str:
         """The actual argument for a variable that is declared like this one."""
-        if self.owner.language != "c":
+        if self.owner.language == "fortran":
             return holder
         type_ = self.variable.type
         return spell.address(holder, type_.kind, type_.element.qualifiers)
@@ -125,7 +125,7 @@ class Route:
     def local_name(self, function: Function, array: PassedArray) -> str:
         if function.language == "fortran" and array.owner is function:
             return array.variable.name  # the array itself becomes the dummy argument
-        if function.language == "c" and function.span.source.language is None:
+        if function.language != "fortran" and function.span.source.language is None:
             # Each includer of a header has its own array, but they share the text.
             return self.names.of(array.statement.span, array.variable.name)
         return array.name

@@ -204,8 +204,7 @@ def _require_all_callers_seen(
 
 def _is_in_a_body(program: Program, span: Span) -> bool:
     with suppress(SourceError):
-        is_read = span.source.language in ("c", "fortran")
-        functions = program.functions(span.source) if is_read else ()
+        functions = program.functions(span.source) if span.source.language else ()
         return any(each.span.contains(span) and each.body.span.contains(span) for each in functions)
     return False
 
@@ -220,7 +219,7 @@ def _require_no_statics(project: Project, function: Function) -> None:
 
 def _is_table(project: Project, function: Function, variable: Variable) -> bool:
     """It keeps its first value. In C, a pointer to it could leave the function."""
-    if function.language == "c" or "target" in variable.attributes:
+    if function.language != "fortran" or "target" in variable.attributes:
         return "const" in variable.type.element.qualifiers
     effects, body = project.analysis(EffectAnalysis), function.body
     return not effects.may_change(body, [Place(variable)], function, body)

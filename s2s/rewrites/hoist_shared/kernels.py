@@ -35,14 +35,14 @@ class Slot:
     is_zeroed: bool
 
     def argument(self, array: PassedArray) -> str:
-        is_union = len(self.arrays) > 1 and array.owner.language == "c"
+        is_union = len(self.arrays) > 1 and array.owner.language != "fortran"
         return array.address(spell.member(self.name, array.name) if is_union else self.name)
 
 
 def edits(project: Project, kernel: Kernel, slots: Sequence[Slot]) -> Iterator[Edit]:
     construct = team_construct(kernel)
     _require_editable(kernel, construct)
-    in_language = _in_c if kernel.function.language == "c" else _in_fortran
+    in_language = _in_fortran if kernel.function.language == "fortran" else _in_c
     yield from in_language(project, kernel, construct, slots)
 
 

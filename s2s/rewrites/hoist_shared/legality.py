@@ -71,7 +71,7 @@ def _require_unconditional(array: TeamArray) -> None:
 def _require_fit(array: TeamArray) -> None:
     variable = array.variable
     is_table, initial = "const" in variable.type.element.qualifiers, variable.initialiser
-    is_cleared = array.owner.language == "c" and initial and is_all_zero(initial.text)
+    is_cleared = array.owner.language != "fortran" and initial and is_all_zero(initial.text)
     if sizes.has_run_time_size(variable) or sizes.is_descriptor(variable):
         reason = "its size is known only at run time; declare it with a constant upper bound"
     elif initial and (is_table or (array.is_static and not is_cleared)):

@@ -72,7 +72,7 @@ def _own_name(route: Route, kernel: Kernel, members: Sequence[PassedArray]) -> s
 
 def _may_count_on_zeros(candidate: TeamArray) -> bool:
     """A C static starts as zeros. Few tiles need that: their first use is a plain store."""
-    if candidate.owner.language != "c" or not candidate.is_static:
+    if candidate.owner.language == "fortran" or not candidate.is_static:
         return False
     if any(each.name == "groupprivate" for each in candidate.requests):
         return bool(candidate.variable.initialiser)  # else it starts undefined

@@ -56,7 +56,7 @@ def _without_requests(plan: HoistPlan) -> Iterator[Edit]:
 def _shortened(construct: Construct, gone: set[str], language: str) -> str:
     directive = construct.directive
     items = split_top(directive.argument or "")
-    kept = [each for each in items if (each if language == "c" else each.lower()) not in gone]
+    kept = [each for each in items if (each.lower() if language == "fortran" else each) not in gone]
     text = re.sub(r"\(.*?\)", lambda _: f"({', '.join(kept)})", directive.text, count=1)
     return common.directive(language, verbatim(text)) if kept else ""
 
@@ -65,5 +65,5 @@ def _fences(plan: HoistPlan) -> Iterator[Edit]:
     """C lets a compiler reorder accesses of different types, even where they share a place."""
     for slot in (each for slots in plan.slots.values() for each in slots):
         if len({each.variable.type.element.spelling for each in slot.arrays}) > 1:
-            for body in (each.owner.body for each in slot.arrays if each.owner.language == "c"):
+            for body in (e.owner.body for e in slot.arrays if e.owner.language != "fortran"):
                 yield Editor(plan.route.project).at_start(body, spell.fence())

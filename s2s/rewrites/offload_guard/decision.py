@@ -26,6 +26,7 @@ from s2s.emit.code import (
 )
 from s2s.emit.device_choice import DECISION, device_pays
 from s2s.emit.layout import fresh_name
+from s2s.parsers.source import family
 from s2s.rewrites.offload_guard.estimates import Estimates
 from s2s.rewrites.offload_guard.plan import Guard
 from s2s.rewrites.offload_guard.sure_element import HasTrips, PresenceTest
@@ -56,7 +57,7 @@ class _Decider:
         self.plan, self.language = plan, plan.region.function.language
         self.names: dict[Trips, Variable] = {}
         self.estimates = Estimates(self.language, plan.any_rank, self.names)
-        self.spell = Idioms(f"offload_guard/{self.language}")
+        self.spell = Idioms(f"offload_guard/{family(self.language)}")
         self.flag = self._variable(DECISION, self.logical)
         self.counts_first = plan.counts_first or not plan.presence
         self.counts: list[Piece] = []  # the statements that `work` and `moved` rely on
@@ -127,7 +128,7 @@ class _Decider:
         if len(self.plan.moved.terms) <= _MOST_UNNAMED_ITEMS:
             return first
         name = self._variable("bytes", self.double)
-        if self.language == "c":
+        if self.language != "fortran":
             first, rest = self.estimates.of(self.plan.moved), []
         self.counts += [
             self.define(name, first),

@@ -16,6 +16,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, element_layout, extent_of
 from s2s.emit.device_choice import ANY_RANK_SHIM, MOST_RANK, SHIMS
 from s2s.parsers.conditionals import changes_macros, conditionals, is_balanced
+from s2s.parsers.source import family
 from s2s.rewrites.offload_guard import legality, rules
 from s2s.rewrites.offload_guard.data import OutsideData
 from s2s.rewrites.offload_guard.host_copy import HostCopy, obstacle_to_copying, plan_copy
@@ -54,7 +55,7 @@ class Guard:
 
     @property
     def shims(self) -> list[str]:
-        return [SHIMS[self.region.function.language], *[ANY_RANK_SHIM] * self.any_rank]
+        return [SHIMS[family(self.region.function.language)], *[ANY_RANK_SHIM] * self.any_rank]
 
 
 def _needs_any_rank(node: Expr) -> bool:

@@ -31,6 +31,7 @@ from s2s.emit.edits import Edit
 from s2s.emit.fortran import end_of_specification, scope_of
 from s2s.emit.layout import FortranStyle, fresh_name, untouched, verbatim
 from s2s.emit.layout.text import unmarked
+from s2s.parsers.source import family
 from s2s.rewrites.offload_guard.decision import Decision, decision_for
 from s2s.rewrites.offload_guard.host_copy import HostCopy
 from s2s.rewrites.offload_guard.plan import Guard
@@ -45,7 +46,7 @@ _COMMON, _FORTRAN = Idioms("editing"), Idioms("offload_guard/fortran")
 def edits_for(plan: Guard) -> list[Edit]:
     region, decision = plan.region, decision_for(plan)
     editor, span, language = Editor(region.project), region.construct.span, region.function.language
-    spell, is_block = Idioms(f"offload_guard/{language}"), needs_block(plan)
+    spell, is_block = Idioms(f"offload_guard/{family(language)}"), needs_block(plan)
     # The kernels in a data region have edits of their own, so its lines stay where they are.
     levels = bool(plan.copy) + (is_block and region.construct.is_kernel)
     shift = editor.shift(span, levels)

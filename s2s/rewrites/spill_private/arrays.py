@@ -197,7 +197,7 @@ def _shapes(local: Local, early: EarlyValues) -> tuple[tuple[str, ...], ...]:
     variable, is_copy = local.variable, isinstance(local.statement, Construct)
     if is_copy and is_declared_in(variable, early.kernel.construct):
         raise Refusal("the array that it copies is declared in the kernel")
-    if not variable.type.shape or (is_copy and local.function.language == "c"):
+    if not variable.type.shape or (is_copy and local.function.language != "fortran"):
         return (("1",),)
     if is_copy:
         ranks = range(1, len(variable.type.shape) + 1)
@@ -227,7 +227,7 @@ def _declared_bounds(local: Local) -> set[tuple[tuple[str, int | None] | None, .
 
 def _lower_bounds(local: Local, early: EarlyValues) -> tuple[str, ...]:
     variable, shape = local.variable, local.variable.type.shape
-    if local.function.language == "c":
+    if local.function.language != "fortran":
         return ()
     if early.on_device:
         raise Refusal("its shape has to be known on the host, but reads a variable on the device")

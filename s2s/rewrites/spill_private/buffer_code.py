@@ -41,7 +41,7 @@ def slot(position: Position, part: BufferPart, names: LaunchNames) -> Piece:
 
 
 def in_kernel(part: BufferPart, number: Piece, language: Language) -> Piece:
-    if language == "c":
+    if language != "fortran":
         return infix("+", part.name, product(part.size, number)) if number else part.name
     return _FORTRAN.in_kernel(part, number)
 
@@ -50,7 +50,7 @@ def in_function(part: BufferPart, name: str, number: Piece, language: Language) 
     if not number:
         return name
     offset = product(part.size, number)
-    if language == "c":
+    if language != "fortran":
         return infix("+", Joined(("(char *)", name)), offset)
     return Joined((name, "(", infix("+", 1, offset), ")"))
 
@@ -166,5 +166,6 @@ def _count(extents: Sequence[str], language: Language, *, is_long: bool = False)
     """A product is worked out in 64 bits."""
     first, *rest = (operand(each, language) for each in extents)
     if rest or is_long:
-        first = Joined(("(long)", grouped(first))) if language == "c" else call("int", first, _KIND)
+        is_fortran = language == "fortran"
+        first = call("int", first, _KIND) if is_fortran else Joined(("(long)", grouped(first)))
     return infix("*", first, *rest)

@@ -170,7 +170,7 @@ class EarlyValues:
     def _operation(self, node: Operation) -> Expr:
         operator, operands = node.operator, [self._safe(each) for each in node.operands]
         if operator == "cast" and (node.type.size or 0) >= 4:  # its type may be out of sight
-            return operands[0] if self._language == "c" else widened(operands[0], "fortran")
+            return widened(operands[0], "fortran") if self._language == "fortran" else operands[0]
         if operator in ("/", "%"):
             operands[1] = self._nonzero(operands[1])
             if operator == "%" and _may_wrap(node):
@@ -197,7 +197,7 @@ class EarlyValues:
         """1 in the place of 0, by which the kernel itself cannot have divided."""
         if settled_value(divisor):
             return divisor
-        if self._language == "c":
+        if self._language != "fortran":
             return self._made("+", divisor, self._made("!", divisor))
         one = intrinsic("merge", number(1), number(0), self._made("==", divisor, number(0)))
         return self._made("+", divisor, one)

@@ -61,7 +61,7 @@ class KernelRewrite:
         launch, editor, span = self.plan.launch, self.editor, self.kernel.construct.span
         early = [launch.early, *(each.early for each in self.parts)]
         given = (launch, [*self.parts.values()], self.names, self._reading_clauses())
-        if self._language == "c":
+        if self._language != "fortran":
             before, after = buffer_code.around_c(*given)
         else:
             uses = list(dict.fromkeys(use for each in early for use in each.uses))

@@ -13,6 +13,7 @@ from s2s.emit import common
 from s2s.emit.code import Idioms
 from s2s.emit.directives import ClauseChanges
 from s2s.emit.layout import verbatim
+from s2s.parsers.source import Language, family
 from s2s.rewrites.call_chain.route import Names
 from s2s.rewrites.spill_private.arrays import Spill, part_name
 from s2s.rewrites.spill_private.plan import SpillPlan
@@ -45,8 +46,8 @@ class BufferPart:
     lower_bounds: tuple[str, ...]  # of that, unless all are 1
 
 
-def spell_in(language: str) -> Idioms:
-    return Idioms(f"spill_private/{language}")
+def spell_in(language: Language) -> Idioms:
+    return Idioms(f"spill_private/{family(language)}")
 
 
 def clause(name: str, *items: object, modifiers: tuple[str, ...] = ()) -> str:
@@ -98,7 +99,7 @@ def _part(
     return BufferPart(
         variable=local.variable.name,
         name=name,
-        size=size if language == "c" or is_read_again else "",
+        size=size if language != "fortran" or is_read_again else "",
         element=verbatim(spill.element),
         shapes=spill.shapes,
         on_device=bool(spill.early.on_device),

@@ -75,7 +75,7 @@ def is_seen_whole(variable: Variable, body: Block) -> bool:
 def whole_uses(local: Local, project: Project) -> list[Edit]:
     """The edits that let `sizeof` and `&` go on seeing a C array. Raises Refusal."""
     body = scope_of_copy(local).body
-    if local.function.language != "c" or not is_seen_whole(local.variable, body):
+    if local.function.language == "fortran" or not is_seen_whole(local.variable, body):
         return []
     return c_arrays.whole_uses(project, local.function, local.variable, body.span)
 
@@ -104,7 +104,7 @@ def _body_cause(local: Local, body: Block) -> str | None:
 def _type_cause(variable: Variable, function: Function, body: Block) -> str | None:
     if not variable.type.shape:
         return "it is not an array"
-    if function.language == "c":
+    if function.language != "fortran":
         if is_seen_whole(variable, body) and not sizes.size_of(variable):
             return "the body takes its size or address"
         if not sizes.size_of(variable.type.target or variable.type):

@@ -15,6 +15,7 @@ from s2s.emit.directives import ClauseChanges
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.undeclared import missing_declarations
+from s2s.parsers.source import family
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.forks import forked
 from s2s.rewrites.call_chain.passing import pass_down
@@ -69,12 +70,12 @@ class SpillRenderer:
                 kernels = [p.launch.kernel for p in plans if p.launch.kernel.function is function]
                 edits[:0] = missing_declarations(self._project, kernels)
         users = [*relocations, *dividers]
-        shims = {name for each in users for name in _SHIMS[each.language]}
+        shims = {name for each in users for name in _SHIMS[family(each.language)]}
         return Outcome([*self._includes(users), *forked(launches, edits)], shims=shims)
 
     def _includes(self, functions: Sequence[Function]) -> Iterator[Edit]:
         for function in functions:
-            if function.language == "c" and function.span.path not in self._included:
+            if function.language != "fortran" and function.span.path not in self._included:
                 self._included.add(function.span.path)
                 yield from self._editor.need_header(function.span.source, _HEADER)
 

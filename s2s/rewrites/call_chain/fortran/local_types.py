@@ -82,7 +82,5 @@ def _is_named_elsewhere(project: Project, definition: ScopingUnit, home: Scoping
     own, inside = home.file.source, statements_of(home)
     texts = [own.text[: inside[0].start], own.text[inside[-1].end :]]
     files = map(project.read, (*project.sources, *project.context))
-    texts += (
-        each.text for each in files if each and each.path != own.path and each.language != "c"
-    )
+    texts += (e.text for e in files if e and e.path != own.path and e.language in ("fortran", None))
     return any(re.search(rf"(?im)^[^!\n]*\b{definition.name}\b", text) for text in texts)
