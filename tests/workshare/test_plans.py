@@ -67,6 +67,36 @@ def test_a_last_dimension_that_may_be_short_is_tested_at_run_time():
     assert "< 16" not in lowered("u%f = 2*u%f", TUNED).text()
 
 
+def test_tuned_statements_share_one_pass_over_each_line():
+    assert "(:," not in lowered("g = h + q\nq = g*s", TUNED).text()
+    assert "(:," in lowered("g = h + q\nq = g*s").text()
+    assert "(:," in lowered("u%f = 2*u%f\nv%f = v%f + u%f", TUNED).text()
+
+
+def test_a_tuned_shift_makes_no_copy_of_each_line():
+    assert "cshift" not in lowered("g = cshift(q, 1) + cshift(q, -1)", TUNED).text()
+    assert "cshift" in lowered("g = cshift(g, 1)", TUNED).text()
+
+
+def test_slices_of_a_few_elements_are_taken_in_strips():
+    assert "g(1:3,k:k_end)" in lowered("g(1:3,:) = s*q(1:3,:)").text()
+
+
+def test_the_threshold_asks_a_section_once():
+    options, cube = {"min_parallel": 4096}, "real(dp), allocatable :: x(:,:,:)"
+    assert "if(size(x(:,k1,:)) >= 4096)" in lowered("x(:,k1,:) = 0", options, declare=cube).text()
+    changed = lowered("x(:,k1,:) = 0\nk1 = 1\nx(:,k1,:) = 1", options, declare=cube)
+    assert "size(x(" not in changed.text()
+
+
+def test_a_long_line_is_not_broken_within_a_section():
+    terms = "+".join(["u%f*v%f"] * 6)
+    text = lowered(f"u%f = {terms}").text()
+    broken = [line for line in text.splitlines() if line.endswith("&")]
+    assert broken
+    assert all(line.count("(") == line.count(")") and "% &" not in line for line in broken)
+
+
 def test_disjoint_pointers_are_told_apart_at_run_time():
     direct, _, careful = lowered("p1 = p2", TUNED).text().partition("else")
     assert "c_loc" in direct

@@ -107,7 +107,7 @@ def usual_step(indents: Iterable[str], default: str) -> str:
 def best_break(text: str, room: int, quoted: Collection[int]) -> int:
     """Where to end a line of at most `room` characters, outside strings; 0 if nowhere.
 
-    A blank or comma in few brackets beats a fuller line.
+    A blank or comma in few brackets beats a fuller line, and an array section is kept whole.
     """
     best, best_score, depth = 0, float("-inf"), 0
     for at in range(1, min(room, len(text) - 1) + 1):
@@ -115,13 +115,18 @@ def best_break(text: str, room: int, quoted: Collection[int]) -> int:
         if at - 1 in quoted:
             continue
         depth += (before in "([") - (before in ")]")
+        in_section = depth > 0 and ":," in text[: at + 2].rpartition(" ")[2]
         if before == " " and after != " ":
             penalty = 6 if after in "+-*/=<>.&|" else 0
+        elif after not in "/) " and (before == "%" or (before in ",(" and in_section)):
+            penalty = max(30, room * 2 // 3)
         elif before == "," and after != " ":
             penalty = 4 if depth < 2 else 24
         elif before in "*/" and text[at - 2] == ")" and (after.isalnum() or after == "("):
             penalty = 6
-        elif before in "(%" and after not in "/) ":
+        elif before in "+-" and text[at - 2] == ")" and after.isalpha() and depth <= 0:
+            penalty = 0
+        elif before == "(" and after not in "/) ":
             penalty = 30
         else:
             continue

@@ -41,6 +41,7 @@ from s2s.rewrites.array_code.spelling import (
 )
 from s2s.rewrites.array_code.steps import IndexLoop, Once, Reallocate
 from s2s.rewrites.array_code.translator import Translator
+from s2s.rewrites.array_code.wrapping import with_ends_apart
 
 
 def lower(outer: Translator, assignment: Assignment) -> None:
@@ -164,6 +165,9 @@ def store(
         for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:
             sliced = draft.nest(target, value, mask, like, along=along)
             if sliced.is_independent:
+                if nest and sliced.heavy and not mask and target.is_regular and nest.is_independent:
+                    row = nest.loops[0]
+                    sliced = with_ends_apart(translator, like, target, value, sliced, along, row)
                 draft.add(sliced)
                 return
     nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS)

@@ -40,6 +40,7 @@ from s2s.rewrites.array_code.steps import (
 from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer_for, named_integer
 
 _THIN = 32  # elements of a slice, too few to pay for a call or a temporary
+_TINY = 8  # too few to pay for loading the scalars again, as gfortran does for each slice
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
 
 
@@ -69,6 +70,7 @@ class Draft:
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
     allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
     avoids_last: bool = False  # the last dimension is taken to be short
+    avoids_slices: bool = False  # assignments loop over elements
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
     keeps_order: bool = False  # one thread computes a sum whose grouping would show
     # For the present unit's statements, by their text: the comments above, and the line breaks.
@@ -77,6 +79,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)  # for the remark on the present statement
     # The shapes that are worked on; None for work of unknown size.
     workloads: list[tuple[Axis, ...] | None] = field(default_factory=list)
+    sections: list[tuple[tuple[Axis, ...], Code]] = field(default_factory=list)  # as written
     tests_pointers: bool = True
     _unfreed: list[NewVariable] = field(default_factory=list)
     _equal_sizes: list[tuple[Affine, ...]] = field(default_factory=list)
@@ -161,9 +164,11 @@ class Draft:
         if along == 0 and not (strip or can_strip):
             along = len(axes) - 1  # single rows are far slower than a few columns
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
-        is_thin = None not in others and prod(filter(None, others)) < _THIN
+        is_thin = None not in others and prod(filter(None, others)) < (
+            _THIN if is_costly else _TINY
+        )
         if can_strip and not strip:
-            strip = STRIP * (along == 0 or (is_costly and is_thin))
+            strip = STRIP * (along == 0 or is_thin)
         (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position
         if strip:
@@ -283,6 +288,7 @@ class Draft:
         operands = [value, *([mask] if mask else [])]
         axes = common_axes([target.axes, *(each.axes for each in operands)])
         cuts = min(cuts, *(each.cuts for each in operands))
+        cuts = Cuts.ELEMENTS if self.avoids_slices and not value.strip else cuts
         sweep = self.sweep(axes, cuts, along, value.strip, is_costly=bool(mask))
         (place, write), element = target.at(sweep.positions), value.at(sweep.positions)
         text, reads = self.assign(place.text, element.text, like), place.reads + element.reads
@@ -297,6 +303,7 @@ class Draft:
             loops=sweep.loops,
             simd=is_plain and not sweep.has_slices,
             heavy=sweep.has_slices,
+            is_coarse=bool(value.strip) and not self.on_device,
         )
 
     def evaluated(self, value: Array, type_: Piece) -> Array:

@@ -48,18 +48,49 @@ def may_be_short(steps: Sequence[Step]) -> bool:
     return bool(loop and loop.trips is None and not loop.strip)
 
 
-def by_extent(steps: Sequence[Step], others: Sequence[Step]) -> list[Step] | None:
-    """Two plans for the same work as one, which takes the second where the first is too short."""
+def gains_by_elements(steps: Sequence[Step]) -> bool:
+    """Whether all the work is one loop that assigns several slices, and so passes over each line
+    more than once. gfortran is slower on the elements of an array that has a descriptor to read.
+    """
+    loop = _only_loop(steps)
+    if not loop or loop.strip or len(steps[-1].writes) < 2:
+        return False
+    arrays = (each.names for each in steps[-1].reads + steps[-1].writes if each.section)
+    return all(
+        len(names) == 1 and names[0].attributes.isdisjoint(("allocatable", "pointer"))
+        for names in arrays
+    )
+
+
+def by_elements(steps: Sequence[Step], others: Sequence[Step]) -> Step:
+    """The last step of the second plan, if that does the same work in one plain nest."""
+    nest = others[-1]
+    is_plain = isinstance(nest, Nest) and nest.simd and _walks_in_order(nest)
+    return nest if is_plain and code_of(steps[:-1]) == code_of(others[:-1]) else steps[-1]
+
+
+def _walks_in_order(nest: Nest) -> bool:
+    """No operand is transposed, gathered or shifted round."""
+    subscripts = (
+        each for access in nest.reads for each in access.section if access.what == "values"
+    )
+    return not transposed(nest) and all(
+        isinstance(each, Affine) and each.is_linear for each in subscripts
+    )
+
+
+def by_extent(steps: Sequence[Step], others: Sequence[Step], best: Step) -> Step:
+    """A step that does as `best`, or as the second plan where the first's loop is too short."""
     usual, spare = _only_loop(steps), _only_loop(others)
     if not (usual and spare) or usual == spare or code_of(steps[:-1]) != code_of(others[:-1]):
-        return None
+        return best
     tested = usual.reads + spare.reads
     if may_change(steps[-1].writes, tested):  # all threads have to take the same branch
-        return None
+        return best
     enough = FEW * (spare.strip.width if spare.strip else 1)
     few, many = (show(each.last - each.first + 1) for each in (usual, spare))
     condition = infix("&&", infix("<", few, FEW), infix(">=", many, enough))
-    return [*steps[:-1], Choice.of("", condition, (others[-1],), (steps[-1],), tested)]
+    return Choice.of("", condition, (others[-1],), (best,), tested)
 
 
 def _only_loop(steps: Sequence[Step]) -> IndexLoop | None:

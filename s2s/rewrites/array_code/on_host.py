@@ -16,7 +16,13 @@ from s2s.rewrites.array_code.allocations import Allocations
 from s2s.rewrites.array_code.body import LONGEST, Fence, WorkUnit
 from s2s.rewrites.array_code.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
 from s2s.rewrites.array_code.draft import Draft
-from s2s.rewrites.array_code.looping import by_extent, loops_for, may_be_short
+from s2s.rewrites.array_code.looping import (
+    by_elements,
+    by_extent,
+    gains_by_elements,
+    loops_for,
+    may_be_short,
+)
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled
 from s2s.rewrites.array_code.site import Region
@@ -89,19 +95,30 @@ class HostLowering:
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         draft, findings = self._drafted(units)
         self.findings += findings
-        # Under flang, strips of an assumed shape take 1.6 times as long on one thread.
-        is_for_gcc = self.region.project.options.compiler == "gcc"
-        if draft.tunes and is_for_gcc and may_be_short(steps := arranged(draft.steps)):
-            other, _ = self._drafted(units, avoids_last=True)
-            draft.steps = by_extent(steps, arranged(other.steps)) or draft.steps
+        if draft.tunes and (steps := arranged(draft.steps)):
+            best = self._fastest(units, steps)
+            draft.steps = draft.steps if best is steps[-1] else [*steps[:-1], best]
         return draft
 
+    def _fastest(self, units: Sequence[WorkUnit], steps: Sequence[Step]) -> Step:
+        """What takes the place of the last step, once other plans have been tried."""
+        best = steps[-1]
+        if gains_by_elements(steps):
+            other, _ = self._drafted(units, avoids_slices=True)
+            best = by_elements(steps, arranged(other.steps))
+        # Under flang, strips of an assumed shape take 1.6 times as long on one thread.
+        if self.region.project.options.compiler == "gcc" and may_be_short(steps):
+            other, _ = self._drafted(units, avoids_last=True)
+            best = by_extent(steps, arranged(other.steps), best)
+        return best
+
     def _drafted(
-        self, units: Sequence[WorkUnit], *, avoids_last: bool = False
+        self, units: Sequence[WorkUnit], *, avoids_last: bool = False, avoids_slices: bool = False
     ) -> tuple[Draft, list[Finding]]:
         region = self.region
         draft = Draft(self._variables, region.project.options.tune, hides=region.hides)
-        draft.avoids_last, draft.reduces_in_place = avoids_last, region.shares_its_targets
+        draft.avoids_last, draft.avoids_slices = avoids_last, avoids_slices
+        draft.reduces_in_place = region.shares_its_targets
         draft.allocated = cache(Allocations(region).bounds)
         planner = Planner(region, draft, self.original)
         for unit in units:
@@ -199,7 +216,10 @@ class HostLowering:
             nest, self._variables, marks_simd=options.compiler == "gcc", tiles=options.tune
         )
         name = "parallel " * is_combined + "do" + " simd" * loops.simd
-        clauses = [*loops.clauses, "schedule(static)" * nest.in_order, *reduction_clauses(nest)]
+        # In turns, a thread that gets one trip more than another gets the short one.
+        in_turns = options.tune and nest.is_coarse
+        schedule = "schedule(static)" if nest.in_order else "schedule(static, 1)" * in_turns
+        clauses = [*loops.clauses, schedule, *reduction_clauses(nest)]
         if is_combined:
             clauses += self._team_clauses(loops.text, large, "parallel" * loops.simd)
         return host.loops(name, clauses, loops.text, waits)

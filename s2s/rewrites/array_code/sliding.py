@@ -12,7 +12,7 @@ from dataclasses import replace
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import crossings, may_be_pointed_together
-from s2s.emit.code import Assign, Piece
+from s2s.emit.code import Assign, Piece, lines
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.operands import Array, Slice, Target
 from s2s.rewrites.array_code.pointers import overlap
@@ -32,7 +32,7 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
         return False
     variables, loop = draft.variables, nest.loops[along]
     others = [each for each in nest.loops if each is not loop]
-    width = _width(others, reach)
+    width, naming = _named(draft, _width(others, reach))
     buffer = variables.temporary("buffer", type_, len(nest.loops) + 1, "private")
     done, slot = (variables.private(stem, "integer") for stem in ("done", "slot"))
     first, last = (variables.private(stem, loop.variable.type) for stem in ("first", "last"))
@@ -60,7 +60,7 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
         triplet(*map(show, (ZERO, width - 1) if each is loop else (each.first, each.last)))
         for each in nest.loops
     ]
-    state = tuple(each.access() for each in (buffer, done, slot, first, last))
+    state = (*(each.access() for each in (buffer, done, slot, first, last)), *width.reads)
     previous = show(intrinsic("modulo", done.value - 1, 2))
     start = overlap.slide_start(buffer.text, bounds, done.text, first.text, last.text)
     body = overlap.slide_strip(
@@ -73,7 +73,7 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
     finish = with_private_indices(finish, variables)
     place, write = target.at([Slice()] * len(nest.loops))
     ranges = tuple(access for each in nest.loops for access in each.reads)
-    draft.add(Each(text=start, reads=ranges, writes=state))
+    draft.add(Each(text=lines(naming, start), reads=ranges, writes=state))
     draft.add(
         Nest(
             text=body,
@@ -86,6 +86,14 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
     )
     draft.add(Each(text=finish, reads=(*place.reads, *ranges), writes=(write, *state)))
     return True
+
+
+def _named(draft: Draft, width: Affine) -> tuple[Affine, Piece]:
+    """A variable for a width that has to be computed, and the line that sets it."""
+    if width.constant is not None:
+        return width, ""
+    variable = draft.variables.private("width", draft.integer(width))
+    return variable.value, Assign(variable.text, show(width))
 
 
 def _dimension(nest: Nest) -> int:

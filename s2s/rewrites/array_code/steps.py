@@ -135,6 +135,7 @@ class Nest(Step):
     loops: tuple[IndexLoop, ...]
     simd: bool = False  # the body is plain arithmetic, with no order among iterations
     in_order: bool = False  # each thread has to take one run of iterations, the same every time
+    is_coarse: bool = False  # the trips are few and long, and the last may be shorter
     heavy: bool = False  # the body holds loops of its own, or array syntax
     reductions: tuple[tuple[str, Piece], ...] = ()  # operator and variable
 

@@ -215,7 +215,11 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
-            return _shifted(call, source, along, _uniform(shift(())))(positions)
+            if not (position.first and position.last):
+                return _shifted(call, source, along, _uniform(shift(())))(positions)
+            # Only wrapping.py asks for a part of a line, and for one that does not wrap.
+            part = Slice(position.first + shift(()), position.last + shift(()))
+            return _enclosed(source.at(_with(positions, along, part)))
         if distance:
             ahead = position + distance
             if not (ahead.is_default and size.is_default):

@@ -134,7 +134,16 @@ class Translator(ExpressionReader):
     def _section(self, expr: Expr, designator: Designator) -> Target:
         if designator.value.type.polymorphic or designator.value.type.base == "unknown":
             raise Refusal(f"the type of `{expr.text}` is not known before it runs")
-        return section(self, expr, designator)
+        found = section(self, expr, designator)
+        is_plain = found.is_regular and designator.parts[-1].rank == len(found.axes) > 1
+        if (
+            is_plain
+            and self.hoisting != "nothing"
+            and not (designator.substring or designator.suffix)
+        ):
+            code, access = found.at(())
+            self.draft.sections.append((found.axes, Code(code.text, (*code.reads, access.shape()))))
+        return found
 
     def is_arithmetic(self, expr: Expr) -> bool:
         """Whether it is a scalar made of numbers, variables and elemental intrinsics alone."""
@@ -257,14 +266,19 @@ class Translator(ExpressionReader):
             for operand in arrays:
                 self.refuse_if_absent(operand, attributes)
 
-    def conforming(self, expr: Expr) -> Iterator[Expr]:
-        """The plain variables and sections in an expression that have its shape."""
-        meaning = self.meaning(expr)
-        if isinstance(meaning, Designator):
-            yield from [expr] if meaning.value.rank and not meaning.suffix else []
-        elif _is_elemental(expr, meaning):
+    def array_operands(self, expr: Expr) -> Iterator[Expr]:
+        """The arrays that an expression combines element by element."""
+        if _is_elemental(expr, self.meaning(expr)):
             for operand in _operands(expr):
-                yield from self.conforming(operand)
+                yield from self.array_operands(operand)
+        elif self.rank(expr):
+            yield expr
+
+    def conforming(self, expr: Expr) -> Iterator[Expr]:
+        """Those that are plain variables and sections."""
+        for operand in self.array_operands(expr):
+            meaning = self.meaning(operand)
+            yield from [operand] if isinstance(meaning, Designator) and not meaning.suffix else []
 
     def has_elements(self, expr: Expr) -> bool:
         """Whether there is work in an array that threads can share."""

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import reduce
 from math import prod
 
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine
 from s2s.analysis.arrays.dependence import ANYTHING, may_change
 from s2s.emit.code import Piece, call, infix, tight
 from s2s.rewrites.array_code.draft import Draft
-from s2s.rewrites.array_code.operands import Axis, array_with
+from s2s.rewrites.array_code.operands import Axis, array_with, dimension_of
 from s2s.rewrites.array_code.spelling import derived, show, times, widened
 from s2s.rewrites.array_code.steps import Step
 from s2s.rewrites.array_code.variables import is_temporary
@@ -29,9 +30,12 @@ def element_counts(draft: Draft) -> list[Affine] | None:
 
 
 def is_known_at_entry(steps: Sequence[Step], value: Affine) -> bool:
+    return not value.varies and _are_steady(steps, value.reads)
+
+
+def _are_steady(steps: Sequence[Step], reads: Sequence[Access]) -> bool:
     writes = [access for step in steps for access in step.writes]
-    is_generated = any(map(is_temporary, value.reads))
-    return not (value.varies or is_generated or may_change(writes, value.reads))
+    return not (any(map(is_temporary, reads)) or may_change(writes, reads))
 
 
 def is_large(draft: Draft, steps: Sequence[Step], least: int) -> Piece | None:
@@ -46,12 +50,25 @@ def is_large(draft: Draft, steps: Sequence[Step], least: int) -> Piece | None:
     counts: list[Affine] = []
     for at, axes in enumerate(unknown):
         if len(axes) == rank and not any(_conform(axes, each) for each in unknown[:at]):
-            whole = None if draft.hides("size") else array_with(axes)
+            whole = (
+                None if draft.hides("size") else array_with(axes) or _section(draft, steps, axes)
+            )
             count = _product([axis.size for axis in axes])
             counts.append(derived(call("size", whole), []) if whole and rank > 1 else count)
     if len(counts) > _MOST_TERMS:
         return None
     return infix(">=", tight(show(Affine.total(counts))), least) if counts else NEVER
+
+
+def _section(draft: Draft, steps: Sequence[Step], axes: Sequence[Axis]) -> Piece | None:
+    """One of the user's with this shape, to ask once in place of several of its extents."""
+    if sum(dimension_of(axis.size) is not None for axis in axes) < 2:
+        return None
+    for own, code in draft.sections:
+        is_alike = [each.size for each in own] == [each.size for each in axes]
+        if is_alike and _are_steady(steps, code.reads):
+            return code.text
+    return None
 
 
 def _conform(one: Sequence[Axis], other: Sequence[Axis]) -> bool:
