@@ -73,6 +73,11 @@ def test_tuned_statements_share_one_pass_over_each_line():
     assert "(:," in lowered("u%f = 2*u%f\nv%f = v%f + u%f", TUNED).text()
 
 
+def test_tuning_keeps_statements_with_other_bounds_in_one_loop():
+    text = lowered("g = q + h\nh = 2*g\nq = g - h", TUNED).text()
+    assert len(re.findall(r"!\$omp (parallel )?do", text)) == 1
+
+
 def test_a_tuned_shift_makes_no_copy_of_each_line():
     assert "cshift" not in lowered("g = cshift(q, 1) + cshift(q, -1)", TUNED).text()
     assert "cshift" in lowered("g = cshift(g, 1)", TUNED).text()

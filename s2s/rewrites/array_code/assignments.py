@@ -159,7 +159,8 @@ def store(
 ) -> None:
     """`target = value` under a mask that the assignment does not change."""
     draft = translator.draft
-    nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
+    with draft.trial():
+        nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
     if not (draft.on_device or (nest and transposed(nest))):
         # Within a slice, the compiler sees to any overlap.
         for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:

@@ -102,6 +102,13 @@ class Draft:
             vars(self).update(before)
             raise
 
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """For loops that are only looked at: the next still follow those before, to fuse."""
+        last = self._last_axes
+        yield
+        self._last_axes = last
+
     def add(self, step: Step) -> None:
         self.steps.append(step)
 
