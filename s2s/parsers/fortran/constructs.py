@@ -79,6 +79,8 @@ def _construct(file: FortranFile, first: Statement, taken: Arms) -> Construct | 
             return Construct(directive, first, last, end if end and end.is_end else None, file)
     if directive.association == "loop" and (last := _next_code(file.statements[first.index :])):
         return Construct(directive, first, last, None, file)  # its loop is spelled with a macro
+    if taken:  # its two ends stand under different tests, which the user keeps in step
+        return _construct(file, first, ())
     cause = f"`{directive.name}` is never closed: `!$omp end {directive.name}` is missing"
     raise SourceError(file.source.path, first.start, cause)
 

@@ -12,6 +12,7 @@ from s2s.analysis.generated import uses_generated
 from s2s.analysis.model import Construct, Function, Loop, Name, Opaque, Unknown, Variable
 from s2s.analysis.openmp.clauses import leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
+from s2s.analysis.places import common_blocks
 from s2s.analysis.program import Program
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.offload_guard import rules
@@ -146,6 +147,9 @@ def _require_plain_clauses(region: TargetRegion) -> None:
             raise region.refusal(rules.CLAUSE, f"the guard cannot follow `{clause.text}`")
         if clause.name in ("map", "device") and not all(map(is_reusable, clause.items)):
             raise region.refusal(rules.TEXT, f"a macro makes `{clause.text}`; write it out")
+    for variable in filter(common_blocks, region.construct.listed("lastprivate")):
+        message = f"gfortran 12 loses the last value of `{variable.name}` only on the device"
+        raise region.refusal(rules.PLACE_MATTERS, message)
     for clause in (clause for each in region.chain for clause in each.clauses):
         for item in (*clause.items, *clause.extras):
             effects = analysis.of_expression(item, region.function)

@@ -22,6 +22,7 @@ from s2s.rewrites.array_code.device.kernels import Launcher, Placement, device
 from s2s.rewrites.array_code.device.operands import (
     VariableUse,
     require_few,
+    require_one_name_each,
     too_deep_for_lanes,
     uses_in,
 )
@@ -168,6 +169,7 @@ class TargetLowering:
         return self._launcher((), placement).kernel(nest, _texts(kept))
 
     def _several_kernels(self, steps: Sequence[Step]) -> Piece:
+        require_one_name_each(self._uses)
         stand_ins = self._stand_ins()
         target, before, saved = self.region.target, [], {}
         if depends := target.clauses_named("depend"):

@@ -38,6 +38,7 @@ from s2s.rewrites.array_code.device.operands import (
     TableUse,
     VariableUse,
     require_few,
+    require_one_name_each,
     too_deep_for_lanes,
     uses_in,
 )
@@ -132,7 +133,8 @@ class _Offloading:
     def _prepared(self, units: Sequence[WorkUnit]) -> tuple[Draft, list[int], list[Operand]]:
         work = self._require_plain(units)
         uses = uses_in(self.site, work)
-        require_few(work, [each for each in uses if isinstance(each, VariableUse)])
+        require_few(work, named := [each for each in uses if isinstance(each, VariableUse)])
+        require_one_name_each(named)
         draft, weights = self._plan(work)
         for function in (each for each in uses if isinstance(each, FunctionUse)):
             _require_on_device(self.site, function)

@@ -70,6 +70,14 @@ def require_few(units: Sequence[ArrayWork], uses: Sequence[VariableUse]) -> None
             raise Refusal(f"it has {count} {what}, and the limit is {LONGEST}", "divide it")
 
 
+def require_one_name_each(uses: Sequence[VariableUse]) -> None:
+    """Clauses and stand-ins go by name, and `use` can give a variable a second."""
+    names: dict[Symbol, str] = {}
+    for use in uses:
+        if (first := names.setdefault(use.symbol, use.name)).lower() != use.name.lower():
+            raise Refusal(f"`{first}` and `{use.name}` are one variable", "use one of the names")
+
+
 def uses_in(site: Region, units: Sequence[ArrayWork]) -> list[Operand]:
     """Variables and calls. What a statement reads comes before what it writes."""
     return [
