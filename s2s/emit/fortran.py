@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
+from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.generated import PREFIX
-from s2s.analysis.model import Function, Span
+from s2s.analysis.model import Function, Name, Span, Variable
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
@@ -46,6 +48,23 @@ def statement_at(
     file = project.analysis(FortranProgram).file(span.source)
     at = span.start if offset is None else offset
     return file, file.statement_at(at)
+
+
+def name_at(project: Project, function: Function, span: Span, variable: Variable) -> str:
+    """What the variable is called there: `use` may rename it, and `associate` hide it.
+
+    Raises Refusal."""
+    if function.language != "fortran":
+        return variable.name
+    scope = project.analysis(FortranProgram).scope_at(*statement_at(project, span))
+    uses = (each for each in function.body.all_nodes() if isinstance(each, Name))
+    written = (each.text.lower() for each in uses if each.variable == variable)
+    for name in chain([variable.name], written):
+        with suppress(Unresolved):
+            if project.analysis(Variables).of(scope.lookup(name)) == variable:
+                return name
+    cause = f"`{variable.name}` is hidden or out of sight at line {span.line}"
+    raise Refusal(cause, span=span)
 
 
 def span_of(file: FortranFile, first: Statement, last: Statement | None = None) -> Span:

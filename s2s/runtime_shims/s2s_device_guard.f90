@@ -2,7 +2,9 @@
 ! It keeps to Fortran 2008, which has no assumed rank: s2s_2d(x) and the like describe the data.
 ! All procedures are recursive, so that no flag makes their locals static.
 module s2s_device_guard
-  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_procpointer, c_funptr, c_int, &
+    c_int8_t, c_int16_t, c_int32_t, c_int64_t, c_intptr_t, c_loc, c_null_char, c_null_funptr, &
+    c_null_ptr, c_ptr, c_size_t, c_sizeof
   !$ use omp_lib, only: omp_get_default_device, omp_get_num_devices
   implicit none
   private

@@ -55,7 +55,7 @@ def plan_copy(region: TargetRegion) -> HostCopy:
         loop=region.loop,
         simd=simd,
         clauses=innermost.named(*(_KEPT if simd else _KEPT - _OF_SIMD)),
-        snapshots=tuple(each.name for each in _snapshots(region)),
+        snapshots=tuple(map(region.name_of, _snapshots(region))),
         conditions=tuple(_conditions(region, "teams", "parallel")),
         limits=tuple(each for each in limits if not each.text.isdigit()),
         simd_condition=next(_conditions(region, "simd"), None) if simd else None,

@@ -176,7 +176,7 @@ def _whole_bytes(region: TargetRegion, place: Place) -> Formula:
         return ZERO
     if "assumed size" in place.root.attributes:
         return ZERO
-    return _array_bytes(region, place.root.name, place.root.type)
+    return _array_bytes(region, region.name_of(place.root), place.root.type)
 
 
 def _array_bytes(region: TargetRegion, text: str, type_: Type) -> Formula:

@@ -86,13 +86,17 @@ def _test_for(
     is_direct = "*" not in place.steps and not any(map(is_descriptor, path[1:]))
     residency = region.project.analysis(Residency)
     if is_direct and residency.is_never_mapped_in_part(place.root, region.function):
-        return Address.of(place.root.name, place.root.name, place.root.type)
+        return Address.of(_path_text(region, path[:1]), place.root.name, place.root.type)
     if is_direct and not any(each.type.shape or each.bits for each in path):
-        text = ("%" if region.is_fortran else ".").join(each.name for each in path)
-        return Address.of(text, place.root.name, path[-1].type)
+        return Address.of(_path_text(region, path), place.root.name, path[-1].type)
     if found := elements.find(place, own, related) or _whole(region, place):
         return found
     raise _no_element(region, place)
+
+
+def _path_text(region: TargetRegion, path: Sequence[Variable]) -> str:
+    names = (region.name_of(path[0]), *(each.name for each in path[1:]))
+    return ("%" if region.is_fortran else ".").join(names)
 
 
 def _may_reach(use: Use, place: Place) -> bool:
@@ -134,7 +138,7 @@ def _whole(region: TargetRegion, place: Place) -> Address | None:
             return None
         if "assumed size" in whole.attributes:
             return None
-        text = "%".join(each.name for each in (*parents, whole))
+        text = _path_text(region, (*parents, whole))
     elif "*" not in place.steps:
         whole, text = root, root.name
     elif place.steps == ("*",) and root.type.kind == "pointer":

@@ -24,10 +24,11 @@ from s2s.analysis.openmp.sections import is_empty
 from s2s.analysis.openmp.sharing import Sharing, copied_by, sharing
 from s2s.analysis.places import ELEMENT, Place, places
 from s2s.analysis.project import Project
-from s2s.analysis.refusal import Refusal, refusal
+from s2s.analysis.refusal import Refusal, refusal, refusing
 from s2s.analysis.values import Point, address_at
 from s2s.parsers.fortran import syntax
 from s2s.remarks import Rule
+from s2s.rewrites.offload_guard import rules
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,15 @@ class TargetRegion:
         from s2s.analysis.fortran.program import FortranProgram
 
         return self.project.analysis(FortranProgram).file(self.construct.span.source)
+
+    def name_of(self, variable: Variable) -> str:
+        """What it is called just before the region. Raises Refusal."""
+        if not self.is_fortran:
+            return variable.name
+        from s2s.emit.fortran import name_at
+
+        with refusing(rules.UNKNOWN_RANGE):
+            return name_at(self.project, self.function, self.construct.pragma, variable)
 
     def fortran_statements(self, span: Span) -> tuple[syntax.Statement, ...]:
         statements = self.fortran_file.statements

@@ -38,6 +38,7 @@ class Spill:
     """Its texts are valid just before the kernel."""
 
     local: Local
+    name: str  # of the array, where it is declared or copied
     shapes: tuple[tuple[str, ...], ...]  # the extents for each way to it; the largest counts
     lower_bounds: tuple[str, ...]  # of a replaced Fortran array, unless all are 1
     element: str  # C: the size of an element. Fortran: its type.
@@ -59,7 +60,7 @@ def spill_of(local: Local, launch: Launch, project: Project, obstacle: Refusal |
         raise refusal(rules.IMMOVABLE, local.span, oddity)
     _require_one_activation(local, graph)
     _require_room(local, launch)
-    positions = _positions(local, launch, graph)
+    positions = _positions(local, launch, project)
     with refusing(rules.IMMOVABLE):
         if obstacle:
             raise obstacle
@@ -83,7 +84,11 @@ def spill_of(local: Local, launch: Launch, project: Project, obstacle: Refusal |
     if local.function.language == "fortran":
         with refusing(rules.IMMOVABLE):
             hidden_intrinsics([launch.early, early])
-    return Spill(local, shapes, lower, element, early, positions)
+    name = local.variable.name
+    if isinstance(local.statement, Construct):
+        with refusing(rules.IMMOVABLE):
+            name = early.name_of(local.variable)
+    return Spill(local, name, shapes, lower, element, early, positions)
 
 
 def _oddity(local: Local) -> str | None:
@@ -122,7 +127,8 @@ def _require_room(local: Local, launch: Launch) -> None:
         raise refusal(rules.UNBOUNDED, launch.kernel.construct.pragma, message)
 
 
-def _positions(local: Local, launch: Launch, graph: CallGraph) -> Positions:
+def _positions(local: Local, launch: Launch, project: Project) -> Positions:
+    graph = project.analysis(CallGraph)
     places: list[tuple[Owner, Statement]] = [(launch.kernel, local.statement)]
     if isinstance(local.owner, Function):
         calls = graph.calls_towards(local.owner, launch.kernel)
@@ -133,7 +139,7 @@ def _positions(local: Local, launch: Launch, graph: CallGraph) -> Positions:
         if isinstance(local.owner, Function):
             threads.require_plain_call(statement, owner)
         _require_plain_directives(statement, owner)
-        position = threads.position_of(statement, owner, graph)
+        position = threads.position_of(statement, owner, project)
         if position.simd:
             threads.require_outermost(position.simd, launch.kernel, graph)
             position = position if has_room_for_lanes else replace(position, lane=None)

@@ -29,7 +29,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of
 from s2s.analysis.values import Point, value_at
-from s2s.emit.fortran import resolving, statement_at
+from s2s.emit.fortran import name_at, resolving, statement_at
 from s2s.parsers.source import Language
 from s2s.rewrites.call_chain.passing import spell_constant
 
@@ -124,7 +124,11 @@ class EarlyValues:
         """`size`, or `lbound`, of a Fortran array from outside the kernel."""
         self.intrinsics.add(name)
         self.variables.add(array)
-        return f"{name}({array.name}, {dimension})"
+        return f"{name}({self.name_of(array)}, {dimension})"
+
+    def name_of(self, variable: Variable) -> str:
+        """Of one from outside the kernel."""
+        return name_at(self.project, self.kernel.function, self.kernel.construct.pragma, variable)
 
     @property
     def _language(self) -> Language:

@@ -108,7 +108,7 @@ class KernelRewrite:
             changes[target].added.append(clause("map", *self._scalars(), modifiers=("to",)))
         for spill in self.parts:
             if isinstance(spill.local.statement, Construct):
-                changes[spill.local.statement].unprivatised.add(spill.local.variable.name)
+                changes[spill.local.statement].unprivatised.add(spill.name)
         self._change_enclosing(changes)
         return changes
 

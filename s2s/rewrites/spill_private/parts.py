@@ -97,7 +97,7 @@ def _part(
     lanes = LANES if has_lanes or any(each.lane for each in spill.positions.values()) else 1
     is_read_again = is_divided_later or lanes > 1 or spill.early.on_device or spill.shapes[1:]
     return BufferPart(
-        variable=local.variable.name,
+        variable=spill.name,
         name=name,
         size=size if language != "fortran" or is_read_again else "",
         element=verbatim(spill.element),

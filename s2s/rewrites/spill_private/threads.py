@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.expressions import settled_value
-from s2s.analysis.frames import Owner, constructs_around, statements_of
+from s2s.analysis.frames import Owner, constructs_around, function_of, statements_of
 from s2s.analysis.model import Construct, Declaration, Expr, Statement
 from s2s.analysis.openmp.clauses import has_settled_depth, shared_loops
-from s2s.analysis.refusal import refusal
+from s2s.analysis.project import Project
+from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.fortran import name_at
 from s2s.rewrites.spill_private import rules
 
 LANES = 32  # as in the shims
@@ -26,14 +29,15 @@ class Position:
     lane: str | None  # None under `simd`: the loop has to run one iteration at a time
 
 
-def position_of(statement: Statement, owner: Owner, graph: CallGraph) -> Position:
-    around = constructs_around(statement, owner)
+def position_of(statement: Statement, owner: Owner, project: Project) -> Position:
+    around, graph = constructs_around(statement, owner), project.analysis(CallGraph)
     words = [word for each in around for word in words_of(each, graph, owner)]
     simds = [each for each in around if "simd" in each.words]
     for each in around:
         _require_own_slots(each, graph, owner)
     simd = simds[-1] if simds else None
-    return Position("teams" in words, "parallel" in words, simd, _lane(simd) if simd else None)
+    lane = _lane(simd, owner, project) if simd else None
+    return Position("teams" in words, "parallel" in words, simd, lane)
 
 
 def words_of(construct: Construct, graph: CallGraph, owner: Owner) -> list[str]:
@@ -118,7 +122,7 @@ def _require_own_slots(construct: Construct, graph: CallGraph, owner: Owner) -> 
         raise refusal(rules.SHARED_SLOT, construct.pragma, message)
 
 
-def _lane(simd: Construct) -> str | None:
+def _lane(simd: Construct, owner: Owner, project: Project) -> str | None:
     """The index of a loop with a step of one: neighbouring iterations differ in it."""
     loops = shared_loops(simd)
     counter = loops[0].counter if len(loops) == 1 and has_settled_depth(simd) else None
@@ -128,7 +132,10 @@ def _lane(simd: Construct) -> str | None:
     declarations = (each for each in loops[0].body.walk() if isinstance(each, Declaration))
     is_hidden = any(other.name == index.name for each in declarations for other in each.variables)
     is_usual = index.type.kind == "integer" and index.type.size in (4, 8)
-    return index.name if is_usual and not is_hidden else None
+    with suppress(Refusal):
+        if is_usual and not is_hidden:
+            return name_at(project, function_of(owner), simd.pragma, index)
+    return None
 
 
 def _is_unit(step: Expr | None) -> bool:

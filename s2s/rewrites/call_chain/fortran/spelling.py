@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from s2s.analysis.fortran.constants import constant
+from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.symbols import Scope, Symbol
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
@@ -43,8 +44,12 @@ class Speller:
         return self._spelled(f"({spelled})" if spelled.startswith("-") else spelled)
 
     def element_type(self, array: PassedArray) -> Spelling:
+        """Also of an array from a module or a `block`, whose name may be another's here."""
+        symbol = self._project.analysis(Variables).symbol_of(array.variable)
         with resolving(array.span):
-            return self._spelled(self._type(self._source.lookup(array.variable.name)))
+            if symbol.scope.unit is self._source.unit:  # as every arm of #if has it
+                symbol = self._source.lookup(symbol.name)
+            return self._spelled(self._type(symbol))
 
     def result_type(self) -> Spelling:
         procedure = self._source.procedure
