@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import is_address, named
+from s2s.analysis.generated import PREFIX
 from s2s.analysis.model import (
     Assign,
     Block,
@@ -32,6 +33,7 @@ from s2s.analysis.places import ANYWHERE, ELEMENT, Place, places
 from s2s.analysis.project import Project
 
 _DIRECTIVES = re.compile(r"(?i)(?:\s*+(?:!\$omp|#\s*pragma)(?:\\\s*|.)*+)++\s*")
+_WORD = re.compile(r"\b[a-z_]\w*")
 
 
 class Changes:
@@ -54,6 +56,24 @@ class StatementChanges:
         declared = (each for each in self._statement.walk() if isinstance(each, Declaration))
         found = frozenset(variable for each in declared for variable in each.variables)
         return frozenset(each for each in found if each.storage not in ("parameter", "global"))
+
+    def introduces(self, node: Expr) -> bool:
+        """Whether a name in it may come from an `enum`, `typedef` or `use` in the statement."""
+        words = {*_WORD.findall(node.text.lower())}
+        is_imported = any(each.storage in ("global", "constant") for each in node.variables)
+        return any(
+            words.intersection(found) or (is_imported and found[0] == "use" and "only" not in found)
+            for found in self._introductions
+        )
+
+    @cached_property
+    def _introductions(self) -> list[list[str]]:
+        """The words of such declarations. Those of a whole function are in sight throughout."""
+        inner = () if self._statement is self._function.body else self._statement.walk()
+        texts = (each.span.text.lower() for each in inner if isinstance(each, Declaration))
+        openers = {"use"} if self._function.language == "fortran" else {"enum", "typedef"}
+        found = (words for words in map(_WORD.findall, texts) if openers.intersection(words[:2]))
+        return [words for words in found if not words[-1].startswith(PREFIX)]  # as a shim's
 
     def of(self, variable: Variable) -> list[Statement]:
         """The statements that may give it a value under its own name, or let others do so."""

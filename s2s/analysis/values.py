@@ -228,6 +228,8 @@ class _Activation:
             return None
         if not any(letter.isalpha() for letter in node.text):
             return node
+        if self.changes.introduces(node):
+            return None
         if self.point.respell:
             return None if node.expanded else self.point.respell(node, self.function)
         return None if self.calls else node
@@ -322,7 +324,7 @@ class _Activation:
             return self.caller.address(self._argument(node))
         if self._is_own(variable) or variable in self.changes.locals:
             raise Refusal(f"`{node.text}` gets its value in the kernel")
-        if not self.calls:
+        if not (self.calls or self.changes.introduces(node)):
             return node
         if spelled := self._spelled(node):
             return spelled

@@ -243,7 +243,7 @@ class Frame:
                 statement, value = settings[0]
                 if value and variable not in value.variables and variable.storage == "automatic":
                     return _alike(node, self.name(value, statement))
-        if variable in changes.locals:
+        if variable in changes.locals or changes.introduces(node):
             owner = f"`{function.name}`" if self.calls else "the loop"
             raise Refusal(f"`{node.text}` is local to {owner}")
         host = function.host if self.calls else None

@@ -21,6 +21,7 @@ from s2s.analysis.model import (
     Function,
     Jump,
     Label,
+    Loop,
     Name,
     Span,
     Variable,
@@ -204,7 +205,10 @@ def _sees_whole(tokens: Sequence[Token], index: int, macros: Sequence[MacroLine]
 
 def _require_entered_at_the_top(body: _Body, function: Function, variable: Variable) -> None:
     statement, scope = function.declaration_of(variable), _scope(function, variable)
-    _, *outer = function.ancestors(statement)
+    holder, *outer = function.ancestors(statement)
+    if isinstance(holder, Loop):
+        cause = f"`{variable.name}` is declared in the header of a loop"
+        raise Refusal(cause, "declare it before the loop", statement.span)
     labels = {each.name for each in body.labels if scope.contains(each.span)}
     in_switch = outer and isinstance(outer[0], Branch) and outer[0].kind == "switch"
     if (in_switch and "case" in labels) or any(
