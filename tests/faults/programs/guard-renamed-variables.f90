@@ -7,27 +7,27 @@ module state
   real(8), allocatable :: t(:, :)
 end module
 
-program main
+subroutine step()
   use state, only: f => flux, flux => source, temperature => t
   implicit none
   integer :: i
-  allocate(temperature(3, 40), source=1d0)
-  call upload()
   !$omp target teams distribute parallel do
   do i = 1, 40
     f(i) = f(i) + 1
   end do
-  call download()
   !$omp target teams distribute parallel do
   do i = 1, 40
     temperature(:, i) = temperature(:, i) + f(i)*flux(i)
   end do
-  print *, sum(f), sum(temperature)
-contains
-  subroutine upload()
-    !$omp target enter data map(to: f)
-  end subroutine
-  subroutine download()
-    !$omp target exit data map(from: f)
-  end subroutine
+end subroutine
+
+program main
+  use state
+  implicit none
+  allocate(t(3, 40), source=1d0)
+  call step()
+  !$omp target data map(flux)
+  call step()
+  !$omp end target data
+  print *, sum(flux), sum(t)
 end program
