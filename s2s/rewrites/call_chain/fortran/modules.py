@@ -23,5 +23,7 @@ def lies_in(scope: Scope, module: ScopingUnit) -> bool:
 
 
 def export(project: Project, module: ScopingUnit, name: str) -> list[Edit]:
-    is_private = any(place.statement.text.lower() == "private" for place in module.body)
+    """A module that lists what is public may be private by a flag, such as -fmodule-private."""
+    texts = (place.statement.text.lower() for place in module.body)
+    is_private = any(each == "private" or each.startswith("public") for each in texts)
     return Editor(project).need_declaration(module, spell.public(name)) if is_private else []
