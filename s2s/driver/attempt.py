@@ -125,7 +125,9 @@ def _agreed(step: Pass, file: SourceFile, project: Project) -> Outcome | Failure
         for opinion in _opinions(step, file, each, spliced, project)
     ]
     if _may_stand_alone(file):
-        opinions.append(("the file on its own", attempt(step, [file], project)))
+        # As if spliced, or it would get the declarations that only its includers do without.
+        alone = project.revised([], spliced={file.path: [range(len(file.text))]})
+        opinions.append(("the file on its own", attempt(step, [file], alone)))
     outcomes: list[Outcome] = []
     for name, opinion in opinions:
         if isinstance(opinion, Failure):

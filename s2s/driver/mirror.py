@@ -30,13 +30,12 @@ from s2s.driver.output import (
 )
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
-from s2s.driver.tree import DEFAULT_OUTPUT, real
+from s2s.driver.tree import DEFAULT_OUTPUT, RUNTIME_FOLDER, is_source, real
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.remarks import Finding
 
 _BLOCK = 1 << 20
-_COMPILED = (".o", ".mod", ".smod")  # a build in the mirror makes its own in place of the copies
 
 
 def discover_for_writing(
@@ -96,6 +95,7 @@ def write_mirror(result: Result, folder: Path, *, markers: bool, lasting: bool =
                 mirror.findings.append(unwritable(target, error))
                 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS) or not folder.is_dir():
                     break
+        mirror.retire_orphans()
     finally:
         if lasting:
             mirror.record.save()
@@ -122,7 +122,9 @@ def _project_in_the_way(inputs: Inputs, folder: Path) -> Path | None:
     """A folder that holds what s2s reads is the user's own, unless it shows signs of a mirror."""
     options = inputs.options
     read = (*inputs.named, *options.context, *options.include_dirs)
-    if not any(real(path).is_relative_to(real(folder)) for path in read) or _Record(folder).entries:
+    if not any(real(path).is_relative_to(real(folder)) for path in read):
+        return None
+    if _Record(folder, inputs.root).entries:
         return None
     for path, source in inputs.sources.items():
         lines = set(source.text.encode("latin-1").splitlines())
@@ -168,7 +170,7 @@ def _final_text(revision: Revision, inputs: Inputs, markers: bool) -> str:
 
 class _Mirror:
     def __init__(self, inputs: Inputs, top: Path) -> None:
-        self.record = _Record(top)
+        self.record = _Record(top, inputs.root)
         self.findings: list[Finding] = []
         self._inputs, self._top = inputs, top
         self._ready: set[Path] = set()
@@ -204,7 +206,8 @@ class _Mirror:
             _copy_mode(source, target)
             return
         with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
-            is_compiled = source.suffix in _COMPILED or old.peek(4).startswith(b"\x7fELF")
+            # An archive may be a third party's, with which programs have to be linked again.
+            is_compiled = _is_compiled(source) and source.suffix != ".a"
             shutil.copyfileobj(old, new, _BLOCK)
             new.flush()
             shutil.copystat(source, temporary)
@@ -223,18 +226,32 @@ class _Mirror:
                 temporary.symlink_to(destination)
             self.record.add(target)
 
+    def retire_orphans(self) -> None:
+        """A build would go on using the copy of a source that was renamed or deleted."""
+        for name in self.record.from_this_root():
+            target = self._top / name
+            if (
+                is_source(name)
+                and name.parent.name != RUNTIME_FOLDER
+                and not os.path.lexists(self._inputs.root / name)
+                and real(target.parent) == real(self._top) / name.parent
+                and self.record.covers(target)
+            ):
+                with suppress(OSError):
+                    self._keep_aside(target, "is the copy of a source that is gone")
+
+    def _keep_aside(self, target: Path, cause: str) -> None:
+        names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))
+        kept = target.rename(next(name for name in names if not os.path.lexists(name)))
+        message = f"{cause}; it is kept as {self._inputs.shown(kept)}"
+        self.findings.append(rules.KEPT_ASIDE.at(target, 0, message))
+
     def _make_room(self, target: Path, source: Path | None = None) -> None:
         """Afterwards there is nothing at `target`, or a file or link that may be replaced."""
         if not os.path.lexists(target) or (source and _is_copy(source, target)):
             return
         if not self.record.covers(target):
-            names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))
-            kept = target.rename(next(name for name in names if not os.path.lexists(name)))
-            message = (
-                "was in the way, and is not known to be what s2s wrote; "
-                f"it is kept as {self._inputs.shown(kept)}"
-            )
-            self.findings.append(rules.KEPT_ASIDE.at(target, 0, message))
+            self._keep_aside(target, "was in the way, and is not known to be what s2s wrote")
         elif _is_folder(target):
             import shutil
 
@@ -242,13 +259,14 @@ class _Mirror:
 
 
 class _Record:
-    """A fingerprint of each file and link that s2s wrote in a folder.
+    """A fingerprint of each file and link that s2s wrote in a folder, and of the tree it came from.
 
     Runs only append to it, so that several may write to one folder at once.
     """
 
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, root: Path) -> None:
         self._top = top
+        self._origin = b"@%08x" % zlib.crc32(os.fsencode(real(root)))
         self._new: list[bytes] = []
 
     @cached_property
@@ -264,13 +282,19 @@ class _Record:
             if _is_folder(path):
                 return all(map(self.covers, path.iterdir()))
             known = self.entries.get(self._name(path))
-            return known is not None and (path.suffix in _COMPILED or known == _fingerprint(path))
+            return known is not None and (
+                _is_compiled(path) or known.partition(b"@")[0] == _fingerprint(path)
+            )
         except OSError:
             return False
 
+    def from_this_root(self) -> list[Path]:
+        names = (name for name, known in self.entries.items() if known.endswith(self._origin))
+        return [Path(os.fsdecode(name)) for name in names]
+
     def add(self, path: Path) -> None:
         with suppress(OSError):
-            self._new.append(b"%s %s\0" % (_fingerprint(path), self._name(path)))
+            self._new.append(b"%s%s %s\0" % (_fingerprint(path), self._origin, self._name(path)))
 
     def save(self) -> None:
         """Without a record, the next run only keeps more aside than it needs to."""
@@ -295,6 +319,16 @@ def _fingerprint(path: Path) -> bytes:
             while block := file.read(_BLOCK):
                 checksum = zlib.crc32(block, checksum)
     return b"%x-%x-%x" % (stat.S_IFMT(status.st_mode), status.st_size, checksum)
+
+
+def _is_compiled(path: Path) -> bool:
+    """A build in the mirror makes its own in place of the copy."""
+    if path.suffix in (".o", ".mod", ".smod"):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(7).startswith((b"\x7fELF", b"!<arch>"))
 
 
 def _is_folder(path: Path) -> bool:

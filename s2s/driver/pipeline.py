@@ -49,8 +49,8 @@ class Result(NamedTuple):
 
     @property
     def has_candidates(self) -> bool:
-        """Whether any pass had something to say."""
-        return any(remark.pass_name != rules.FILES for remark in self.remarks)
+        """Whether any pass had something to say, or was kept from a construct."""
+        return any(each.pass_name != rules.FILES or each.kind == "missed" for each in self.remarks)
 
     @property
     def project(self) -> Project:

@@ -16,7 +16,8 @@ TEMPORARY = re.compile(r"\.s2s-(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,8})-)?[
 
 _HEADER_SUFFIXES = {".h", ".inc", ".fh", ".fi", ".h90", ".i90"}
 _HEADER_SUFFIXES |= {".hpp", ".hh", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tcc", ".tpp", ".txx"}
-_NEVER_ENTERED = {".git", ".hg", ".svn", ".ipynb_checkpoints", "CMakeFiles", DEFAULT_OUTPUT}
+_CMAKE_STATE = ("CMakeFiles", "CMakeCache.txt")  # in a copy, it would still name the original tree
+_SKIPPED = {".git", ".hg", ".svn", ".ipynb_checkpoints", *_CMAKE_STATE, DEFAULT_OUTPUT}
 
 
 def is_source(path: Path) -> bool:
@@ -90,7 +91,7 @@ class Tree:
     def _visit(self, folder: Path, entry: os.DirEntry[str]) -> bool:
         """Record the entry; true if it is a folder to enter."""
         path = folder / entry.name
-        if entry.name in _NEVER_ENTERED or TEMPORARY.fullmatch(entry.name):
+        if entry.name in _SKIPPED or TEMPORARY.fullmatch(entry.name):
             return False
         if entry.is_symlink() and self._stays_a_link(path):
             self._seen.add(path)

@@ -4,8 +4,11 @@ import json
 import os
 import re
 
-from tests.support.rewriting import read_tree, run_s2s, write_tree
-from tests.support.samples import FIELDS, FILL, USER
+import pytest
+
+from tests.support.cmake import CMakeBuild
+from tests.support.rewriting import ROOT, read_tree, run_s2s, write_tree
+from tests.support.samples import FIELDS, FILL, TRANSFER, USER
 from tests.support.toolchains import GFORTRAN, require
 
 
@@ -62,3 +65,66 @@ def test_the_command_of_a_cmake_copy_counts_for_its_original(tmp_path):
     write_tree(tmp_path, files)
     patch = run_s2s("diff", "src", "-p", "build", cwd=tmp_path).stdout
     assert re.search(r"a\([:\w]+, ?\w+\) = 1.0", patch)
+
+
+def test_the_copy_of_a_renamed_source_leaves_the_build(tmp_path):
+    files = {"old.f90": FILL, "edited.f90": FILL, "start.c": TRANSFER, "data": ""}
+    source, out = write_tree(tmp_path / "src", files), tmp_path / "out"
+    write_tree(tmp_path / "lib", {"other.f90": FILL})
+    run_s2s("rewrite", "src", "-o", "out", "--compiler", "gcc", cwd=tmp_path)
+    run_s2s("rewrite", "lib", "-o", "out", cwd=tmp_path)
+    write_tree(out, {"edited.f90": "! mine\n"})
+    before = set(read_tree(out))
+    (source / "old.f90").rename(source / "new.f90")
+    (source / "edited.f90").unlink()
+    (source / "data").unlink()
+    done = run_s2s("rewrite", "src/new.f90", "-o", "out", cwd=tmp_path)
+    assert done.stdout.count("IO301") == 1
+    assert set(read_tree(out)) == before - {"old.f90"} | {"new.f90", "old.f90.~1~"}
+
+
+def test_what_is_built_on_both_sides_is_not_kept_aside(tmp_path):
+    built = {"model": "\x7fELF", "libmodel.a": "!<arch>\n"}
+    write_tree(tmp_path / "src", {"fill.f90": FILL} | built)
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    out = write_tree(tmp_path / "out", {name: f"{text} anew" for name, text in built.items()})
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    assert set(read_tree(out)) == {"fill.f90", *built}
+    assert (out / "model").stat().st_mtime < (out / "fill.f90").stat().st_mtime
+
+
+def test_a_cmake_cache_does_not_tie_the_copy_to_the_original(tmp_path):
+    files = {"fill.f90": FILL, "build/config.h": "", "build/CMakeCache.txt": ""}
+    write_tree(tmp_path / "src", files)
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    assert set(read_tree(tmp_path / "out")) == {"fill.f90", "build/config.h"}
+
+
+def test_verify_tells_the_compiler_the_form_and_the_line_length(tmp_path):
+    require(GFORTRAN[0])
+    write_tree(tmp_path, {"main.f": f"print *, {' + '.join('1' * 40)}\nend\n"})
+    words = ("--form", "free", "--line-length", "200", "--fc", " ".join(GFORTRAN))
+    assert "agrees" in run_s2s("verify", ".", "--threads", "1", *words, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("way", ["ninja-newest", "make-oldest"])
+def test_the_recipe_for_sources_that_are_rewritten_already(tmp_path, way):
+    recipes = re.findall(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/builds.md").read_text())
+    top = "cmake_minimum_required(VERSION 3.20)\nproject(kept C Fortran)\n"
+    top += "add_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\n"
+    top += "add_executable(my_model src/main.f90)\n"
+    top += next(each for each in recipes if "s2s_shims" in each)
+    main = (ROOT / "corpus/split-transfers/particles.f90").read_text()
+    write_tree(tmp_path, {"CMakeLists.txt": top, "src/main.f90": main})
+    run_s2s("rewrite", "src", "--in-place", "--compiler", "gcc", cwd=tmp_path)
+    assert "!$ use s2s_transfer" in (tmp_path / "src/main.f90").read_text()
+    project = CMakeBuild(tmp_path, tmp_path / "build", way, settings=())
+    project.build()
+    assert project.run("my_model") == "ok\n"
+
+
+def test_a_candidate_that_is_left_in_an_included_file_counts_as_found(tmp_path):
+    write_tree(tmp_path, {"fill.inc": FILL})
+    done = run_s2s("check", ".", cwd=tmp_path)
+    assert "IO201" in done.stdout
+    assert "no pass found" not in done.stderr

@@ -72,3 +72,11 @@ def test_a_transfer_in_a_header_is_split():
     result = rewrite({"k.h": TRANSFER, "a.c": '#include "k.h"\n'}, compiler="llvm")
     assert result.changed == ["k.h"]
     assert [(each.path, each.line, each.kind) for each in result.remarks] == [("k.h", 5, "applied")]
+
+
+def test_a_file_of_whole_procedures_that_is_included(tmp_path):
+    main = "include 'add.f90'\nreal :: a(9) = 1\ncall add(a)\nprint *, int(sum(a))\nend\n"
+    result = rewrite({"add.f90": includer("add", "9", BLOCK), "main.f90": main}, min_parallel=0)
+    assert result.changed == ["add.f90"]
+    program = build(GFORTRAN, result.write(tmp_path / "out"), ["main.f90"])
+    assert execute(program, 3).stdout.split() == ["18"]

@@ -26,6 +26,7 @@ from s2s.driver.compile_commands import (
 from s2s.driver.inputs import Inputs
 from s2s.driver.tree import RUNTIME_FOLDER, is_source, real
 from s2s.errors import UsageError
+from s2s.parsers.fortran.forms import FREE_LIMIT
 from s2s.parsers.source import Language, SourceError, SourceFile, language_of
 
 Words = Sequence[str]
@@ -206,6 +207,8 @@ class FileBuild:
     def _flags(self, original: Path, tree: Path) -> Iterator[str]:
         flags = self.inputs.project.flags(original)
         has_quoted_path = language_of(original) != "fortran"
+        if language_of(original) == "fortran":
+            yield from self._layout()
         for folder in (original.parent, *flags.include_dirs):
             # Files that were not named have no copy.
             for each in dict.fromkeys((self._in(tree, folder), folder)):
@@ -216,6 +219,16 @@ class FileBuild:
             yield f"-I{tree / RUNTIME_FOLDER}"
         yield from (f"-D{name}={body}" for name, body in flags.defines.items())
         yield from (f"-U{name}" for name in flags.undefines)
+
+    def _layout(self) -> Iterator[str]:
+        """What the user told s2s of the source form holds for the compiler too."""
+        options, name = self.inputs.options, os.path.basename(self.compilers["fortran"][0])
+        if options.form and re.search(r"gfortran|flang", name):
+            yield f"-f{options.form}-form"
+        if options.line_length and "gfortran" in name:
+            yield f"-ffixed-line-length-{options.line_length}"
+            if options.line_length > FREE_LIMIT:  # a lower one is only meant for new lines
+                yield f"-ffree-line-length-{options.line_length}"
 
     def _in(self, tree: Path, path: Path) -> Path:
         root = self.inputs.root

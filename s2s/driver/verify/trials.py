@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -99,7 +98,6 @@ def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = 
     )
     for remark in written.remarks:
         raise UsageError(f"{remark.path} {remark.message}")
-    _drop_cmake_caches(tree)
     steps = experiment.recipe.steps(tree, openmp)
     if steps is None:
         return Build(tree, experiment, "there is no --serial-build command")
@@ -108,13 +106,6 @@ def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = 
         if done.failure:
             return Build(tree, experiment, f"it does not build: {_described(words, done)}")
     return Build(tree, experiment, None)
-
-
-def _drop_cmake_caches(tree: Path) -> None:
-    """They name the user's own tree, which is not the one to build."""
-    for cache in list(tree.rglob("CMakeCache.txt")):
-        cache.unlink(missing_ok=True)
-        shutil.rmtree(cache.parent / "CMakeFiles", ignore_errors=True)
 
 
 def _described(words: Words, done: Finished) -> str:
