@@ -249,7 +249,8 @@ class Flow:
         fates = {self._fate(variable, each, function) for each in statement.children}
         if "read" in fates:
             return "read"
-        return "set" if _is_either_or(statement) and fates == {"set"} else "kept"
+        has_default = isinstance(statement, Branch) and statement.has_default
+        return "set" if (has_default or _is_either_or(statement)) and fates == {"set"} else "kept"
 
     def _fate_in(
         self, variable: Variable, block: Block, function: Function, after: Statement | None = None

@@ -167,8 +167,9 @@ class StatementAccesses:
         arguments = call.arguments if isinstance(call, Call) else ()
         is_whole = isinstance(at, Evaluate) and at.expression is call
         by_reference = function.language == "fortran"
-        if by_reference and not is_whole and _reads_all_arguments(call):
-            yield from (use for each in arguments for use in self.evaluate(each, at, function))
+        if by_reference and not is_whole and _only_reads_arguments(call):
+            uses = (use for each in arguments for use in self.evaluate(each, at, function))
+            yield from unless(not (isinstance(call, Call) and call.name == "merge"), uses)
             return
         find = self._locate if by_reference else self.evaluate
         before = [use for each in arguments for use in find(each, at, function)]
@@ -302,9 +303,9 @@ def _subscript(node: Expr) -> Subscript:
     return Interval(low, high)
 
 
-def _reads_all_arguments(call: Expr) -> bool:
+def _only_reads_arguments(call: Expr) -> bool:
     """As an intrinsic function of Fortran does, but for these."""
     match call:
         case Call(callee=FunctionName(key="", name=name)):
-            return name not in ("merge", "loc", "c_loc")
+            return name not in ("loc", "c_loc")
     return False

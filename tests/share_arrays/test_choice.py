@@ -188,3 +188,18 @@ def test_check_lists_the_likeliest_gains_first(tmp_path):
     said = run_s2s("check", "m.f90", "--passes", "share-arrays", cwd=tmp_path).stdout
     listed = [line.partition("| ")[2] for line in said.splitlines() if "= " in line]
     assert listed == ["b = b + a", "a = a*b + 1", "a = 0", "v = 0"]
+
+
+@pytest.mark.parametrize("save", ["", "save"])
+def test_a_calling_team_never_runs_new_loops_whose_indices_are_static(save):
+    text = f"""subroutine step(a)
+  real :: a(:,:)
+  {save}
+  do concurrent (integer :: j=1:size(a,2), i=1:size(a,1))
+    a(i,j) = i*j
+  end do
+end
+"""
+    after = rewrite(text, passes="share-arrays").text()
+    assert "parallel do" in after
+    assert ("do concurrent" in after) == bool(save)

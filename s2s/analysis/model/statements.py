@@ -108,6 +108,7 @@ class Branch(Statement):
     kind: Literal["if", "switch", "select", "where"]
     conditions: tuple[Expr, ...]
     bodies: tuple[Block, ...]
+    has_default: bool = False  # of a `select`
 
     @property
     def children(self) -> tuple[Statement, ...]:

@@ -14,6 +14,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.code import (
     Call,
+    Joined,
     Piece,
     Printer,
     Variable,
@@ -164,9 +165,10 @@ def _needed(text: Piece) -> list[Variable]:
 
 def _imports(variables: Iterable[Variable]) -> list[Piece]:
     wanted = [each for each in variables if each.role == "import"]
-    omp = [each for each in wanted if each.name.startswith("omp_")]
+    omp = [each for each in wanted if str(each.type).startswith("omp_")]
     others = (host.import_c(each, each.type) for each in wanted if each not in omp)
-    return [*others, *([host.import_omp(omp)] if omp else [])]
+    names = [each if each.name == each.type else Joined((each, " => ", each.type)) for each in omp]
+    return [*others, *([host.import_omp(names)] if omp else [])]
 
 
 def _declarations(

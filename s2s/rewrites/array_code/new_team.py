@@ -35,6 +35,7 @@ from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import branch, host
 from s2s.rewrites.array_code.steps import STRIP
+from s2s.rewrites.array_code.variables import Names
 from s2s.rewrites.array_code.workload import NEVER, is_large
 
 FLAG = f"{PREFIX}share"
@@ -56,7 +57,7 @@ class TeamGuard:
         flag = Variable(names.name(FLAG), "logical", role="index")
         # Statements under `#if` may name what other builds do not have.
         large = None if any(e.kind == "cpp" for e in self.region.body) else self._large(drafts[0])
-        library = map(self._imported, ("omp_get_max_threads", "omp_in_parallel"))
+        library = (self._imported(e, names) for e in ("omp_get_max_threads", "omp_in_parallel"))
         decision = host.if_team_pays(flag, large, *library)
         return lines(decision, branch("if", (flag, text), (None, self.otherwise(drafts[0]))))
 
@@ -76,13 +77,16 @@ class TeamGuard:
                 return test
         return None
 
-    def _imported(self, name: str) -> Variable:
+    def _imported(self, name: str, names: Names) -> Variable:
         """Unless the program declares it itself, which an import would clash with."""
         scope, is_declared = self.region.scope_at(self.region.first), False
         with suppress(Unresolved):
             symbol = scope.find(name)
             is_declared = bool(symbol and not symbol.has("library"))
-        texts = (place.statement.text for unit in scope.unit.outwards() for place in unit.body)
+        texts = [place.statement.text for unit in scope.unit.outwards() for place in unit.body]
+        # In a block or an inner procedure, gfortran takes a name with only a type for a variable.
+        if is_declared and not any("omp_lib" in each.lower() for each in texts):
+            return Variable(names.name(PREFIX + name.removeprefix("omp_")), name, role="import")
         is_declared |= any("omp_lib.h" in each for each in texts)
         return Variable(name, name, role="" if is_declared else "import")
 

@@ -228,6 +228,8 @@ class Frame:
 
     def _variable(self, node: Name, at: Statement) -> Expr:
         variable, function = node.variable, self.function
+        if variable.storage == "constant":
+            raise Refusal(f"`{node.text}` is a named constant, which no clause may map")
         body = function.body if self.calls else self.stretch.whole
         changes = self.stretch.project.analysis(Changes).within(body, function)
         if "associate" in variable.attributes and variable.initialiser:

@@ -157,7 +157,9 @@ class _Rewriter:
 
         def otherwise(draft: Draft) -> Piece:
             is_plain = loop and loop.is_modern and options.compiler != "llvm"
-            return serial(draft) if is_plain else region.original(own)
+            # Under a bare SAVE, the threads of a calling team would share the new indices.
+            is_saved = (home := self._homes.of(region)) and home.saves_all
+            return serial(draft) if is_plain and not is_saved else region.original(own)
 
         placing.replacement(region, common.separator())  # may refuse, before anything is declared
         guard = TeamGuard(region, otherwise)

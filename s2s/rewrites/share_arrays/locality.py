@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
+from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import subscripts_of
 from s2s.analysis.flow import Flow, Use
 from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.independence import have_own_elements
-from s2s.analysis.model import Block, Constant, Counter, Function, Loop, Statement, Variable
+from s2s.analysis.model import Block, Constant, Counter, Expr, Function, Loop, Statement, Variable
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.symbolic import Linear
@@ -104,9 +105,14 @@ class Locality:
         """As in `a(map(i)) = b(i)`. An element that two iterations set is undefined."""
         indices = {*map(self._variable, self.indices)}
         return not self._reads(place) and all(
-            each.node and indices <= {v for e in subscripts_of(each.node) for v in e.variables}
-            for each in uses
+            each.node and indices <= self._sources(subscripts_of(each.node)) for each in uses
         )
+
+    def _sources(self, subscripts: Sequence[Expr]) -> set[Variable]:
+        """Their variables, with `i` and `j` for `k` after `k = i + n*j`."""
+        changes = self.region.project.analysis(Changes).within(self.body, self.function)
+        named = {variable for each in subscripts for variable in each.variables}
+        return named.union(*(found[1].variables for e in named if (found := changes.definition(e))))
 
     def _require_no_recurrence(self, place: Place, writes: Sequence[Use]) -> None:
         """`a(i) = a(i-1)` is not conforming, but one thread may get it right."""
@@ -121,11 +127,12 @@ class Locality:
 
     def _own_copy(self, place: Place, uses: Sequence[Use]) -> str:
         root, node = place.root, uses[0].node
-        if not root or not node or not node.root:
+        named = node.root if node else root  # a callee's access has no node
+        if not root or not named or (not node and root not in self.function.variables):
             raise Refusal("it may change data that it does not name")
-        name = node.root.name
+        name = named.name
         cure = f"if each needs its own, say `local({name})`"
-        if place.is_indirect or node.root != root or self.scope.lookup(name).name != root.name:
+        if place.is_indirect or named != root or self.scope.lookup(name).name != root.name:
             raise Refusal(f"two iterations may set one element of `{name}`")
         if self._flow.may_read_first(root, self.body, self.function):
             raise Refusal(f"iterations may pass values to each other in `{name}`", cure)

@@ -200,7 +200,10 @@ class Statements:
                 )
                 before_arms, *arms = self.bodies(node)
                 bodies = (before_arms, *arms) if before_arms.statements else tuple(arms)
-                return model.Branch("select", (expressions.of(selector),), bodies, **common)
+                heads = (arm.head.statement.text.lower().replace(" ", "") for arm in node.arms)
+                has_default = any(each.startswith("casedefault") for each in heads)
+                selectors = (expressions.of(selector),)
+                return model.Branch("select", selectors, bodies, has_default, **common)
         raise FortranSyntaxError("it synchronises images")
 
     def condition(self, head: StatementPlace) -> model.Expr | None:

@@ -101,7 +101,7 @@ class _Offloading:
         named = [each for each in uses if isinstance(each, VariableUse)]
         optional = dict.fromkeys(use.name.lower() for use in named if use.symbol.has("optional"))
         fits: list[Piece] = [call("present", Verbatim(name)) for name in optional]
-        fits += _without_reallocation(draft)
+        fits += (*_have_storage(named), *_without_reallocation(draft))
         operands = self._for_the_shim(mapping(self.site, draft, named))
         mapped = [each for each in operands if not each.is_value]
         variables = draft.variables
@@ -246,6 +246,19 @@ def _is_dense(view: Mapped) -> Piece:
         for end in ("lbound", "ubound")
     )
     return call("s2s_dense", first, last, call("size", view.name, keyword("kind", LONG)), view.bits)
+
+
+def _have_storage(uses: Sequence[VariableUse]) -> list[Piece]:
+    """A loop may name an array that none of its iterations reaches."""
+    tests = (
+        (test, part.reference.text)
+        for use in uses
+        if use.is_indexed
+        for part in use.variable.parts
+        for attribute, test in (("allocatable", "allocated"), ("pointer", "associated"))
+        if part.symbol.has(attribute)
+    )
+    return [call(test, Verbatim(name)) for test, name in dict.fromkeys(tests)]
 
 
 def _without_reallocation(draft: Draft) -> list[Piece]:
