@@ -200,6 +200,4 @@ def test_a_calling_team_never_runs_new_loops_whose_indices_are_static(save):
   end do
 end
 """
-    after = rewrite(text, passes="share-arrays").text()
-    assert "parallel do" in after
-    assert ("do concurrent" in after) == bool(save)
+    assert rewrite(text, passes="share-arrays").codes == ["SA201" if save else "SA101"]

@@ -35,8 +35,14 @@ def printed(compiler, files, folder, threads=1, **env):
 
 @pytest.mark.parametrize(
     ("compiler", "options"),
-    [(GFORTRAN, {}), (SERIAL, {}), (FLANG, {}), (GFORTRAN, {"offload": True, "min_compute": 0})],
-    ids=["gfortran", "openmp-off", "flang", "device"],
+    [
+        (GFORTRAN, {}),
+        (SERIAL, {}),
+        (FLANG, {}),
+        (FLANG, {"compiler": "llvm"}),
+        (GFORTRAN, {"offload": True, "min_compute": 0}),
+    ],
+    ids=["gfortran", "openmp-off", "flang", "for-flang", "device"],
 )
 def test_locality_specifiers(compiler, options, tmp_path):
     active = [(i, j) for i in range(1, 91) for j in range(1, 71) if i not in (j, 7)]
@@ -46,7 +52,7 @@ def test_locality_specifiers(compiler, options, tmp_path):
     done = printed(compiler, result.files, tmp_path / "new", 3, **gomp_device(), **TRACE)
     numbers = f"-2 {3 + sum(i for i, _ in active)} -1.0 5.0 9.0 9.0 230.0 {total:.1f} T"
     assert done.stdout.split() == numbers.split()
-    assert bool(bytes_copied(done.stderr)) == bool(options)
+    assert bool(bytes_copied(done.stderr)) == ("offload" in options)
 
 
 WITNESS = """\

@@ -155,11 +155,13 @@ class _Rewriter:
         region, own = self._region(works), [e for work in works for e in work.candidate.statements]
         units, loop, options = [each.unit for each in works], works[0].loop, self.project.options
 
+        is_plain = loop and not loop.can_stay
+        if is_plain and (home := self._homes.of(region)) and home.saves_all:
+            cause = "under a bare `save`, a team that calls it would share the new indices"
+            raise Refusal(cause, "name the variables to save")
+
         def otherwise(draft: Draft) -> Piece:
-            is_plain = loop and loop.is_modern and options.compiler != "llvm"
-            # Under a bare SAVE, the threads of a calling team would share the new indices.
-            is_saved = (home := self._homes.of(region)) and home.saves_all
-            return serial(draft) if is_plain and not is_saved else region.original(own)
+            return serial(draft) if is_plain else region.original(own)
 
         placing.replacement(region, common.separator())  # may refuse, before anything is declared
         guard = TeamGuard(region, otherwise)

@@ -89,9 +89,11 @@ class Concurrent:
                 raise inexact(f"a team would group the terms of `{name}` differently")
 
     @property
-    def is_modern(self) -> bool:
-        """Whether gfortran 12 rejects it."""
-        return bool(self.specifiers or self.header.type_spec)
+    def can_stay(self) -> bool:
+        """gfortran 12 rejects specifiers and types, and flang 22 `reduce` beside `reduction`."""
+        if self.region.project.options.compiler == "llvm":
+            return not self._reductions
+        return not (self.specifiers or self.header.type_spec)
 
     @cached_property
     def unit(self) -> Iterations:
