@@ -84,8 +84,8 @@ class TeamGuard:
             symbol = scope.find(name)
             is_declared = bool(symbol and not symbol.has("library"))
         texts = [place.statement.text for unit in scope.unit.outwards() for place in unit.body]
-        # In a block or an inner procedure, gfortran takes a name with only a type for a variable.
-        if is_declared and not any("omp_lib" in each.lower() for each in texts):
+        # In an inner scope, gfortran takes a name that has a type and no call for a variable.
+        if is_declared and not re.search(rf"(?i)omp_lib|{name}\s*\(", " ".join(texts)):
             return Variable(names.name(PREFIX + name.removeprefix("omp_")), name, role="import")
         is_declared |= any("omp_lib.h" in each for each in texts)
         return Variable(name, name, role="" if is_declared else "import")

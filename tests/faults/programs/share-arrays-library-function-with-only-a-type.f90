@@ -1,11 +1,14 @@
 ! passes: share-arrays
-! options: --offload --min-compute 0
 ! expect: applied
-! In a block, gfortran takes the program's `omp_get_max_threads` for a variable.
+! The program never calls `omp_get_max_threads`, so in `step` gfortran takes it for a variable.
 program main
   implicit none
   integer :: omp_get_max_threads
   real :: a(80,80)
-  a = 2
-  print *, sum(a), omp_get_max_threads() > 0
+  call step
+  print *, sum(a)
+contains
+  subroutine step
+    a = 2
+  end subroutine
 end program
