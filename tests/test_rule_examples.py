@@ -138,7 +138,7 @@ SETTINGS = {
         "vector.f90": "subroutine f(a)\nreal :: a(:)\ninclude 'zero.inc'\nend\n",
         "matrix.f90": "subroutine g(a)\nreal :: a(:, :)\ninclude 'zero.inc'\nend\n",
     },
-    "IO401": {"solver.cpp": "void f(double *a, int n) {\n@\n}\n"},
+    "IO405": {"solver.cpp": "@\n"},
     "IO404": {"main.F90": IN_SUBROUTINE.format("@\na = 0\nOMP(end workshare)")},
 }
 OPTIONS = {code: {"offload": True} for code in ("WS402", "SA102", "SA402")}
@@ -176,7 +176,7 @@ CURED = {
         "",
     ),
 }
-OTHERS = {"IO202", "IO599"}
+OTHERS = {"IO202", "IO401", "IO599"}
 
 
 @pytest.mark.parametrize("code", sorted(RULES.keys() - {*DRAWN, *CURED, *OTHERS}))
@@ -214,6 +214,21 @@ def test_a_compile_command_draws_the_remark(tmp_path):
     entry = {"directory": str(tmp_path), "file": "solver.f90", "arguments": words}
     write_tree(tmp_path, {"solver.f90": SOLVER, "compile_commands.json": json.dumps([entry])})
     assert "[IO202]" in run_s2s("check", "solver.f90", "-p", ".", "--offload", cwd=tmp_path).stdout
+
+
+def test_without_libclang_cxx_gets_a_note_where_it_holds_a_candidate(tmp_path):
+    kernel = "void f() {\n#pragma omp target\n;\n}\n"
+    files = {
+        "solver.cpp": f'{kernel}#include "k.hpp"\n',
+        "k.hpp": kernel.replace("f()", "g()"),
+        "plain.cpp": "#pragma omp declare target\nint f();\n#pragma omp end declare target\n",
+        "sitecustomize.py": "import sys\nsys.modules['clang'] = None\n",
+    }
+    write_tree(tmp_path, files)
+    for line in (RULES["IO401"].example.replace("solver.cpp", "."), "s2s memory ."):
+        output = said(f"PYTHONPATH=.:$PYTHONPATH {line}", tmp_path)
+        assert output.count("'s2s[cxx]'` [IO401]") == 2
+        assert output.endswith("status 0\n")
 
 
 def test_the_command_for_a_failed_pass_prints_a_traceback(tmp_path):

@@ -68,7 +68,7 @@ class CallGraph:
 
     def kernels(self, source: SourceFile) -> tuple[Kernel, ...]:
         """Those written in this file. Raises SourceError if it cannot be read."""
-        return tuple(each for f in self._program.functions(source) for each in _kernels_in(f))
+        return tuple(each for f in self._program.functions(source) for each in kernels_in(f))
 
     def sites(self, within: Kernel | Function) -> tuple[CallSite, ...]:
         """The calls written in it, in source order. A kernel's clauses are outside it."""
@@ -153,7 +153,7 @@ class CallGraph:
     @cached_property
     def _all_kernels(self) -> tuple[Kernel, ...]:
         functions = (f for unit in self._program.units_that_offload() for f in unit.functions)
-        return tuple(each for function in functions for each in _kernels_in(function))
+        return tuple(each for function in functions for each in kernels_in(function))
 
     @cached_property
     def _on_device(self) -> dict[Function, list[Kernel]]:
@@ -240,7 +240,7 @@ class CallGraph:
         return dict.fromkeys(f for name in names for f in self._program.definitions(name, unit))
 
 
-def _kernels_in(function: Function) -> Iterator[Kernel]:
+def kernels_in(function: Function) -> Iterator[Kernel]:
     return (Kernel(function, each) for each in function.target_constructs() if each.is_kernel)
 
 

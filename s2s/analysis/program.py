@@ -6,12 +6,13 @@ A file is read only when it is asked for, or when its text says that it may hold
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from s2s.analysis.library import Routine, routine
-from s2s.analysis.model import Call, Function, FunctionName, Prototype, Span, Unit
+from s2s.analysis.model import Call, Function, FunctionName, Prototype, Skipped, Span, Unit
+from s2s.analysis.model.functions import NOT_INSTANTIATED
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex, is_surely_main
 from s2s.parsers.conditionals import imply
@@ -47,10 +48,38 @@ class Program:
         units = map(self.unit, self.readers(source))
         return tuple(f for unit in units for f in unit.functions if f.span.path == source.path)
 
-    def readers(self, source: SourceFile) -> list[SourceFile]:
-        """The sources that may include a header, if any of them is C++. Else the file itself."""
-        found = [] if source.language else self._index.sources_including(source)
-        return found if any(each.language == "c++" for each in found) else [source]
+    def readers(self, source: SourceFile) -> Sequence[SourceFile]:
+        """The sources that include a file, if any of them is C++. Else the file itself."""
+        return self._index.cxx_readers(source) or [source]
+
+    def skipped(self, source: SourceFile) -> list[Skipped]:
+        """Its text that the model does not show. A template may be shown for only one reader."""
+        shown = {
+            each.span.start for each in self.functions(source) if "template" in each.attributes
+        }
+        found = (each for each in self._skipped_in(source) if each.span.start not in shown)
+        return [*dict.fromkeys(found)]
+
+    def twins(self, function: Function) -> list[Function]:
+        """All that its text stands for, itself included: by instantiation, and by reader."""
+        if function.language != "c++" and not self._index.cxx_readers(function.span.source):
+            return [function]
+        found = self.functions(function.span.source)
+        return [*dict.fromkeys((function, *(each for each in found if each.span == function.span)))]
+
+    def unread_twin(self, function: Function) -> str | None:
+        """Why the model does not show it for some other reader."""
+        source = function.span.source
+        others = self._skipped_in(source) if self._index.cxx_readers(source) else ()
+        found = (each.reason for each in others if each.span.contains(function.span))
+        return next((each for each in found if each != NOT_INSTANTIATED), None)
+
+    def _skipped_in(self, source: SourceFile) -> Iterator[Skipped]:
+        """A source that is included may not be meant to be compiled alone."""
+        readers = self.readers(source)
+        outermost = [each for each in readers if not self._index.cxx_readers(each)]
+        units = map(self.unit, outermost or readers)
+        return (each for unit in units for each in unit.skipped if each.span.path == source.path)
 
     def unit_of(self, function: Function) -> Unit:
         return self._homes[function]

@@ -11,7 +11,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,6 +82,7 @@ class SourceIndex:
         self._project = project
         self._tree = tuple(dict.fromkeys((*project.sources, *project.context)))
         self._folders: dict[Path, dict[str, list[Path]]] = {}
+        self.cxx_readers = cache(self._find_cxx_readers)
 
     @cached_property
     def files(self) -> tuple[SourceFile, ...]:
@@ -125,9 +126,24 @@ class SourceIndex:
     def offloading(self) -> list[SourceFile]:
         return self._with_includers(lambda file: _OFFLOADS.search(file.text) is not None)
 
-    def sources_including(self, header: SourceFile) -> list[SourceFile]:
-        """Those that may, at any depth."""
-        return [e for e in self._with_includers(lambda e: e.path == header.path) if e.language]
+    def _find_cxx_readers(self, file: SourceFile) -> tuple[SourceFile, ...]:
+        """The sources that include it at any depth, and itself if it is one; but none unless
+        some includer is C++, and none is Fortran."""
+        if file.language == "fortran" or not self._has_cxx:
+            return ()
+        found = {file.path: file}
+        pending = [file]
+        for each in pending:
+            new = {e.includer.path: e.includer for e in self.inclusions_of(each.path)}
+            pending += (source for path, source in new.items() if path not in found)
+            found |= new
+        languages = {each.language for each in pending[1:]}
+        is_cxx = "c++" in languages and "fortran" not in languages
+        return tuple(each for each in pending if each.language and is_cxx)
+
+    @cached_property
+    def _has_cxx(self) -> bool:
+        return any(self._in("c++"))
 
     def includers(self, path: Path) -> list[Path]:
         """The files that may include one of this name."""

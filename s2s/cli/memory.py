@@ -17,7 +17,7 @@ from s2s.cli.arguments import add_source_arguments, options_from
 from s2s.cli.formats.json import remark_object
 from s2s.cli.terminal import Paint, counted, painter, printable
 from s2s.driver.inputs import Inputs, discover
-from s2s.driver.pipeline import remark_of
+from s2s.driver.pipeline import remark_of, unread_cxx
 from s2s.driver.rules import BROKEN
 from s2s.parsers.source import readable
 from s2s.remarks import Remark
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = discover(args.paths, options_from(args))
     found = survey(inputs.candidates(("target",)), inputs.project)
     errors = [BROKEN.at(each.path, each.offset, each.cause) for each in found.unreadable]
-    findings = [*inputs.findings, *errors, *found.skipped]
+    findings = [*inputs.findings, *errors, *found.skipped, *unread_cxx(inputs, ("target",))]
     remarks = sorted(remark_of(each, None, inputs) for each in findings)
     if args.format == "json":
         print(json.dumps(_document(found.kernels, remarks, inputs), indent=2))

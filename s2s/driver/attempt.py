@@ -14,8 +14,9 @@ from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in, sea
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
+from s2s.parsers.conditionals import conditionals
 from s2s.parsers.depth import room_to_recurse
-from s2s.parsers.source import SourceError, SourceFile
+from s2s.parsers.source import SourceError, SourceFile, Span
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.registry import Pass
@@ -36,6 +37,9 @@ def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outc
     try:
         with room_to_recurse():
             outcome = run_within_limits(step, sources, project)
+            outcome.findings += (
+                e for each in sources for e in _unread(step, each, project, outcome)
+            )
         _check_edits(outcome, project, project.sources if step.whole_program else [path])
     except SourceError as error:
         if any(error.path == source.path for source in sources):
@@ -53,6 +57,31 @@ def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outc
         message = f"the {step.name} pass failed ({type(error).__name__}: {error})"
         return Failure(path, rules.INTERNAL.at(path, 0, message))
     return outcome
+
+
+def _unread(step: Pass, source: SourceFile, project: Project, told: Outcome) -> list[Finding]:
+    """The candidates that lie in no C++ function of the model, unless the pass has spoken."""
+    from s2s.analysis.program import Program
+
+    if source.language != "c++" and not project.analysis(SourceIndex).cxx_readers(source):
+        return []
+    program, found = project.analysis(Program), dict[str, int]()
+    shown = [each.span for each in program.functions(source)]
+    for each in triggers.directives(source.text):
+        place = Span(source, each.offset, each.offset)
+        if each.role == "written" and each.opens(step.trigger):
+            around = [e for e in program.skipped(source) if e.span.contains(place)]
+            is_outside = not (around or conditionals(source).at(each.offset))
+            if is_outside and not any(span.contains(place) for span in shown):
+                found.setdefault("text that is included into a function", each.offset)
+            for skipped in (e for e in around if not e.reason.startswith("code under")):
+                found.setdefault(skipped.reason, each.offset)
+    spoken = {source.line_of(each.offset) for each in told.findings if each.path == source.path}
+    return [
+        rules.NOT_READ.at(source.path, offset, f"left as it is, since it lies in {reason}")
+        for reason, offset in found.items()
+        if source.line_of(offset) not in spoken
+    ]
 
 
 def edits_by_file(outcome: Outcome) -> dict[Path, list[Edit]]:
@@ -83,7 +112,8 @@ class _Splice(NamedTuple):
 
 
 def attempt_alone(step: Pass, source: SourceFile, project: Project) -> Outcome | Failure:
-    if not step.whole_program and is_included(source, project):
+    is_spliced = not (step.whole_program or project.analysis(SourceIndex).cxx_readers(source))
+    if is_spliced and is_included(source, project):
         return _attempt_included(step, source, project)
     return attempt(step, [source], project)
 

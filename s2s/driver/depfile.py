@@ -66,6 +66,8 @@ def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:
         from s2s.analysis.fortran.program import FortranProgram
 
         return project.analysis(FortranProgram).dependencies(source)
+    if source.language == "c++":  # a superset, which needs no parsing
+        return project.analysis(SourceIndex).dependencies(source.path)
     if source.language:
         from s2s.analysis.program import Program
 

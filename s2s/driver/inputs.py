@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from s2s.analysis.project import SIZE_LIMIT, CompileFlags, Project
-from s2s.analysis.source_index import inclusions_in
+from s2s.analysis.source_index import SourceIndex, inclusions_in
 from s2s.driver import rules, triggers
 from s2s.driver.links import variants
 from s2s.driver.tree import RUNTIME_FOLDER, Tree, changed_since, is_source, real, sources_in
 from s2s.errors import UsageError, unknown
 from s2s.options import FLAGS, Options
-from s2s.parsers.source import SourceError, SourceFile
+from s2s.parsers.source import Language, SourceError, SourceFile
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.registry import PASSES, Pass, selected
 from s2s.rewrites.suppression import may_be_wanted
@@ -138,12 +138,24 @@ class Inputs:
         return source.language in step.languages and may_be_wanted(source, step.name, self.options)
 
     def candidates(self, words: Sequence[str]) -> list[SourceFile]:
-        """The sources with one of the words in an OpenMP directive."""
-        return [
-            source
-            for source in self.sources.values()
-            if source.language and self.holds(source, words)
-        ]
+        """The files that the model shows, with one of the words in an OpenMP directive."""
+        holding = (each for each in self.sources.values() if self.holds(each, words))
+        return [each for each in holding if self.read_as(each) and not self.lacks_libclang(each)]
+
+    def read_as(self, source: SourceFile) -> Language | None:
+        """What C++ includes is C++. Other headers are only read once spliced into an includer."""
+        return "c++" if self.project.analysis(SourceIndex).cxx_readers(source) else source.language
+
+    def lacks_libclang(self, source: SourceFile) -> str | None:
+        """What to tell the user, if so. This loads the library."""
+        try:
+            if self.read_as(source) == "c++":
+                from s2s.analysis.cxx import require_libclang
+
+                require_libclang(source)
+        except SourceError as error:
+            return error.cause
+        return None
 
     @cached_property
     def project(self) -> Project:

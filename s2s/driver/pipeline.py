@@ -153,12 +153,15 @@ class _Run:
 
     def _candidates(self, step: Pass) -> list[SourceFile]:
         languages = step.languages if step.whole_program else (*step.languages, None)
-        present = (
-            self.revisions[path].present if path in self.revisions else source
-            for path, source in self.inputs.sources.items()
-            if source.language in languages and path not in self.errors
-        )
-        return [source for source in present if self.inputs.is_candidate(source, step)]
+        inputs = self.inputs
+        return [
+            present
+            for path, source in inputs.sources.items()
+            if source.language in (*step.languages, None) and path not in self.errors
+            for present in [self.revisions[path].present if path in self.revisions else source]
+            if inputs.is_candidate(present, step) and inputs.read_as(source) in languages
+            if not inputs.lacks_libclang(source)
+        ]
 
     def _one_by_one(self, step: Pass, sources: Sequence[SourceFile]) -> Outcome:
         total = Outcome()
@@ -261,18 +264,26 @@ def _read_unit(source: SourceFile, project: Project) -> None:
     from s2s.analysis.program import Program
 
     with suppress(Exception):  # the pass meets it again, where it becomes a remark
-        project.analysis(Program).unit(source)
+        project.analysis(Program).functions(source)
+
+
+def unread_cxx(inputs: Inputs, words: Sequence[str]) -> Iterator[Finding]:
+    for source in inputs.sources.values():
+        sightings = (e for e in inputs.directives(source) if e.role != "defined" and e.opens(words))
+        if (first := next(sightings, None)) and (cause := inputs.lacks_libclang(source)):
+            yield rules.NO_LIBCLANG.at(source.path, first.offset, f"left as it is, since {cause}")
 
 
 def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
     """A note on each file with candidates that no pass is given, at the first of them."""
     whole = [step for step in steps if step.whole_program]
+    yield from unread_cxx(inputs, [word for step in steps for word in step.trigger])
     for source in inputs.sources.values():
-        if source.language == "c++":
-            message = "this file is left as it is: s2s rewrites C and Fortran, not C++"
-            for offset in _openings(inputs, source, steps)[:1]:
-                yield rules.CPLUSPLUS.at(source.path, offset, message)
-        elif source.language is None:
+        if (
+            source.language is None
+            and _openings(inputs, source, whole)
+            and not inputs.read_as(source)
+        ):
             names = ", ".join(step.name for step in whole)
             message = f"kernels in an included file are beyond {names}; move them to a source file"
             for offset in _openings(inputs, source, whole, but=_NO_KERNEL)[:1]:

@@ -53,13 +53,13 @@ LINKED = _rule(
     "alone, or leave out a link that you do not build with --exclude.",
     "ln -s ../model/solver.f90 run && s2s check .   # model/ and run/ each have a size.inc",
 )
-CPLUSPLUS = _rule(
+NO_LIBCLANG = _rule(
     "IO401",
     "note",
-    "C++ is not rewritten",
-    "s2s reads C and Fortran. A C++ file is copied as it is, and this note points at its first "
-    "candidate. To have it rewritten, move the function into a C file.",
-    "// solver.cpp\n#pragma omp target enter data map(to: a[0:n])",
+    "C++ needs libclang",
+    "s2s reads C++ through libclang, which is not installed. The file is copied as it is, and "
+    "this note points at its first candidate. Install it with `pip install 's2s[cxx]'`.",
+    "s2s check solver.cpp   # after a plain `pip install s2s`",
 )
 NOT_A_SOURCE = _rule(
     "IO402",
@@ -73,8 +73,9 @@ NOT_REACHED = _rule(
     "IO403",
     "note",
     "A pass does not reach into an included file",
-    "The passes that change call chains start only from kernels in source files. And an included "
-    "file is only rewritten if it is named, or lies in a folder that is named.",
+    "The passes that change call chains start only from kernels in source files, and in what C++ "
+    "includes. And an included file is only rewritten if it is named, or lies in a folder that is "
+    "named.",
     "s2s rewrite src/solver.f90   # solver.f90 includes zero.inc, which holds a workshare",
 )
 FROM_MACRO = _rule(
@@ -84,6 +85,15 @@ FROM_MACRO = _rule(
     "s2s reads Fortran directives as they are written. This note points at a file's first "
     "candidate that a macro makes. Write the directive out, or run s2s on preprocessed source.",
     "#define OMP(words) !$omp words\nOMP(workshare)",
+)
+NOT_READ = _rule(
+    "IO405",
+    "note",
+    "A candidate lies in C++ that s2s has not read",
+    "libclang drops code silently after an error, so a function with one is left alone: give the "
+    "build's -I and -D, or -p. A template is only read as it is instantiated: run s2s on a folder "
+    "that holds its users too.",
+    "template <class T> void f(T *a) {\n#pragma omp target map(a[0:1])\n  a[0] = 0;\n}",
 )
 UNREADABLE = _rule(
     "IO501",

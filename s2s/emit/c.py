@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from s2s.analysis.model import Span
+from s2s.analysis.model import Function, Label, Span
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle
 from s2s.emit.layout.c import LINE_LIMIT
@@ -14,7 +14,7 @@ from s2s.parsers.c.scanner import Token, scan
 from s2s.parsers.source import SourceFile
 
 _COMMENT = re.compile(r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*", re.DOTALL)
-_LEADING_COMMENTS = re.compile(rf"(?:\s*(?:{_COMMENT.pattern}))*+\s*", re.DOTALL)
+_LEADING_COMMENTS = re.compile(rf"(?:\s*(?:{_COMMENT.pattern}|#pragma once\b))*+\s*", re.DOTALL)
 _REST_OF_LINE = re.compile(rf"(?:[^\S\n]|{_COMMENT.pattern})*+(?:\n|\Z)", re.DOTALL)
 _COMMENT_LINE = re.compile(r"[ \t]*(?:/\*(?:[^*\n]|\*(?!/))*\*/|//.*)\s*")
 _SPLICED_CODE = re.compile(r"^(?![ \t]*#)(?<!\\\n)(?<!\\\r\n).*\\\r?$", re.MULTILINE)
@@ -110,6 +110,11 @@ def start_of_comments(span: Span) -> int:
 def can_move_right(span: Span) -> bool:
     """A line that a backslash continues may go on within a string or a name."""
     return not _SPLICED_CODE.search(span.text)
+
+
+def may_initialise(function: Function) -> bool:
+    """Whether a new declaration may give a value. No jump may pass such a one in C++."""
+    return function.language != "c++" or not any(isinstance(e, Label) for e in function.body.walk())
 
 
 def fits_after(pragma: Span, text: str) -> bool:

@@ -42,6 +42,8 @@ class Pass:
         return rules_in(import_module(f"{self._package}.rules"))
 
 
+_EVERY_LANGUAGE: tuple[Language, ...] = ("fortran", "c", "c++")
+
 PASSES = (
     Pass(
         "share-arrays",
@@ -58,42 +60,42 @@ PASSES = (
     ),
     Pass(
         "use-lanes",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         by_default=False,
         looks_for="`target` kernels without `simd` or `teams`",
     ),
     Pass(
         "hoist-shared",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         whole_program=True,
         looks_for="arrays that a team shares, in functions that a `target` kernel calls",
     ),
     Pass(
         "spill-private",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         whole_program=True,
         looks_for="`target` kernels whose private arrays are over the device's limit",
     ),
     Pass(
         "keep-resident",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         whole_program=True,
         looks_for="arrays that `target` kernels copy again and again, or both ways for nothing",
     ),
     Pass(
         "offload-guard",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         by_default=False,
         looks_for="`target` kernels that may be too small for the device",
     ),
     Pass(
         "split-transfers",
-        ("fortran", "c"),
+        _EVERY_LANGUAGE,
         ("target",),
         looks_for="`target enter data` and `target update` transfers that host work could overlap",
     ),

@@ -85,14 +85,6 @@ def test_a_bad_database_is_bad_usage(tmp_path, content):
         s2s.check(".", s2s.Options(build_dir=tmp_path))
 
 
-def test_cplusplus_gets_a_note_only_if_it_holds_a_candidate():
-    declared = "#pragma omp declare target\nint f();\n#pragma omp end declare target\n"
-    result = rewrite({"a.cpp": "void f() {\n  #pragma omp target\n  ;\n}\n", "b.cpp": declared})
-    assert [(r.path, r.line, r.column, r.code) for r in result.remarks] == [
-        ("a.cpp", 2, 3, "IO401")
-    ]
-
-
 def test_text_names_stay_inside_the_scratch_folder():
     with pytest.raises(s2s.UsageError, match="relative path"):
         s2s.rewrite_texts({"../a.f90": PLAIN})

@@ -100,7 +100,6 @@ def test_a_kernel_that_a_flags_macro_makes_gets_its_remarks():
     ("name", "use", "code"),
     [
         ("a.F90", "OMP(workshare)", "IO404"),
-        ("a.cpp", "OMP(target)", "IO401"),
         ("a.F90", "OMP(parallel do private(target))", None),
         ("a.F90", "! OMP(workshare)", None),
         ("a.F90", "real, TARGET_ :: a", None),

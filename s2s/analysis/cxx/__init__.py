@@ -15,7 +15,7 @@ class NoLibclang(SourceError):
     """The extra `s2s[cxx]` is not installed."""
 
 
-def build_unit(source: SourceFile, project: Project) -> Unit:
+def require_libclang(source: SourceFile) -> None:
     try:
         from s2s.parsers.cxx.tree import load_library
 
@@ -23,6 +23,10 @@ def build_unit(source: SourceFile, project: Project) -> Unit:
     except ImportError:
         cause = "reading C++ needs libclang: install it with `pip install 's2s[cxx]'`"
         raise NoLibclang(source.path, 0, cause) from None
+
+
+def build_unit(source: SourceFile, project: Project) -> Unit:
+    require_libclang(source)
     from s2s.analysis.cxx.unit import read_unit
 
     return read_unit(source, project)

@@ -22,6 +22,7 @@ from s2s.analysis.c.unit import as_skipped, settings_for
 from s2s.analysis.cxx.functions import Functions
 from s2s.analysis.cxx.names import Frame, Names
 from s2s.analysis.model import Expr, Function, FunctionName, Prototype, Skipped, Unit, Unknown
+from s2s.analysis.model.functions import NOT_INSTANTIATED
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.parsers.c.grammar import CSyntaxError
@@ -177,11 +178,7 @@ class _UnitReader:
         skipped = [as_skipped(each) for texts in stream.hidden.values() for each in texts]
         for end in (each for each in self._ends if each not in read):
             start, _, is_template = self._bodies[end]
-            usual = (
-                "a template that nothing instantiates"
-                if is_template
-                else "a function that s2s cannot read"
-            )
+            usual = NOT_INSTANTIATED if is_template else "a function that s2s cannot read"
             skipped.append(Skipped(self._text.cover(start, end), unread.get(end, usual)))
         prototypes = self._prototypes()
         own = tuple(dict.fromkeys(variables))

@@ -137,6 +137,9 @@ class Function:
         return self.name
 
 
+NOT_INSTANTIATED = "a template that nothing instantiates"
+
+
 @dataclass(frozen=True)
 class Skipped:
     """Text that the model does not show, though some build may compile it."""

@@ -104,7 +104,12 @@ def _entries(
 def _has_other_users(project: Project, function: Function, sites: Collection[CallSite]) -> bool:
     graph, words = project.analysis(CallGraph), project.analysis(_Words)
     in_header = project.analysis(Program).unit_of(function).source.path != function.span.path
-    if function.public or in_header or graph.address_taken(function):
+    if (
+        function.public
+        or in_header
+        or "template" in function.attributes
+        or graph.address_taken(function)
+    ):
         return True
     if function.language == "fortran" and function.name in words.listed(function.span.source):
         return True
@@ -175,8 +180,11 @@ def _require_one_language(
     holder: Kernel | Function, span: Span, arrays: Sequence[PassedArray]
 ) -> None:
     function = holder.function if isinstance(holder, Kernel) else holder
-    if any(array.owner.language != function.language for array in arrays):
-        raise Refusal("the calls cross between C and Fortran", "pass the array by hand", span)
+    for language in {array.owner.language for array in arrays} - {function.language}:
+        names = sorted(each.capitalize() for each in (language, function.language))
+        raise Refusal(
+            f"the calls cross between {' and '.join(names)}", "pass the array by hand", span
+        )
 
 
 def _require_distinct(route: Route, holder: Kernel | Function) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from s2s.analysis.callgraph import Kernel
 from s2s.analysis.model import Construct, Loop
 from s2s.analysis.openmp.sharing import needs_shared
+from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.team_memory import team_construct
@@ -42,6 +43,10 @@ class Slot:
 def edits(project: Project, kernel: Kernel, slots: Sequence[Slot]) -> Iterator[Edit]:
     construct = team_construct(kernel)
     _require_editable(kernel, construct)
+    program = project.analysis(Program)
+    if program.twins(kernel.function)[1:] or program.unread_twin(kernel.function):
+        cause = "this kernel has several instantiations or includers"
+        raise Refusal(cause, "declare the array in it by hand", construct.pragma)
     in_language = _in_fortran if kernel.function.language == "fortran" else _in_c
     yield from in_language(project, kernel, construct, slots)
 

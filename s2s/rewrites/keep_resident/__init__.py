@@ -23,9 +23,10 @@ After:
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
-from s2s.analysis.callgraph import CallGraph
+from s2s.analysis.callgraph import CallGraph, Kernel, kernels_in
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Block, Construct, Declaration, Evaluate, Function, Loop, Statement
 from s2s.analysis.openmp.holders import Holders
@@ -47,6 +48,7 @@ from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.keep_resident.survey import Survey
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.twins import once_for_each_text
 
 _ENDS_A_RUN = ("jump", "label", "unknown", "synchronise", "setting", "stop")
 
@@ -54,19 +56,28 @@ _ENDS_A_RUN = ("jump", "label", "unknown", "synchronise", "setting", "stop")
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     graph, planner = project.analysis(CallGraph), _Planner(project)
     kernels = [each for source in sources for each in graph.kernels(source)]
-    kernels = [e for e in kernels if not {*requirements(e.function, project)} & {*SHARED_MEMORY}]
-    functions = list(dict.fromkeys(each.function for each in kernels))
+    functions = [*dict.fromkeys(e.function for e in kernels if _kernels(e.function, project))]
     seen = set(functions)
     for function in functions:  # it grows, by the callers
         callers = dict.fromkeys(e.caller for e in graph.callers(function) if e.caller not in seen)
         seen.update(callers)
         functions += callers
+    rewrite = partial(_rewrite, planner, project)
+    return once_for_each_text(filter(planner.may_edit, functions), rewrite, project, rules.TEXT)
+
+
+def _kernels(function: Function, project: Project) -> list[Kernel]:
+    kernels = [*kernels_in(function)]
+    return [] if kernels and {*requirements(function, project)} & {*SHARED_MEMORY} else kernels
+
+
+def _rewrite(planner: _Planner, project: Project, functions: Sequence[Function]) -> Outcome:
     outcome = Outcome()
     for function in functions:
         if regions := planner.regions(function):
             outcome.edits += region_edits(regions, function, project)
             outcome.findings += map(wording.kept, regions)
-    for kernel in (each for each in kernels if planner.may_edit(each.function)):
+    for kernel in (each for function in functions for each in _kernels(function, project)):
         stretch = Stretch((kernel.construct,), kernel.function, project)
         if changes := dict(narrowed(stretch, planner.holders)):
             outcome.edits = Editor(project).without_indents(kernel.construct.pragma, outcome.edits)
@@ -87,11 +98,11 @@ class _Planner:
         self.holders = Holders(project, self._held, hopeful=True)
 
     def may_edit(self, function: Function) -> bool:
-        """Included text may mean something else in each includer."""
-        path, project = function.span.path, self._project
-        is_own = path == project.analysis(Program).unit_of(function).source.path
-        is_included = project.analysis(SourceIndex).inclusions_of(path)
-        return is_own and path in self._editable and not is_included
+        """Included text may mean something else in each includer, unless all have twins of it."""
+        source, program = function.span.source, self._project.analysis(Program)
+        is_own = source.path == program.unit_of(function).source.path
+        is_alone = is_own and not self._project.analysis(SourceIndex).inclusions_of(source.path)
+        return source.path in self._editable and (is_alone or program.readers(source) != [source])
 
     def regions(self, function: Function) -> list[DataRegion]:
         if function not in self._regions:

@@ -10,6 +10,7 @@ from s2s.analysis.openmp.maps import Direction, MapItem
 from s2s.analysis.openmp.sections import ranges
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.emit.c import may_initialise
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import scope_of, statement_at
@@ -84,7 +85,7 @@ class _Renderer:
         both = _spell.both(self._is_fortran, [verbatim(_operand(each)) for each in region.tests])
         self._test = verbatim(region.tests[0].text) if len(region.tests) == 1 else both
         self._stand_ins = {
-            each: self._fresh(each.name.text.replace("->", "_"))
+            each: self._fresh(each.name.text.replace("->", "_").removesuffix("()"))
             for each in region.buffers
             if each.needs_stand_in
         }
@@ -99,7 +100,10 @@ class _Renderer:
             saved, only = self._fresh("runs"), region.tests[0]
             if len(region.tests) == 1 and getattr(only, "operator", "") not in _TRUTHS:
                 self._test = operation("!=", (only, number(0)), "c").text
-            opening, self._test = _spell.save(saved, self._test) + opening, saved
+            opening = (
+                _spell.save(may_initialise(self._stretch.function), saved, self._test) + opening
+            )
+            self._test = saved
         flags = [self._fresh(FLAG)] if region.is_structured and region.exits else []
         if region.is_structured:
             passes = {*(self._stretch.project.options.passes or ())}
@@ -196,7 +200,9 @@ class _Renderer:
             raise Refusal(f"the type of `{buffer.text}` cannot be spelled")
         words = target.spelling.split()
         is_const = "const" in target.qualifiers and "const" not in words
-        return _spell.stand_in(is_const, target.spelling, self._stand_ins[buffer], buffer.name.text)
+        function, name = self._stretch.function, self._stand_ins[buffer]
+        form = function.language, may_initialise(function)
+        return _spell.stand_in(*form, is_const, target.spelling, name, buffer.name.text)
 
     def _fresh(self, stem: str) -> str:
         self._names.append(fresh_name(self._stretch.function.span.source, stem, self._names))

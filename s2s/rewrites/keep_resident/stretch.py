@@ -140,7 +140,8 @@ class Stretch:
 
     def _sees_in_c(self, node: Expr, home: Function) -> bool:
         here, there = self.function.span, home.span
-        if here.path != there.path:
+        is_elsewhere = home.module != self.function.module or "template" in home.attributes
+        if here.path != there.path or (is_elsewhere and re.search(r"\b[^\W\d]", node.text)):
             return False
         between = replace(here, start=min(here.start, there.start), end=max(here.end, there.end))
         lines = conditionals(here.source).lines_in(between)
@@ -275,6 +276,10 @@ class Frame:
             raise Refusal(f"`{node.text}` has no name here")
         if self.stretch.is_fortran and is_hidden and not is_near:
             raise Refusal(f"`{node.text}` may be private to its module")
+        if node.member and "private" in node.member.attributes and not self.stretch.is_fortran:
+            is_own = is_near and "method" in self.stretch.function.attributes
+            if not is_own:
+                raise Refusal(f"`{node.text}` is private to its class")
         return rebuilt(node, [base], self.function.language)
 
 

@@ -20,8 +20,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
-from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.callgraph import CallGraph, Kernel, kernels_in
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import Branch, Construct, Function, Loop, Opaque
 from s2s.analysis.openmp.holders import Holders
@@ -41,6 +42,7 @@ from s2s.rewrites.offload_guard.region import TargetRegion
 from s2s.rewrites.offload_guard.render import declarations_for, edits_for, needs_block
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.twins import once_for_each_text
 
 _KERNEL = re.compile(
     r"(?i)(?:#[ \t]*pragma[ \t]+|[!c*]\$)omp[ \t]+target\b(?![ \t]+(?:data|enter|exit|update)\b)"
@@ -54,9 +56,16 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 
 def _guard_file(source: SourceFile, project: Project) -> Outcome:
-    outcome = Outcome(findings=list(_not_compiled(source, project)))
+    functions = (each.function for each in project.analysis(CallGraph).kernels(source))
+    outcome = once_for_each_text(functions, partial(_guard, source, project), project, rules.TEXT)
+    outcome.findings += _not_compiled(source, project)
+    return outcome
+
+
+def _guard(source: SourceFile, project: Project, functions: Sequence[Function]) -> Outcome:
+    outcome = Outcome()
     guarded: dict[Function, list[Guard]] = {}
-    kernels = project.analysis(CallGraph).kernels(source)
+    kernels = [each for function in functions for each in kernels_in(function)]
     loops = dict(_guarded_loops(kernels, project))
     for kernel in kernels:
         region = TargetRegion(project, kernel.function, kernel.construct)
@@ -124,12 +133,11 @@ def _guarded_loops(
 
 
 def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
-    for skipped in project.analysis(Program).unit(source).skipped:
-        if skipped.span.path == source.path:
-            message = f"the region is in {skipped.reason}"
-            message += "; name the build's macros with -D or -p" * ("#" in skipped.reason)
-            for match in _KERNEL.finditer(source.text, skipped.span.start, skipped.span.end):
-                yield rules.TEXT.at(source.path, match.start(), message)
+    for skipped in project.analysis(Program).skipped(source):
+        message = f"the region is in {skipped.reason}"
+        message += "; name the build's macros with -D or -p" * ("#" in skipped.reason)
+        for match in _KERNEL.finditer(source.text, skipped.span.start, skipped.span.end):
+            yield rules.TEXT.at(source.path, match.start(), message)
 
 
 def _is_candidate(region: TargetRegion) -> bool:

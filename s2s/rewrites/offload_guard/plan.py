@@ -162,7 +162,7 @@ def _item_bytes(region: TargetRegion, item: MapItem) -> Formula:
     ]
     if region.is_fortran or not sections:
         return _array_bytes(region, node.text, node.type)
-    total = Formula.of(_element_bytes(sections[-1][1].target))
+    total = _bytes_of_one(sections[-1][1].target)
     for section, base in sections:
         total *= _length(section.length) if section.length else _extent(base)
     for dimension in sections[-1][1].target.shape if sections[-1][1].target else ():
@@ -199,6 +199,13 @@ def _length(length: Expr) -> Formula:
 
 def _extent(array: Type) -> Formula:
     return Formula.of(next(map(extent_of, array.shape), None) or 1)
+
+
+def _bytes_of_one(type_: Type | None) -> Formula:
+    """All instantiations of a template need the same text."""
+    if type_ and "generic" in type_.element.qualifiers and type_.element.spelling:
+        return Formula.of(Value(f"sizeof({type_.element.spelling})"))
+    return Formula.of(_element_bytes(type_))
 
 
 def _element_bytes(type_: Type | None) -> int:

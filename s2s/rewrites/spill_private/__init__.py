@@ -13,6 +13,7 @@ for (...)                               for (...)
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from s2s.analysis.callgraph import CallGraph, Kernel
@@ -37,16 +38,29 @@ from s2s.rewrites.spill_private.plan import (
 from s2s.rewrites.spill_private.render import SpillRenderer
 from s2s.rewrites.spill_private.survey import KernelMemory, survey
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.twins import once_for_each_text
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     found = survey(sources, project)
-    outcome = Outcome(findings=found.skipped)
+    memories = defaultdict(list)
+    for memory in found.kernels:
+        memories[memory.kernel.function].append(memory)
+
+    def rewrite(functions: Sequence[Function]) -> Outcome:
+        return _spill([memory for each in functions for memory in memories[each]], project)
+
+    outcome = once_for_each_text([*memories], rewrite, project, rules.IMMOVABLE)
+    outcome.findings += found.skipped
     for error in found.unreadable:
         message = f"private memory is not measured here: {error.cause}"
         outcome.findings.append(rules.NOT_MEASURED.at(error.path, error.offset, message))
-    planners = []
-    for memory in filter(_is_candidate, found.kernels):
+    return outcome
+
+
+def _spill(kernels: Sequence[KernelMemory], project: Project) -> Outcome:
+    outcome, planners = Outcome(), []
+    for memory in filter(_is_candidate, kernels):
         pragma = memory.kernel.construct.pragma
         if is_turned_off(pragma.source, pragma.start, rules.PASS):
             outcome.findings.append(rules.TURNED_OFF.on(pragma, "turned off by a comment"))
@@ -56,7 +70,7 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     for planner in planners:
         outcome.findings += planner.missed
         outcome.findings += _remarks(planner.memory, done.get(planner.memory.kernel))
-    in_lanes = (e for memory in found.kernels for e in _lane_warnings(memory.kernel, done, project))
+    in_lanes = (e for memory in kernels for e in _lane_warnings(memory.kernel, done, project))
     outcome.findings += dict.fromkeys(in_lanes)
     return outcome
 

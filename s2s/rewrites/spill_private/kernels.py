@@ -16,7 +16,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import verbatim
 from s2s.parsers.source import Language, Span
-from s2s.rewrites.call_chain.c.arrays import type_name
+from s2s.rewrites.call_chain.c.arrays import copy_type_name
 from s2s.rewrites.spill_private import buffer_code
 from s2s.rewrites.spill_private.arrays import Spill
 from s2s.rewrites.spill_private.early_values import hidden_intrinsics
@@ -149,10 +149,13 @@ class KernelRewrite:
         for spill, part in self.parts.items():
             if is_replaced(local := spill.local):
                 uses += (own := whole_uses(local, editor.project))
-                alias = type_name(local.function, local.variable) if own else None
+                alias = copy_type_name(local.function, local.variable, bool(own))
                 copies[scope_of_copy(local)].append((part, self._address(spill), alias))
         for scope in sorted(copies, key=lambda each: each.start):
-            body, text = scope.body, self._text(self._spell.open_copies(copies[scope]))
+            body, text = (
+                scope.body,
+                self._text(self._spell.open_copies(copies[scope], self._language)),
+            )
             like = (body.statements[0] if body.statements else body).span
             if self.kernel.function.language == "fortran":
                 start, end = (Span(like.source, at, at) for at in (scope.start, scope.end))

@@ -32,6 +32,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit.edits import Edit
 from s2s.parsers.conditionals import is_balanced
 from s2s.rewrites.call_chain.c import arrays as c_arrays
+from s2s.rewrites.call_chain.c import cxx
 from s2s.rewrites.call_chain.route import has_default_values
 
 
@@ -83,6 +84,7 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
 def require_replaceable(local: Local) -> None:
     """Raises Refusal."""
     body, statement = scope_of_copy(local).body, local.statement
+    cxx.require_replaceable(local.variable, local.function)
     cause = _body_cause(local, body) or _type_cause(local.variable, local.function, body)
     if isinstance(statement, Construct):
         cause = cause or _construct_cause(local.variable, statement, body)

@@ -68,8 +68,8 @@ def _unread_kernels(kernels: Sequence[Kernel]) -> Iterator[Finding]:
 
 
 def _skipped_kernels(source: SourceFile, project: Project) -> Iterator[Finding]:
-    for skipped in project.analysis(Program).unit(source).skipped:
-        if skipped.span.path == source.path and (found := KERNEL.search(skipped.span.text)):
+    for skipped in project.analysis(Program).skipped(source):
+        if found := KERNEL.search(skipped.span.text):
             message = f"kernels in {skipped.reason} are not measured"
             message += "; settle it with -D or -p" if "#" in skipped.reason else ""
             yield rules.NOT_MEASURED.at(

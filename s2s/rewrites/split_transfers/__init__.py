@@ -17,6 +17,7 @@ from __future__ import annotations
 import re
 from bisect import insort
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.generated import is_generated, uses_generated
@@ -37,6 +38,7 @@ from s2s.rewrites.split_transfers.render import SplitEdits
 from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.transfers import is_candidate, read_transfer
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.twins import once_for_each_text
 
 _MENTION = re.compile(r"\b(?:data|update)\b|target(?:data|enter|update)", re.IGNORECASE)
 
@@ -49,9 +51,15 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
 
 def _rewrite(source: SourceFile, project: Project) -> Outcome:
     program = project.analysis(Program)
-    seams = Seams.of(source, project)
-    outcome = Outcome(findings=list(wording.not_compiled(program.unit(source))))
     functions = (each for each in program.functions(source) if any(each.target_constructs()))
+    rewrite = partial(_split, Seams.of(source, project), project)
+    outcome = once_for_each_text(functions, rewrite, project, rules.FIXED_DIRECTIVE)
+    outcome.findings += wording.not_compiled(source, program.skipped(source))
+    return outcome
+
+
+def _split(seams: Seams, project: Project, functions: Sequence[Function]) -> Outcome:
+    outcome, source = Outcome(), seams.source
     plans = [plan for each in functions for plan in _plans(each, seams, project, outcome.findings)]
     if not plans:
         return outcome

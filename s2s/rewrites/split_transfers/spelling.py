@@ -13,6 +13,7 @@ from s2s.analysis.openmp.sections import (
     is_contiguous_in_fortran,
     starts_past_base,
 )
+from s2s.emit.c import may_initialise
 from s2s.emit.layout import verbatim
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import Section, written_section
@@ -76,6 +77,10 @@ class Copy:
     @property
     def per_call(self) -> bool:
         return has_handles_per_call(self.transfer.function)
+
+    @property
+    def is_initialised(self) -> bool:
+        return may_initialise(self.transfer.function)
 
     @property
     def section(self) -> Section | None:

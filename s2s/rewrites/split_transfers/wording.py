@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from s2s.analysis.model import Unit
+from s2s.analysis.model import Skipped
+from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding, Rule
 from s2s.rewrites.split_transfers import rules
 from s2s.rewrites.split_transfers.blockers import ItemGroup
@@ -52,10 +53,9 @@ def overlap(group: ItemGroup, *passages: Passage) -> str:
     return f"the copy of {group.name} overlaps {' and '.join(ranges)}"
 
 
-def not_compiled(unit: Unit) -> Iterator[Finding]:
+def not_compiled(source: SourceFile, unread: Iterable[Skipped]) -> Iterator[Finding]:
     """For the C directives that would copy to the device."""
-    source = unit.source
-    for skipped in (each for each in unit.skipped if each.span.path == source.path):
+    for skipped in unread:
         start = source.line_start(skipped.span.start)
         for found in _PRAGMA.finditer(source.text, start, skipped.span.end):
             if _COPIES_IN.search(found[1]):

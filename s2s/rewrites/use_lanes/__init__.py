@@ -18,9 +18,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.callgraph import CallGraph, Kernel, kernels_in
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Loop
+from s2s.analysis.model import Function, Loop
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
@@ -33,14 +33,19 @@ from s2s.parsers.source import SourceFile
 from s2s.remarks import Finding
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
+from s2s.rewrites.twins import once_for_each_text
 from s2s.rewrites.use_lanes import rules
 from s2s.rewrites.use_lanes.legality import Lanes, Nest
 from s2s.rewrites.use_lanes.plan import Plan, make_plan, nests_in
 
 
 def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
+    def rewrite(functions: Sequence[Function]) -> Outcome:
+        kernels = (each for function in functions for each in kernels_in(function))
+        return Outcome.of(outcome for each in kernels for outcome in _widen(each, project))
+
     kernels = (each for source in sources for each in project.analysis(CallGraph).kernels(source))
-    return Outcome.of(outcome for each in kernels for outcome in _widen(each, project))
+    return once_for_each_text((each.function for each in kernels), rewrite, project, rules.TEXT)
 
 
 def _widen(kernel: Kernel, project: Project) -> Iterator[Outcome]:

@@ -69,6 +69,10 @@ class Nest:
         return self.kernel.function.language == "fortran"
 
     @property
+    def may_be_clang(self) -> bool:
+        return not self.is_fortran and self.project.options.compiler != "gcc"
+
+    @property
     def span(self) -> Span:
         return (self.construct or self.kernel.construct).pragma
 
@@ -102,8 +106,7 @@ class Nest:
         return Lanes(loop, _as_written({*copied} - {*self._listed("private")}, loop), ())
 
     def require_simd_on_directive(self, name: str) -> None:
-        may_be_clang = not self.is_fortran and self.project.options.compiler != "gcc"
-        if may_be_clang and "distribute" not in name and self._named("reduction"):
+        if self.may_be_clang and "distribute" not in name and self._named("reduction"):
             cause = f"clang 22 can lose terms of a reduction in `{name} simd`"
             raise Refusal(cause, "give --compiler gcc if you build with GCC", rule=rules.CLAUSE)
         for clause in filter(_has_chunks, self._named(*_SCHEDULES)):

@@ -107,10 +107,9 @@ def _wider_name(nest: Nest) -> str | None:
 
 def _on_more_threads(nest: Nest) -> Lanes:
     kernel = nest.kernel.construct
-    may_be_clang = not nest.is_fortran and nest.project.options.compiler != "gcc"
     has_teams = any("teams" in each.words for each in (kernel, nest.construct) if each)
     reduces = nest.construct and nest.construct.named("reduction")
-    if may_be_clang and kernel.named("nowait") and reduces and not has_teams:
+    if nest.may_be_clang and kernel.named("nowait") and reduces and not has_teams:
         cause = "with `nowait`, a reduction over teams can hang on clang 22's CPU device"
         raise Refusal(cause, "give --compiler gcc if you build with GCC")
     counters = (each.counter for each in nest.shared or [nest.loop] if each.counter)

@@ -2,7 +2,7 @@
 
 `double *const tile` replaces it, and a use that decays does not change. Where `sizeof`, `&` or a
 macro sees the array whole, the use gets its type from a typedef. A variable that is not declared
-with brackets is read as `(*name)` throughout.
+with brackets is read as `(*name)` throughout. In C++ a reference replaces it where it can.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token
-from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c import cxx, spell
 from s2s.rewrites.call_chain.c.headers import MacroLine, definitions
 from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
 
@@ -56,6 +56,7 @@ class Pointer:
     whole: bool  # it points to the variable, not to a first element
     alias: str | None  # the typedef for the array, if a use needs one
     room: int | None  # the bytes at `address`, if the compiler should check that they suffice
+    is_cast: bool  # C++ does not convert `address` by itself
 
     @property
     def extent(self) -> str:
@@ -115,16 +116,19 @@ def relocate(
     for variable, address in addresses.items():
         parts, scope = parts_of(variable, function), _scope(function, variable)
         whole, is_array = not parts.after.startswith("["), variable.type.kind == "array"
+        cxx.require_plain_object(variable, function)
         _require_entered_at_the_top(body, function, variable)
         _require_plain_uses(body, function, variable, whole)
         uses = whole_uses(project, function, variable, scope, whole)
         alias = type_name(function, variable) if uses and not whole else None
-        checked = None if is_variable_length(variable) else (room or {}).get(variable)
+        checked = None if is_variable_length(variable, function) else (room or {}).get(variable)
         if "{" not in parts.before:  # the alignment was the array's, and may be too low now
             parts = replace(parts, before=_ALIGNAS.sub("", parts.before))
         if variable.storage == "static":  # whoever holds it now sets it up, once
             parts = replace(parts, initialiser=())
-        pointers[variable] = Pointer(variable.name, parts, address, is_array, whole, alias, checked)
+        pointers[variable] = Pointer(
+            variable.name, parts, address, is_array, whole, alias, checked, cxx.is_cxx(function)
+        )
         edits += uses
     statements = {function.declaration_of(variable): None for variable in addresses}
     later = [e for e in edits if not any(s.span.start <= e.start < s.span.end for s in statements)]
@@ -137,6 +141,8 @@ def whole_uses(
     project: Project, function: Function, variable: Variable, scope: Span, always: bool = False
 ) -> list[Edit]:
     """Change the uses for which a pointer will not do, or else all."""
+    if cxx.is_bound_by_reference(variable, function):
+        return []
     body = project.analysis(_Bodies).of(function)
     tokens, macros = body.tokens, body.macros
     if any(variable.name in each.words for each in macros):
@@ -153,6 +159,12 @@ def whole_uses(
         Edit(scope.path, tokens[n].start, tokens[n].end, text)
         for n, text in zip(uses, texts, strict=True)
     ]
+
+
+def copy_type_name(function: Function, variable: Variable, is_seen_whole: bool) -> str | None:
+    """The typedef that comes with what replaces a private copy, if it needs one."""
+    is_needed = is_seen_whole or cxx.is_bound_by_reference(variable, function)
+    return type_name(function, variable) if is_needed else None
 
 
 def type_name(function: Function, variable: Variable) -> str:
@@ -276,5 +288,7 @@ def _lines(
         elif any(each.start in changed for each in piece):
             cause = f"the declaration of `{variable.name}` needs an array that moves too"
             raise Refusal(cause, "write out the size or value", statement.span)
+        elif cxx.is_bound_by_reference(variable, function):
+            yield spell.reference(pointers[variable])
         else:
             yield spell.pointer(pointers[variable])

@@ -17,7 +17,7 @@ from s2s.emit.c import code_in, joined
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.parsers.c.scanner import is_name, scan
-from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c import cxx, spell
 from s2s.rewrites.call_chain.c.functions import can_follow, entry_prototype, variant_prototype
 from s2s.rewrites.call_chain.c.headers import definitions, files_of
 from s2s.rewrites.call_chain.route import Argument, Route, actual_arguments
@@ -126,6 +126,9 @@ def _declarations(route: Route, site: CallSite, callee: Function) -> Iterator[Ed
         return
     known = [each for each in unit.prototypes(callee.key) if _is_in_sight(route, each, caller)]
     if not any(can_follow(route, each) for each in known):
+        if cxx.is_cxx(caller):  # a new prototype might land in another namespace or linkage
+            cause = f"s2s cannot edit the prototype of `{callee.name}`"
+            raise Refusal(cause, "name its header on the command line", site.statement.span)
         written_out = (each for each in known if each.name_span and each.parameter_list)
         yield Editor(route.project).above(
             caller, variant_prototype(route, callee, next(written_out, callee))

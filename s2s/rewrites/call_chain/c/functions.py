@@ -15,7 +15,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.layout import untouched
 from s2s.parsers.source import split_lines
-from s2s.rewrites.call_chain.c import spell
+from s2s.rewrites.call_chain.c import cxx, spell
 from s2s.rewrites.call_chain.c.arrays import relocate
 from s2s.rewrites.call_chain.c.headers import allocators_for
 from s2s.rewrites.call_chain.c.spelling import storage
@@ -197,13 +197,15 @@ def _oddity(route: Route, function: Function) -> str | None:
             return "has an attribute that would not hold with further parameters"
         if {"simd", "variant"} & set(pragma_before(span)):
             return "has a `declare simd` or `declare variant`"
+    if cxx.is_cxx(function) and (cause := cxx.oddity(route, function)):
+        return cause
     return _entry_oddity(route, function) if function in route.entries else None
 
 
 def _entry_oddity(route: Route, function: Function) -> str | None:
     if "variadic" in function.attributes and not route.clones:
         return "is variadic, and has callers that cannot pass the array"
-    if "inline" in function.attributes and "static" not in function.attributes:
+    if function.attributes & {"inline", "static"} == {"inline"} and not cxx.is_cxx(function):
         return "is `inline` but not `static`"
     if any(token.text in ("__func__", "__FUNCTION__") for token in code_in(function.body.span)):
         return "uses its own name, which would change"

@@ -16,13 +16,14 @@ from s2s.emit.c import closing, code_in, joined
 from s2s.parsers.c.scanner import TOKEN, Token, is_name, scan
 from s2s.parsers.conditionals import conditionals
 from s2s.parsers.source import SourceFile
+from s2s.rewrites.call_chain.c import cxx
 from s2s.rewrites.call_chain.c.headers import MacroLine, definitions, files_of
 from s2s.rewrites.call_chain.route import PassedArray
 
 _KEYWORDS = {
     "char", "short", "int", "long", "float", "double", "signed", "unsigned", "void", "_Bool",
     "_Complex", "_Atomic", "const", "volatile", "struct", "union", "enum", "sizeof", "_Alignof",
-    "_Alignas", "__attribute__", "aligned", "__aligned__",
+    "_Alignas", "__attribute__", "aligned", "__aligned__", "bool",
 }  # fmt: skip
 _STORAGE_CLASSES = ("static", "auto", "register")
 
@@ -61,7 +62,7 @@ def storage(project: Project, array: PassedArray, at: Function) -> Storage:
     missing = out_of_reach(project, text, array.owner, array.statement.span, at)
     if not missing and _is_self_contained(project, array, at) and "{" not in text:
         asked = alignment if alignment > layout.alignment else None
-        if varies or not is_variable_length(variable):
+        if varies or not is_variable_length(variable, array.owner):
             return Storage(array.name, parts, layout.size, asked)
     if varies:
         cause = f"the size of `{variable.name}` depends on `#if`, out of sight of `{at.name}`"
@@ -69,8 +70,10 @@ def storage(project: Project, array: PassedArray, at: Function) -> Storage:
     return Storage(array.name, None, layout.size, alignment)
 
 
-def is_variable_length(variable: Variable) -> bool:
-    """As C has it: a `const int` extent is no constant."""
+def is_variable_length(variable: Variable, function: Function) -> bool:
+    """As C has it, a `const int` extent is no constant."""
+    if cxx.is_cxx(function):
+        return sizes.size_of(variable) is None
     return any(each.storage != "constant" for e in _extents(variable) for each in e.variables)
 
 
@@ -99,12 +102,13 @@ def parts_of(variable: Variable, function: Function) -> Parts:
     start = variable.name_span.start
     piece = next(each for each in pieces if each[0].start <= start < each[-1].end)
     at = next(n for n, token in enumerate(piece) if token.start == start)
-    end = next((n for n, token in enumerate(piece) if token.text == "="), len(piece))
+    end = next((n for n, token in enumerate(piece) if token.text in ("=", "{")), len(piece))
+    equals = next((token for token in piece[end : end + 1] if token.text == "="), None)
     kept = joined(_plain([token for token in specifiers if token.text not in _STORAGE_CLASSES]))
     lead, after = joined(piece[:at]), joined(_plain(piece[at + 1 : end]))
     if after.startswith("[]") and (extent := sizes.extent_of(variable.type.shape[0])):
         after = f"[{extent}{after[1:]}"
-    return Parts(f"{kept} {lead}", after, tuple(piece[end + 1 :]))
+    return Parts(f"{kept} {lead}", after, tuple(each for each in piece[end:] if each is not equals))
 
 
 def out_of_reach(
@@ -119,6 +123,7 @@ def out_of_reach(
     there = Span(at.span.source, offset or at.span.start, offset or at.span.start)
     local = {each.name for f in (owner, at) for each in (*f.variables, *f.parameters)}
     pending, seen = TOKEN.findall(text), set(_KEYWORDS)
+    is_elsewhere = owner.module != at.module or (owner is not at and "template" in owner.attributes)
     while pending:
         name = pending.pop()
         if name in seen or not is_name(name):
@@ -127,7 +132,7 @@ def out_of_reach(
         macro = list(_macro(project, name, owner, place))
         if name in local or macro != list(_macro(project, name, at, there)):
             return str(name)
-        if not macro and not _is_declared_for(project, name, owner, at):
+        if not macro and (is_elsewhere or not _is_declared_for(project, name, owner, at)):
             return str(name)
         for each in macro:
             seen.update(_macro_parameters(each))
