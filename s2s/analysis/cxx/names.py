@@ -106,7 +106,6 @@ class Names:
             "program": name == "main" and is_as_in_c,
         }
         words = {word for word, holds in marks.items() if holds}
-        parameters = cursor.type.get_canonical().argument_types()
         for each in (cursor, cursor.canonical) if at is not None else ():
             position, (start, _) = self.tree.position(each) or 0, self.tree.range_of(each)
             listed = self.stream.find(("(",), position, len(self.stream.texts))
@@ -114,8 +113,7 @@ class Names:
             words |= self._declarative.attributes(name, position)
             if "=" in self.stream.texts[listed : self.stream.after(listed)]:
                 words.add("defaults")
-        has_references = any(type_kind(each) in REFERENCES for each in parameters)
-        if has_references or words & {"method", "template", "overloaded", "defaults"}:
+        if words & {"method", "template", "overloaded"}:
             words.add("by signature")
         key = name if is_as_in_c else usr
         if "static" in words:

@@ -104,12 +104,7 @@ def _entries(
 def _has_other_users(project: Project, function: Function, sites: Collection[CallSite]) -> bool:
     graph, words = project.analysis(CallGraph), project.analysis(_Words)
     in_header = project.analysis(Program).unit_of(function).source.path != function.span.path
-    if (
-        function.public
-        or in_header
-        or "template" in function.attributes
-        or graph.address_taken(function)
-    ):
+    if function.public or in_header or graph.address_taken(function):
         return True
     if function.language == "fortran" and function.name in words.listed(function.span.source):
         return True

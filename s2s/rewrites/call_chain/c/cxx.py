@@ -16,6 +16,7 @@ from s2s.rewrites.call_chain.route import Route
 _KINDS = {
     "method": "is a member function or a lambda",
     "overloaded": "is overloaded",
+    "template": "is a template",
     "constexpr": "is `constexpr`",
 }
 _NOT_A_TYPE = re.compile(r"\b(?:auto|constexpr|decltype|__attribute__)\b|\[\[|\{")
@@ -58,10 +59,10 @@ def require_replaceable(variable: Variable, function: Function) -> None:
 
 def oddity(route: Route, function: Function) -> str | None:
     """Why it cannot take more parameters, or have a variant beside it."""
-    assert function.name_span
-    assert function.parameter_list
     for attribute in sorted(function.attributes & _KINDS.keys()):
         return _KINDS[attribute]
+    if not (function.name_span and function.parameter_list):
+        return None  # as in C
     prototypes = route.project.analysis(Program).prototypes(function)
     heading = joined(
         code_in(Span(function.span.source, function.span.start, function.name_span.start))
@@ -79,8 +80,6 @@ def oddity(route: Route, function: Function) -> str | None:
 
 def _entry_oddity(route: Route, function: Function) -> str | None:
     assert function.parameter_list
-    if "template" in function.attributes:
-        return "is a template"
     if any(token.text == function.name for token in code_in(function.body.span)):
         return "names itself"
     if route.clones:

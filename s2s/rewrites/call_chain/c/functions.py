@@ -182,6 +182,8 @@ def _require_plain_signature(route: Route, function: Function) -> None:
 
 
 def _oddity(route: Route, function: Function) -> str | None:
+    if cxx.is_cxx(function) and (cause := cxx.oddity(route, function)):
+        return cause
     if not function.name_span or not function.parameter_list:
         return "is defined by a macro"
     header = code_in(function.header)
@@ -197,8 +199,6 @@ def _oddity(route: Route, function: Function) -> str | None:
             return "has an attribute that would not hold with further parameters"
         if {"simd", "variant"} & set(pragma_before(span)):
             return "has a `declare simd` or `declare variant`"
-    if cxx.is_cxx(function) and (cause := cxx.oddity(route, function)):
-        return cause
     return _entry_oddity(route, function) if function in route.entries else None
 
 

@@ -39,7 +39,10 @@ def allocators_for(project: Project, function: Function) -> Iterator[Edit]:
             is_late = source is own and scanned.tokens[line.first].start > function.span.start
             if line.keyword == "include" and "".join(line.words)[1:-1] == "omp.h" and not is_late:
                 return
-    yield Editor(project).above(function, spell.include())
+    if function.language == "c++":  # it may stand in a namespace or a class
+        yield from Editor(project).need_declaration(own, spell.include())
+    else:
+        yield Editor(project).above(function, spell.include())
 
 
 def definitions(project: Project, function: Function) -> Iterator[MacroLine]:
