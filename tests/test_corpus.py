@@ -68,7 +68,8 @@ def check(compiler, tree, path):
 
 @each_program
 def test_rewritten_program_is_right(path, rewritten):
-    for compiler in compilers_for(path):
+    # g++ is slow, and has its turn below.
+    for compiler in compilers_for(path)[: 1 if path.suffix == ".cpp" else 2]:
         check(compiler, rewritten(path), path)
 
 

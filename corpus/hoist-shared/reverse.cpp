@@ -2,9 +2,9 @@
 #include <cstdio>
 
 namespace tiles {
+#pragma omp declare target
 constexpr int width = 128;
 
-#pragma omp declare target
 void reverse(int *row, const int &shift) {
   int tile[width];
 #pragma omp parallel for

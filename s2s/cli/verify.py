@@ -246,7 +246,8 @@ def _compilers(args: argparse.Namespace, inputs: Inputs) -> dict[Language, Words
     if languages - {None} == {"c++"} and not args.cc:  # the shims need the same OpenMP library
         found["c"] = [*found["c++"], "-xc++"]
     if inputs.options.device == "cpu":
-        found |= {each: for_cpu_device(found[each]) for each in filter(None, languages | {"c"})}
+        languages.add("c")
+        found |= {each: for_cpu_device(found[each]) for each in found if each in languages}
     return found
 
 
