@@ -23,6 +23,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--seeds", nargs=2, type=int, default=(0, 4999), metavar=("FIRST", "LAST"))
     add("--focus", nargs="+", choices=FOCI, default=tuple(FOCI), help="the foci to draw from")
+    add("--cxx", action="store_true", help="write C++, in place of C and Fortran")
     add("--jobs", type=int, default=os.cpu_count(), help="default: one a core")
     add("--keep", type=Path, default=Path("s2s-out/generated"), help="where wrong cases go")
     add("--shrink", action="store_true", help="make wrong cases small before keeping them")
@@ -41,7 +42,7 @@ def _judge(folder):
 def judge_batch(args, folder, seeds):
     """The seed, the row of the summary and the verdict of each case."""
     judge = _judge(folder)
-    cases = [generate(seed, args.focus) for seed in seeds]
+    cases = [generate(seed, args.focus, args.cxx) for seed in seeds]
     verdicts, results = judge.judge(cases), []
     for case in cases:
         seed = case.program.number
@@ -66,7 +67,7 @@ def print_summary(counts):
 def main():
     args = parse_arguments()
     if args.show is not None:
-        case = generate(args.show, args.focus)
+        case = generate(args.show, args.focus, args.cxx)
         print(*(f"==> {name} <==\n{text}" for name, text in case.files.items()), sep="\n")
         print(case.options, *case.flags)
         return 0

@@ -14,7 +14,7 @@ from tests.generators.device import makers, model
 from tests.generators.device.printers import files_of
 from tests.generators.harness import Harness
 from tests.support.gomp_device import gomp_device
-from tests.support.toolchains import CLANG, GCC, GFORTRAN
+from tests.support.toolchains import CLANG, CLANGXX, GCC, GFORTRAN, GXX
 
 
 class Focus(NamedTuple):
@@ -64,6 +64,7 @@ _SUPPORT = {
         model.FORTRAN: ["support.f90"],
     }.items()
 }
+_SUPPORT[model.CXX] = {k.replace(".c", ".cpp"): text for k, text in _SUPPORT[model.C].items()}
 # None of the compilers takes the directive, and a case that has it is right without it.
 _GROUPPRIVATE = re.compile(r"(?m)^.*omp groupprivate.*$")
 _QUICK = ("-O0", "-DS2S_THREAD_BYTES=0")
@@ -84,8 +85,9 @@ class Case:
     def commands(self):
         """Each way to build it: on each device, and with each setting that s2s has to allow."""
         program, compilers = self.program, [(*GFORTRAN, *_QUICK, "-w", *self.flags)]
-        if program.language is model.C:
-            compilers = [(*CLANG, *_QUICK), (*GCC, *_QUICK, *self.flags)]
+        if program.language is not model.FORTRAN:
+            clang, gcc = (CLANG, GCC) if program.language is model.C else (CLANGXX, GXX)
+            compilers = [(*clang, *_QUICK), (*gcc, *_QUICK, *self.flags)]
             del compilers[2 - any(each.has("clang") for each in program.variables) :]
         settings = model.MACROS[: 1 + program.has_macros]
         if "defines" in self.options:
@@ -97,11 +99,12 @@ class Case:
         ]
 
 
-def generate(seed, foci=tuple(FOCI)):
+def generate(seed, foci=tuple(FOCI), cxx=False):
+    """With `cxx` it is in C++, and else in C or Fortran."""
     rng = random.Random(seed)
-    name = rng.choice(foci)
+    name = rng.choice([each for each in foci if not cxx or model.C in FOCI[each].languages])
     focus = FOCI[name]
-    language = rng.choice(focus.languages)
+    language = model.CXX if cxx else rng.choice(focus.languages)
     program = makers.grown(rng, seed, language, focus.weights, focus.opening)
     options = {
         key: rng.choice(value) if isinstance(value, list) else value
@@ -111,7 +114,7 @@ def generate(seed, foci=tuple(FOCI)):
         macros = rng.choice(model.MACROS)
         options |= {"defines": macros, "undefines": tuple({"FAST"} - {*macros})}
     flags = ()
-    if not program.has_macros and rng.random() < 0.3:
+    if not (program.has_macros or cxx) and rng.random() < 0.3:
         strict = [("-std=f2008",), ("-fdefault-integer-8",)]
         if name.startswith("split"):  # the other foci have kernels that need private locals
             strict.append(("-fno-automatic",))
@@ -174,7 +177,7 @@ class Judge:
 
     def _compare(self, harness, pairs):
         compiler = harness.command[0]
-        device = {"OMP_TARGET_OFFLOAD": "mandatory"} if compiler == CLANG[0] else gomp_device()
+        device = {"OMP_TARGET_OFFLOAD": "mandatory"} if "clang" in compiler else gomp_device()
         plain = [{"OMP_NUM_THREADS": "3", "FLAG": flag, **device} for flag in "01"]
         # The earliest and the latest copies show most; each flag gets both.
         modes = ("delay", "blocking", "thread")
@@ -244,10 +247,11 @@ class Judge:
         """All that is needed to look into a case alone: the folders `before` and `after`."""
         number, rewrite = case.program.number, self.rewritten(case)
         main = {"start.f90": f"call case{number}()\nend\n"}
+        text = f"void case{number}_(void);\nint main(void) {{ case{number}_(); }}\n"
         if case.program.language is model.C:
-            main = {
-                "start.c": f"void case{number}_(void);\nint main(void) {{ case{number}_(); }}\n"
-            }
+            main = {"start.c": text}
+        elif case.program.language is model.CXX:
+            main = {"start.cpp": f'extern "C" {text}'}
         common = _SUPPORT[case.program.language] | main
         sides = {"before": common | case.files, "after": common | rewrite.files | rewrite.shims}
         return {

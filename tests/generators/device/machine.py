@@ -7,7 +7,7 @@ Beyond the standard's rules, it rejects what one of the runtimes is known to get
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tests.generators.device.model import HOST, MACROS, TESTS, WHOLE, Item
+from tests.generators.device.model import HOST, MACROS, TESTS, THROWS, WHOLE, Item
 
 
 class Invalid(Exception):
@@ -148,6 +148,8 @@ class Machine:
                 if jump == "break":
                     break
         self.nests.pop()
+        if "try" in traits and self.leaving in THROWS:
+            self.leaving = None
         demand("team" not in traits or not self.pending)
 
     def jump(self, statement):

@@ -40,8 +40,9 @@ def places(program):
     for place in found:
         for statement in place.body:
             traits = statement.form.traits if isinstance(statement, model.Nest) else ()
-            is_closed = isinstance(statement, model.Region) or "team" in traits
+            is_closed = isinstance(statement, model.Region) or {"team", "closed"} & {*traits}
             jumps = ("break", "continue") * ("loop" in traits) + place.jumps * (not is_closed)
+            jumps += model.THROWS * ("try" in traits)
             inner = partial(Place, jumps=jumps, loops=place.loops + ("loop" in traits))
             found += [
                 inner(body, place.procedure, depth=place.depth + 1)
@@ -178,7 +179,7 @@ class Maker:
             key: filled(self.chosen(form[key]), f=name, k=self.rng.randrange(1, 100))
             for key in ("code", "locals", "routines")
         }
-        texts["place"] = self.pick(("near", "far"))
+        texts["place"] = form["place"] or self.pick(("near", "far"))
         roles = [
             each for each in Text(texts["code"]).get_identifiers() if each.lower() in "xyzwrst"
         ]

@@ -2,11 +2,13 @@
 
 import tomllib
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from string import Template
 
 WHOLE, LOW, HIGH = frozenset({0, 1}), frozenset({0}), frozenset({1})
 HOST = "host"  # as a device number
+THROWS = ("throw", "fail")  # the second calls a function that throws
 # Each program has to be valid under both, and with `flag` starting as 0 and as 1.
 MACROS = ({"LEVEL": "2"}, {"LEVEL": "4", "FAST": "1"})
 # Whether each spelling of a preprocessor test holds, under each of MACROS.
@@ -41,9 +43,17 @@ class Entry:
         return self.keys.get(key, "")
 
 
+def _merged(old, new):
+    if not isinstance(old, dict):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+
+
 class Language:
-    def __init__(self, name):
-        table = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text())
+    def __init__(self, name, *tables):
+        """Later tables add to the earlier ones, and override them."""
+        texts = (Path(__file__).with_name(f"{each}.toml").read_text() for each in tables or [name])
+        table = reduce(_merged, map(tomllib.loads, texts))
         self.name, self.spelling, self.fragments = name, table["spelling"], table["fragments"]
         self.arrays, self.scalars, self.parameters, self.nests, self.forms = (
             [
@@ -57,7 +67,7 @@ class Language:
         return self
 
 
-C, FORTRAN = Language("c"), Language("fortran")
+C, CXX, FORTRAN = Language("c"), Language("c++", "c", "cxx"), Language("fortran")
 
 
 @dataclass(eq=False)
@@ -147,7 +157,7 @@ class Nest:
 
 @dataclass(eq=False)
 class Jump:
-    name: str  # "break", "continue" or "return"
+    name: str  # "break", "continue" or "return"; in C++ also one of THROWS
     flag: int
 
 

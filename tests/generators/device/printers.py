@@ -8,7 +8,7 @@ from tests.generators.device.model import HIGH, HOST, LOW, TESTS, filled, walk
 
 def files_of(program):
     """`{name: text}`, in the order of the build."""
-    printer = CPrinter if program.language is model.C else FortranPrinter
+    printer = {model.C: CPrinter, model.CXX: CxxPrinter}.get(program.language, FortranPrinter)
     return {
         name: filled("".join(f"{line}\n" for line in lines if line.strip()), n=program.number)
         for name, lines in printer(program).files().items()
@@ -198,6 +198,7 @@ class Printer:
 
 class CPrinter(Printer):
     sentinel, continuation, fold, first = "#pragma omp", " \\\n    ", " ", 0
+    suffix, linkage = "c", ""
 
     def argument(self, variable):
         return "&" * (not variable.is_array) + self.name(variable)
@@ -247,16 +248,50 @@ class CPrinter(Printer):
             f"static void work_@n({', '.join([*self.parts('dummy'), 'int m'])}) {{",
             *indented(work),
             "}",
-            "void case@{n}_(void) {",
+            self.linkage + "void case@{n}_(void) {",
             *indented([*self.parts("caller"), "start();", call, "finish();"]),
             "}",
         ]
-        return {"data.h": header, "helpers.c": helpers, "main.c": source}
+        return {"data.h": header, f"helpers.{self.suffix}": helpers, f"main.{self.suffix}": source}
 
     @staticmethod
     def on_device(lines, linkage=""):
         lines = [line.replace("@static ", linkage) for line in lines]
         return lines and ["#pragma omp declare target", *lines, "#pragma omp end declare target"]
+
+
+class CxxPrinter(CPrinter):
+    suffix, linkage = "cpp", 'extern "C" '
+
+    def argument(self, variable):
+        return self.name(variable)
+
+    def statements(self, procedure):
+        """No `goto` may pass the declaration of an object."""
+        lines = super().statements(procedure)
+        has_objects = any("object" in each.form.traits for each in self.computes[procedure])
+        return ["{", *indented(lines), "}"] if has_objects else lines
+
+    def helper(self, procedure):
+        """Those that are near take turns at being each kind of function."""
+        head, *body, end = super().helper(procedure)
+        if procedure.place != "near":
+            return [head, *body, end]
+        name, listed = procedure.name, head[head.index("(") : -2]
+        generic = listed.replace("long *", "T *", 1)
+        calls = (each for each in walk(procedure.body) if isinstance(each, model.Call))
+        kinds = [
+            (f"namespace {name}_in {{\n{head}", f"}}\n}}\nusing namespace {name}_in;"),
+            (
+                f"static struct {name}_t {{ void operator(){listed}; }} {name};\n"
+                f"void {name}_t::operator(){listed} {{",
+                end,
+            ),
+            (f"template <class T = long> void {name}{generic} {{", end),
+            (head, end) if any(calls) else (f"static auto {name} = []{listed} {{", "};"),
+        ]
+        head, end = kinds[(self.program.number + len(body)) % len(kinds)]
+        return [*head.splitlines(), *body, *end.splitlines()]
 
 
 class FortranPrinter(Printer):
