@@ -22,7 +22,7 @@ from s2s.emit.layout import FortranStyle, labelled
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import ScopingUnit
+from s2s.parsers.fortran.units import SUBPROGRAMS, ScopingUnit
 from s2s.parsers.source import split_lines
 
 _INCLUDES = re.compile(r"(?i)#?\s*include\s*['\"<]")
@@ -83,7 +83,7 @@ def scope_of(project: Project, function: Function) -> Scope:
 def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement, ScopingUnit]]:
     def index(file: FortranFile) -> dict[Statement, ScopingUnit]:
         outermost = project.analysis(FortranProgram).units(file)
-        units = [unit for outer in outermost for unit in outer.walk()]
+        units = [unit for outer in outermost for unit in outer.walk() if unit.kind in SUBPROGRAMS]
         return {unit.header.statement: unit for unit in reversed(units) if unit.header}
 
     return cache(index)
