@@ -16,6 +16,7 @@ from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
 from s2s.analysis.fortran.references import IntrinsicCall, Reference
 from s2s.emit.code import Assign, Idioms, Piece, call, grouped, infix, lines
 from s2s.parsers.fortran.syntax import Assignment, Constructor, Expr, Name
+from s2s.parsers.fortran.units import MODULES, SUBPROGRAMS
 from s2s.rewrites.array_code.draft import Draft, Sweep
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.operands import (
@@ -217,6 +218,7 @@ def share_in_place(translator: ExpressionReader, assignment: Assignment, write: 
         and call.name not in LOCATIONS
         and isinstance(target, Name)
         and not (variable.symbol.has(*_NOT_PLAIN) or variable.symbol.storage == "associate")
+        and (translator.draft.variables.sharer != "threads" or not _is_hosts(translator, target))
         and mine.base == theirs.base
         and translator.have_one_kind(target, assignment.value)
         and not may_change([write], translator.inline.scalar(assignment.value).reads)
@@ -224,6 +226,13 @@ def share_in_place(translator: ExpressionReader, assignment: Assignment, write: 
         return False
     _by_clause(_Reduction.of(translator, assignment.value, call), spliced(target), write)
     return True
+
+
+def _is_hosts(translator: ExpressionReader, variable: Expr) -> bool:
+    """gfortran takes a host procedure's variable for private in an orphaned `do reduction`."""
+    own = next(each for each in translator.scope.unit.outwards() if each.kind in SUBPROGRAMS)
+    home = translator.designator(variable).symbol.scope.unit
+    return home is own.parent and home.kind not in MODULES
 
 
 def _nest(sweep: Sweep, text: Piece, reads: tuple[Access, ...], write: Access) -> Nest:
