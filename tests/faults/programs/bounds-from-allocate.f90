@@ -1,7 +1,7 @@
 ! passes: workshare
 ! options: --min-parallel 0
 ! expect: shared
-! has: do k = 1, size\(same,2\)\n +same\(:,k\) = 1\n +alike\(:,k\) = 2\n
+! has: do k = 1, size\(same,2\), 256\n.*\n +same\(:,k:k_end\) = 1\n +alike\(:,k:k_end\) = 2\n
 ! Bounds are taken from ALLOCATE statements only while nothing else can have changed them.
 module moves
   implicit none
