@@ -29,7 +29,7 @@ class Transcript:
         self._stream, self._pieces, self._length = stream, list[str](), 0
         self.starts: dict[int, int] = {}  # from offsets to the indices of tokens
         self.stops: dict[int, int] = {}
-        lines = self._lines()
+        self.prelude, lines = self._lines()
         index = 0
         while index < len(stream.texts):
             if index in lines:
@@ -42,14 +42,27 @@ class Transcript:
                 index += 1
         self.text = "".join(self._pieces)
 
-    def _lines(self) -> dict[int, str]:
-        """No macro may change a token a second time."""
-        left = self._stream.macros.intersection(self._stream.texts)
-        undefining = "".join(f"#undef {each}\n" for each in sorted(left))
-        lines = defaultdict[int, str](str)
-        for index, line in self._stream.system_lines:
-            lines[index] += f"\n{line}\n"
-        return {index: text + undefining for index, text in lines.items()}
+    def _lines(self) -> tuple[str, dict[int, str]]:
+        """Those that can come before all of the user's tokens, and the others by their places."""
+        stream, lines, prelude = self._stream, defaultdict[int, str](str, {0: ""}), ""
+        is_early = True
+        for index, line in stream.system_lines:
+            is_include, is_shim = line.startswith("#include"), '"s2s_' in line
+            is_early &= not is_include or is_shim or ("<" in line and self._is_at_top(index))
+            if is_early and not is_shim:
+                prelude += f"{line}\n"
+            else:
+                lines[index] += f"\n{line}\n"
+        # No macro may change a token a second time.
+        left = sorted(stream.macros.intersection(stream.texts))
+        undefining = "".join(f"#undef {each}\n" for each in left)
+        return prelude, {index: text + undefining for index, text in lines.items()}
+
+    def _is_at_top(self, index: int) -> bool:
+        at = 0
+        while at < index:
+            at = self._stream.after(at)
+        return at == index
 
     def _write(self, text: str) -> None:
         self._pieces.append(text)

@@ -6,9 +6,11 @@ import ctypes
 import os
 import re
 import subprocess
+import tempfile
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 from clang import cindex
@@ -26,14 +28,19 @@ CLASSES = ("STRUCT_DECL", "CLASS_DECL", "UNION_DECL")
 CLASS_TEMPLATES = ("CLASS_TEMPLATE", "CLASS_TEMPLATE_PARTIAL_SPECIALIZATION")
 
 _NAME = "s2s-input.cpp"
-_KEEP_GOING = 0x200
+_PRELUDE = "/s2s-prelude.hpp"
+_INCOMPLETE, _NO_BODIES, _KEEP_GOING = 0x2, 0x40, 0x200
 _FLAGS = (
-    *("-x", "c++", "-nostdinc", "-D_OPENMP=201511", "-Wno-everything", "-ferror-limit=0"),
+    *("-nostdinc", "-D_OPENMP=201511", "-Wno-everything", "-ferror-limit=0"),
     *("-fno-spell-checking", "-fsized-deallocation"),
     "-D__malloc__(x)=__malloc__",  # GCC's omp.h
 )
 _VISITOR = ctypes.CFUNCTYPE(ctypes.c_int, cindex.Cursor, cindex.Cursor, ctypes.c_void_p)
-_KINDS: dict[int, str] = {each.value: each.name for each in cindex.CursorKind.get_all_kinds()}
+_KINDS: dict[int, str] = {
+    each.value: name
+    for name, each in vars(cindex.CursorKind).items()
+    if isinstance(each, cindex.CursorKind)
+}
 _EXPRESSIONS = range(100, 200)
 
 
@@ -112,11 +119,8 @@ class Tree:
             *(f"-D{name}={value}" for name, value in settings.defines.items()),
             *(f"-U{name}" for name in settings.undefines),
         ]
-        files = [(_NAME, transcript.text.encode("latin-1"))]
         try:
-            self._unit = cindex.Index.create().parse(
-                _NAME, list(map(os.fsencode, flags)), files, _KEEP_GOING
-            )
+            self._unit = _parse(transcript, tuple(map(os.fsencode, flags)))
         except cindex.TranslationUnitLoadError:
             raise SourceError(source.path, 0, "libclang failed on it") from None
         # A position in one file is a number that counts its bytes.
@@ -171,6 +175,31 @@ class Tree:
             visit_children(node.cursor, visitor, None)
             pending += siblings
         return top
+
+
+def _parse(transcript: Transcript, flags: tuple[bytes, ...]) -> Any:
+    prelude = transcript.prelude.encode("latin-1")
+    files = [(_NAME, transcript.text.encode("latin-1")), (_PRELUDE, prelude)]
+    with tempfile.TemporaryDirectory(prefix="s2s-") as folder:
+        start = ["-include", _PRELUDE]
+        if compiled := _compiled(prelude, flags):
+            (path := Path(folder, "prelude.pch")).write_bytes(compiled)
+            start = ["-include-pch", str(path)]
+        index = cindex.Index.create(excludeDecls=True)
+        return index.parse(_NAME, [*flags, *start], files, _KEEP_GOING)
+
+
+@lru_cache(maxsize=2)
+def _compiled(prelude: bytes, flags: tuple[bytes, ...]) -> bytes | None:
+    """System headers take nearly all of the time, and no pass changes them."""
+    options = _INCOMPLETE | _NO_BODIES | _KEEP_GOING
+    unit = cindex.Index.create().parse(_PRELUDE, list(flags), [(_PRELUDE, prelude)], options)
+    with tempfile.TemporaryDirectory(prefix="s2s-") as folder:
+        try:
+            unit.save(path := Path(folder, "prelude.pch"))
+        except cindex.TranslationUnitSaveError:
+            return None
+        return path.read_bytes()
 
 
 def kind_of(cursor: Cursor) -> str:
