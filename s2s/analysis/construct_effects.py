@@ -10,7 +10,7 @@ from s2s.analysis.effect_sets import Effects
 from s2s.analysis.model import Clause, Construct, Expr, Name, Type
 from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES
 from s2s.analysis.openmp.maps import ITEM_CLAUSES, MapItem, map_items
-from s2s.analysis.places import ANYWHERE, Place, places, pointees, slots
+from s2s.analysis.places import ANYWHERE, NUMBERS, Place, places, pointees, slots
 
 _PASSIVE = {
     *("simd", "allocate", "threadprivate", "groupprivate", "declare", "requires", "assume"),
@@ -27,6 +27,7 @@ _OF_ALL_THREADS = {"critical", "atomic", "flush", "depobj"}
 _UNDERSTOOD = _PASSIVE | _NEW_TEAM | _OF_TEAM | _OF_ALL_THREADS
 
 _UPDATING = (*COPIED_OUT, "in_reduction", "task_reduction", "copyprivate")
+_UNMAPPING = ("unmap", "unknown")
 _NAMING = ("", "private", "shared", "depend", "allocate", "aligned", "nontemporal", "affinity")
 
 
@@ -45,6 +46,8 @@ def add_construct(
     if words[0] == "target":
         for item in map_items(construct):
             _add_map_item(actions, item, has_mapper)
+            if item.copied_out and not _comes_back_as_it_went(item, construct, body):
+                actions.writes |= item.places
         used = (each.root for each in body.reads | body.writes if construct.is_kernel)
         for variable in {each for each in used if each and has_mapper(each.type)}:
             _add_mapper(actions, Name(variable, text=variable.name, type=variable.type))
@@ -100,10 +103,16 @@ def _add_clause(actions: Actions, construct: Construct, clause: Clause) -> None:
 
 def _add_map_item(actions: Actions, item: MapItem, has_mapper: Callable[[Type], bool]) -> None:
     _add_mapped(actions, item.expression, item.places)
-    if item.copied_out:
-        actions.writes |= item.places
     if item.names_a_mapper or has_mapper(item.expression.type):
         _add_mapper(actions, item.expression)
+
+
+def _comes_back_as_it_went(item: MapItem, construct: Construct, body: Effects) -> bool:
+    """Of a number that is mapped `tofrom`: but for what the body writes, which counts anyway."""
+    is_number = bool(item.expression.named) and item.expression.type.kind in NUMBERS
+    is_paired = bool(construct.body) and item.direction == "tofrom" and not item.modifiers
+    may_be_last = construct.named("nowait") or not body.events.keys().isdisjoint(_UNMAPPING)
+    return is_number and is_paired and not (may_be_last or item.implicit)
 
 
 def _add_mapped(actions: Actions, item: Expr, memory: frozenset[Place]) -> None:

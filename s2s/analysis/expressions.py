@@ -59,6 +59,10 @@ def is_address(node: Expr) -> bool:
     return isinstance(node, Operation) and node.operator == "&" and len(node.operands) == 1
 
 
+def is_cast(node: Expr) -> bool:
+    return isinstance(node, Operation) and node.operator == "cast"
+
+
 def is_intrinsic(call: Call) -> bool:
     return isinstance(call.callee, FunctionName) and not call.callee.key
 

@@ -77,7 +77,7 @@ class Calls:
         if not is_same and not (isinstance(value, Call) and "system" not in _marks(value)):
             return replace(self._expressions.unknown(node), type=variable.type)
         assert variable.type.target
-        return self._expressions.referring(value, variable.type.target)
+        return self._expressions.referring(node, value, variable.type.target)
 
     def _call(self, node: Node, target: Expr | None) -> Expr:
         given = {identity(each) for each in node.cursor.get_arguments()}
@@ -200,28 +200,18 @@ class Calls:
             raise NotUnderstood
         value = self._expressions.convert(site.arguments[0])
         if site.constructs:
-            # A copy of its own: a reference to it must not lead to the original.
-            made = Assign(temporary(site.holder.type), value, type=site.holder.type, **wording)
-            return value if site.has_target or not value.root else made
+            return value
         return Assign(site.holder, value, type=site.holder.type, **wording)
 
     def _new(self, node: Node) -> Expr:
         words, held = self._stream.texts[node.start : node.stop], node.type.get_pointee()
-        is_placed = words[words.index("new") + 1] == "(" if "new" in words else True
-        if is_placed or self._standard.has_own_allocator:
+        if words[:1] != ["new"] or words[1:2] == ["("] or self._standard.has_own_allocator:
             raise NotUnderstood
         type_, parts = self._expressions.type_of(node), [e for e in node.operands if e.start >= 0]
         if self._names.frame.is_template or self._types.varies(node.start, node.stop):
             type_ = varied(type_)
-        making = (
-            parts.pop()
-            if parts
-            and parts[-1].bare.kind == "CALL_EXPR"
-            and type_.target
-            and type_.target.element.record
-            and self._stream.at(parts[-1].start - 1) != "["
-            else None
-        )
+        is_made = parts and parts[-1].bare.kind == "CALL_EXPR"
+        making = parts.pop() if is_made and self._types.of(parts[-1].type).element.record else None
         values = [self._expressions.convert(each) for each in parts]
         has_pointers = any(next(pointer_paths(each.type), False) is not False for each in values)
         if has_pointers or not (making or self._types.classes.of(held).starts_quietly):

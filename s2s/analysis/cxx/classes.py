@@ -28,7 +28,14 @@ _SEALED = re.compile(
     r"|\w+_(?:engine|distribution)|random_device|_(?:Set|Reset)\w+)"
 )
 _ACTIVE = ("std::basic_string", "std::random_device")  # sealed, but not just bytes
-_LITERALS = {"UNEXPOSED_EXPR", "UNARY_OPERATOR", "INIT_LIST_EXPR", "GNU_NULL_EXPR", "PAREN_EXPR"}
+_LITERALS = {
+    "UNEXPOSED_EXPR",
+    "UNARY_OPERATOR",
+    "BINARY_OPERATOR",
+    "INIT_LIST_EXPR",
+    "GNU_NULL_EXPR",
+    "PAREN_EXPR",
+}
 
 
 @dataclass(frozen=True)

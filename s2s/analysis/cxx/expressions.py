@@ -13,7 +13,7 @@ from s2s.analysis.cxx.classes import REFERENCES, type_kind
 from s2s.analysis.cxx.lowering import address, followed, like, made_up, name_of, temporary
 from s2s.analysis.cxx.names import Names
 from s2s.analysis.cxx.types import varied
-from s2s.analysis.expressions import number
+from s2s.analysis.expressions import is_address, number
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import (
     Assign,
@@ -65,6 +65,7 @@ class Expressions:
         self.names, self.types, self._scope = names, names.types, scope
         self._text, self._stream = names.text, names.stream
         self.copies: dict[Variable, Variable] = {}  # what a kernel has in place of references
+        self._values: dict[int, Expr] = {}  # of the locals of statement expressions
         self._readers: dict[str, Callable[[Node], Expr]] = {
             **dict.fromkeys((f"{each}_CAST_EXPR" for each in _CASTS), self._cast),
             **dict.fromkeys(("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"), self._binary),
@@ -80,6 +81,7 @@ class Expressions:
             "CXX_UNARY_EXPR": self._size,
             "INIT_LIST_EXPR": self._list,
             "COMPOUND_LITERAL_EXPR": self._cast,
+            "StmtExpr": self._with_locals,
         }
 
     def convert(self, node: Node) -> Expr:
@@ -135,20 +137,25 @@ class Expressions:
         value = self.convert(node)
         if type_kind(wanted := wanted.get_canonical()) not in REFERENCES:
             return value
-        return self.referring(value, self.types.of(wanted.get_pointee()))
+        return self.referring(node, value, self.types.of(wanted.get_pointee()))
 
     def passed(self, arguments: Sequence[Node], signature: ClangType) -> list[Expr]:
         wanted = list(signature.get_canonical().argument_types())
         further = map(self.convert, arguments[len(wanted) :])
         return [*(self.bound(*each) for each in zip(arguments, wanted, strict=False)), *further]
 
-    def referring(self, value: Expr, target: Type) -> Expr:
+    def referring(self, node: Node, value: Expr, target: Type) -> Expr:
         if isinstance(value, Unknown):
             return replace(value, type=types.pointer_to(target))
         if target.kind == "function":
             return value
         is_converted = _outline(target) != _outline(value.type) and target.kind != "record"
-        return address(temporary(target, value) if is_converted else value)
+        made = node.bare.referenced if node.bare.kind == "CALL_EXPR" else None
+        is_made = node.bare.kind == "CXX_FUNCTIONAL_CAST_EXPR" or (
+            made and kind_of(made) == "CONSTRUCTOR"
+        )
+        is_copy = is_converted or (is_made and isinstance(value, Name | Member | Index))
+        return address(temporary(target, value) if is_copy else value)
 
     def use(self, variable: Variable, **wording: Any) -> Expr:
         """What its name stands for."""
@@ -172,6 +179,8 @@ class Expressions:
             return replace(self.names.function(declaration), **wording)
         if kind_of(declaration) not in VARIABLES:
             raise NotUnderstood
+        if value := self._values.get(identity(declaration)):
+            return value
         self.doubt_rivals(declaration, node)
         return self.use(self.names.variable(declaration), **wording)
 
@@ -318,6 +327,31 @@ class Expressions:
             operand = operand.operands[0] if operand.operands else number(0)
         type_ = replace(type_, spelling=" ".join(words))
         return Operation("cast", (operand,), type=type_, **self.wording(node))
+
+    def _with_locals(self, node: Node) -> Expr:
+        """As in a `max` macro: `({ int a = x, b = y; a > b ? a : b; })`."""
+        *statements, last = node.children[0].children or [node]
+        declared = [each for statement in statements for each in statement.children]
+        is_plain = all(each.kind == "DECL_STMT" for each in statements) and all(
+            each.kind == "VAR_DECL"
+            and self.types.of(each.type).kind in NUMBERS
+            and each.cursor.storage_class.name == "NONE"
+            and any(self._stream.at(value.start - 1) == "=" for value in each.operands[-1:])
+            for each in declared
+        )
+        if not is_plain or not last.is_expression or last is node:
+            raise NotUnderstood
+        steps = []
+        for each in declared:
+            steps.append(value := self.convert(each.operands[-1]))
+            type_ = self.types.of(each.type)
+            cast = Operation("cast", (value,), type=type_, **made_up(each.cursor.spelling))
+            self._values[identity(each.cursor)] = cast
+        steps.append(result := self.convert(last))
+        nodes = [each for step in steps for each in step.walk()]
+        if any(isinstance(each, Assign | Unknown) or is_address(each) for each in nodes):
+            raise NotUnderstood
+        return Operation(",", (number(0), *steps), type=result.type, **self.wording(node))
 
     def _size(self, node: Node) -> Expr:
         if (value := integer_of(node.cursor)) is None or node.start < 0:

@@ -25,6 +25,7 @@ from s2s.analysis.cxx.lowering import (
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Unknown
 from s2s.analysis.model.routines import Event, Routine
+from s2s.analysis.openmp.mapped_data import is_plain_data
 from s2s.analysis.places import NUMBERS, pointer_paths
 from s2s.parsers.cxx.tree import ClangType, Cursor, Node, kind_of
 
@@ -32,7 +33,7 @@ _OF_NUMBERS = ("min", "max", "clamp", "gcd", "lcm", "lerp", "midpoint")
 _OF_TEXT = ("strchr", "strrchr", "strstr", "memchr")
 # A letter for each argument, as in `Routine`.
 _ALGORITHMS = {
-    **{"fill": "w--", "fill_n": "w--", "iota": "w--", "copy": "r-w", "copy_n": "r-w"},
+    **{"fill": "w-r", "fill_n": "w-r", "iota": "w--", "copy": "r-w", "copy_n": "r-w"},
     **{"sort": "w-", "stable_sort": "w-", "reverse": "w-", "accumulate": "r--", "equal": "r-r"},
     "inner_product": "r-r-",
 }
@@ -154,11 +155,11 @@ class Standard:
             raise NotUnderstood
         values = [self._iterator(each) for each in site.arguments]
         for each in values:
-            is_range = each.type.kind in ("pointer", "array") and each.type.target
-            if (
-                each.type.target if is_range and each.type.target else each.type
-            ).kind not in NUMBERS:
+            held = each.type.target or each.type
+            is_moved = name.startswith(("copy", "fill")) and is_plain_data(held)
+            if not (held.kind in NUMBERS or is_moved):
                 raise NotUnderstood
+        values = [address(each) if each.type.record else each for each in values]
         routine, wording = Routine(_ALGORITHMS[name], works=True), self._expressions.wording(node)
         return library_call(
             name, routine, values, result if result.kind in NUMBERS else VOID, **wording

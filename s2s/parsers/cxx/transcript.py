@@ -26,7 +26,7 @@ class Probe(NamedTuple):
 
 class Transcript:
     def __init__(self, stream: Stream, probe: Callable[[int], Probe]) -> None:
-        self._stream, self._pieces, self._length = stream, list[str](), 0
+        self.stream, self._pieces, self._length = stream, list[str](), 0
         self.starts: dict[int, int] = {}  # from offsets to the indices of tokens
         self.stops: dict[int, int] = {}
         self.prelude, lines = self._lines()
@@ -44,7 +44,7 @@ class Transcript:
 
     def _lines(self) -> tuple[str, dict[int, str]]:
         """Those that can come before all of the user's tokens, and the others by their places."""
-        stream, lines, prelude = self._stream, defaultdict[int, str](str, {0: ""}), ""
+        stream, lines, prelude = self.stream, defaultdict[int, str](str, {0: ""}), ""
         is_early = True
         for index, line in stream.system_lines:
             is_include, is_shim = line.startswith("#include"), '"s2s_' in line
@@ -61,7 +61,7 @@ class Transcript:
     def _is_at_top(self, index: int) -> bool:
         at = 0
         while at < index:
-            at = self._stream.after(at)
+            at = self.stream.after(at)
         return at == index
 
     def _write(self, text: str) -> None:
@@ -69,14 +69,14 @@ class Transcript:
         self._length += len(text)
 
     def _token(self, index: int) -> None:
-        word = self._stream.texts[index]
+        word = self.stream.texts[index]
         word = "__restrict" if word == "restrict" else word
         self.starts[self._length] = index
         self.stops[self._length + len(word)] = index + 1
         self._write(f"{word}\n" if word in ";{}" else f"{word} ")
 
     def _pragma(self, opening: int, probe: Callable[[int], Probe]) -> None:
-        stream = self._stream
+        stream = self.stream
         if stream.texts[opening + 1] == "pack":
             self._write(f"\n{' '.join(stream.texts[opening : stream.partner[opening]])}\n")
         if stream.texts[opening + 1] != "omp" or not (asked := probe(opening)).expressions:
@@ -89,7 +89,7 @@ class Transcript:
         self._write("0)\n" if asked.has_body else "0));\n")
 
     def _expression(self, index: int, stop: int, colons: frozenset[int]) -> None:
-        stream = self._stream
+        stream = self.stream
         while index < stop:
             self._token(index)
             end = stream.after(index) - 1

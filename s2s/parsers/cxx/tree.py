@@ -158,7 +158,19 @@ class Tree:
         stop = transcript.stops.get(extent.end_int_data - self._first)
         if start is not None and stop is None:  # it may end in one half of `>>`
             stop = transcript.stops.get(extent.end.offset)
-        return (-1, -1) if start is None or stop is None else (start, stop)
+        if start is None or stop is None:
+            return -1, -1
+        is_cut = transcript.stream.texts[stop - 1] == "new"  # as it is in an instantiation
+        return start, self._end_of_new(stop) if is_cut else stop
+
+    def _end_of_new(self, index: int) -> int:
+        stream, depth = self._transcript.stream, 0
+        while (word := stream.at(index)) and (depth or word not in ("[", ";", ",", ")", ":", "}")):
+            depth += {"<": 1, ">": -1, ">>": -2}.get(word, 0)
+            index = stream.after(index)
+        while stream.at(index) == "[":
+            index = stream.after(index)
+        return index
 
     def node(self, cursor: Cursor) -> Node:
         top = Node(cursor, *self.range_of(cursor))

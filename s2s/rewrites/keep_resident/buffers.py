@@ -14,6 +14,7 @@ from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import (
     intrinsic,
+    is_cast,
     links,
     named,
     operation,
@@ -287,7 +288,8 @@ def is_plain_variable(variable: Variable, stretch: Stretch, is_implicit: bool) -
 
 def _require_plain_storage(buffer: Buffer) -> None:
     stretch, name = buffer.survey.stretch, buffer.name
-    variables = [each for link in links(name) if (each := named(link))]
+    pointer = name.children[0] if is_cast(name) else name
+    variables = [each for link in links(pointer) if (each := named(link))]
     marks = {mark for each in variables for mark in each.attributes & _REFUSED_STORAGE}
     if marks:
         raise Refusal(f"it is `{min(marks)}`", rule=rules.MEANING)
@@ -356,7 +358,7 @@ def _require_same_memory(buffer: Buffer) -> None:
             memory = frozenset(p for each in names for p in slots(each))
             if stretch.overlap(memory, path | slots(name)):
                 raise _refusal(buffer, rules.CHANGES, at, "may move it")
-        elif not _are_alike(buffer, names):
+        elif is_cast(name) or not _are_alike(buffer, names):
             cause = "swaps it with memory that one kernel does not map alike"
             raise _refusal(buffer, rules.CHANGES, at, cause)
 

@@ -10,10 +10,11 @@ from functools import cached_property
 
 from s2s.analysis.actions import bind
 from s2s.analysis.aliasing import Aliasing, for_caller
+from s2s.analysis.c.types import BASIC_WORDS
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis, Effects
-from s2s.analysis.expressions import is_address, is_fragile, is_reusable, named, rebuilt
+from s2s.analysis.expressions import is_address, is_cast, is_fragile, is_reusable, named, rebuilt
 from s2s.analysis.fortran.model.variables import Variables
 from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.model import (
@@ -216,7 +217,25 @@ class Frame:
                 return rebuilt(node, [self.name(node.base, at)], language)
             case _ if is_address(node):
                 return rebuilt(node, [self.name(node.children[0], at)], language)
+            case _ if is_cast(node) and not self.calls and self._is_steady_cast(node, at):
+                return node
         raise Refusal(f"`{node.text}` is not a whole array")
+
+    def _is_steady_cast(self, cast: Expr, at: Statement) -> bool:
+        """Of a pointer variable, to a type that means the same before the stretch."""
+        (pointer,), target = cast.children, cast.type.target
+        if not (pointer.named and pointer.type.kind == "pointer" and target and size_of(target)):
+            return False
+        inside = (each for each in self.stretch.whole.walk() if isinstance(each, Declaration))
+        words = {*re.findall(r"\w+", cast.text)} - {"const", *BASIC_WORDS}
+        declared = (
+            word
+            for each in inside
+            if not self.stretch.function.is_in_kernel(each)
+            for word in ([v.name for v in each.variables] or re.findall(r"\w+", each.span.text))
+        )
+        is_own = bool(cast.span) and words.isdisjoint(declared)
+        return is_own and self.name(pointer, at) is pointer
 
     @property
     def _point(self) -> Point:

@@ -11,7 +11,7 @@ from itertools import groupby
 from s2s.analysis.actions import bind
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.effects import EffectAnalysis, Effects, Event
-from s2s.analysis.expressions import links, named, operation, rebuilt
+from s2s.analysis.expressions import is_cast, links, named, operation, rebuilt
 from s2s.analysis.generated import is_generated, uses_generated
 from s2s.analysis.model import (
     Assign,
@@ -47,7 +47,7 @@ from s2s.remarks import Rule
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.entry import first_test
 from s2s.rewrites.keep_resident.stretch import Frame, Stretch
-from s2s.rewrites.keep_resident.swaps import exchanged, move_in
+from s2s.rewrites.keep_resident.swaps import exchanged, moves_in
 from s2s.rewrites.suppression import is_turned_off
 
 _MOST_STEPS = 5000  # statements followed for one stretch: calls can multiply them
@@ -81,11 +81,14 @@ class Mapping:
 
     @property
     def key(self) -> object:
+        if self.name and is_cast(self.name):  # its sections count other elements
+            return self.places, "".join(self.name.text.split())
         return self.places if self.name else self
 
     @property
     def text(self) -> str:
-        return (self.name or section_base(self.use.item.expression)).text
+        name = self.name or section_base(self.use.item.expression)
+        return (name.children[0] if is_cast(name) else name).text
 
     @property
     def copies(self) -> int:
@@ -171,7 +174,7 @@ class Survey:
     def _sequence(
         self, statements: Sequence[Statement], block: Statement, frame: Frame, reached: Tests
     ) -> None:
-        for (is_move, _), group in groupby(statements, lambda e: (bool(move_in(e)), e.arms)):
+        for (is_move, _), group in groupby(statements, lambda e: (bool(moves_in(e)), e.arms)):
             run = list(group)
             if is_move and self._swap(run, frame):
                 continue
@@ -216,7 +219,7 @@ class Survey:
                     each.reached = None
 
     def _swap(self, run: Sequence[Statement], frame: Frame) -> bool:
-        moves = [move for move in map(move_in, run) if move]
+        moves = [move for each in run for move in moves_in(each)]
         if not (names := exchanged(moves)):
             return False
         try:
@@ -224,7 +227,7 @@ class Survey:
         except Refusal:
             return False
         swapped = {each.text for each in names}
-        others = (e.target for e in moves if e.target.text not in swapped)
+        others = (e.target for e in moves if e.target.text not in ("", *swapped))
         emptied = (e.source for e in moves if e.empties_source and e.source.text not in swapped)
         spare = frame.outside((p for each in (*others, *emptied) for p in slots(each)), run[0])
         access = HostAccess(run[0], run[0], frame.function, writes=spare, frees=spare)
@@ -272,7 +275,9 @@ class Survey:
         if len(callees) != 1 or len(frame.calls) >= _DEEPEST_CALL:
             return None
         callee, callers = callees[0], (*(each.caller for each in frame.calls), frame.function)
-        is_plain = callee.language == frame.function.language and bind(call, callee) is not None
+        is_plain = (callee.language == "fortran") == self.stretch.is_fortran and bind(
+            call, callee
+        ) is not None
         if callee in callers or not is_plain or self._program.doubt(callee, frame.function):
             return None
         return CallSite(frame.function, statement, call, callees)

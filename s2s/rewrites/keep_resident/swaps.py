@@ -1,12 +1,23 @@
-"""Buffers that change places: `tmp = a; a = b; b = tmp`, with `=>` or `move_alloc` too."""
+"""Buffers that change places: `tmp = a; a = b; b = tmp`, or by `=>`, `move_alloc` or `swap`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from s2s.analysis.expressions import links, subscripts_of
-from s2s.analysis.model import Assign, Call, Declaration, Evaluate, Expr, Name, Statement
+from s2s.analysis.model import (
+    Assign,
+    Call,
+    Declaration,
+    Evaluate,
+    Expr,
+    FunctionName,
+    Name,
+    Statement,
+)
+from s2s.analysis.model.routines import Routine
 from s2s.analysis.places import is_fortran_pointer
 
 
@@ -16,8 +27,20 @@ class Move(NamedTuple):
     empties_source: bool = False
 
 
-def move_in(statement: Statement) -> Move | None:
-    """If it does nothing but hand a buffer from one name to another."""
+def moves_in(statement: Statement) -> list[Move]:
+    """If it does nothing but hand buffers from one name to another."""
+    match statement:
+        case Evaluate(Call(FunctionName(routine=Routine(uses="x")), (one, other))):
+            spare = replace(one, text="") if one.type.kind == "pointer" else None
+            moves = [Move(spare, one), Move(one, other), Move(other, spare)] if spare else []
+        case _:
+            moves = [move] if (move := _move_in(statement)) else []
+    names = (name for each in moves for name in each[:2])
+    is_plain = all(each.root and not subscripts_of(each) for each in names)
+    return moves if is_plain and not statement.uncertain else []
+
+
+def _move_in(statement: Statement) -> Move | None:
     found = None
     match statement:
         case Declaration(variables=(pointer,)) if pointer.type.kind == "pointer":
@@ -30,8 +53,7 @@ def move_in(statement: Statement) -> Move | None:
             found = Move(target, source)
         case Evaluate(Call(arguments=(source, target)) as call) if call.name == "move_alloc":
             found = None if any(call.keywords) else Move(target, source, True)
-    is_plain = found and all(e.root and not subscripts_of(e) for e in (found.target, found.source))
-    return found if is_plain and not statement.uncertain else None
+    return found
 
 
 def exchanged(moves: Sequence[Move]) -> list[Expr]:
@@ -45,7 +67,7 @@ def exchanged(moves: Sequence[Move]) -> list[Expr]:
     is_respelled = len({"".join(each.lower().split()) for each in names}) < len(names)
     if is_respelled or any(e.text in holds for name in names.values() for e in links(name)[:-1]):
         return []
-    moved = {name: held for name, held in holds.items() if held and held != name}
+    moved = {name: held for name, held in holds.items() if name and held and held != name}
     while (
         closed := {n: h for n, h in moved.items() if n in moved.values() and h in moved}
     ) != moved:
