@@ -20,6 +20,7 @@ from s2s.analysis.model import (
     Record,
     SizeOf,
     Type,
+    Unknown,
     Variable,
 )
 
@@ -110,6 +111,8 @@ def slots(designator: Expr) -> frozenset[Place]:
             return frozenset({Place(temporary(designator))})
         case Assign(target=target):
             return places(target)
+        case Unknown() if designator.type.kind in ("record", "array"):
+            return _UNKNOWN_ORIGIN
         case Operation(operator="?:" | ",", operands=(_, *choices)):
             return frozenset().union(*map(places, choices))
     return frozenset()

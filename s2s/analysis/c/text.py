@@ -118,6 +118,9 @@ class Text:
         hidden = (each for texts in self.stream.hidden.values() for each in texts)
         return frozenset(word for each in hidden for word in each.origin.words if is_name(word))
 
+    def is_rivalled(self, name: str, declared_at: int) -> bool:
+        return bool(self.arms(declared_at)) and name in self.hidden_names
+
     def has_rival(self, name: str, declared_under: Arms, use: int) -> bool:
         elsewhere = not imply(self.arms(use), declared_under)
         return elsewhere and name in self.hidden_names

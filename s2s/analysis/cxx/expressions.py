@@ -85,11 +85,14 @@ class Expressions:
         }
 
     def convert(self, node: Node) -> Expr:
-        node = node.bare
+        inner = node.bare
         try:
-            return self._readers.get(node.kind, self._literal)(node)
+            found = self._readers.get(inner.kind, self._literal)(inner)
         except (NotUnderstood, RecursionError):
-            return self.unknown(node)
+            return self.unknown(inner)
+        is_number = isinstance(found, Constant | Operation) and found.type.kind in NUMBERS
+        is_macro = is_number and found.expanded and self._text.is_whole(node.start, node.stop)
+        return replace(found, **self.wording(node)) if is_macro else found  # as `#define N (8)`
 
     def unknown(self, node: Node) -> Unknown:
         parts = {(e.named or getattr(e, "key", "")): e for e in self.mentioned(node)}
@@ -145,10 +148,8 @@ class Expressions:
         return [*(self.bound(*each) for each in zip(arguments, wanted, strict=False)), *further]
 
     def referring(self, node: Node, value: Expr, target: Type) -> Expr:
-        if isinstance(value, Unknown):
-            return replace(value, type=types.pointer_to(target))
-        if target.kind == "function":
-            return value
+        if target.kind == "function" or isinstance(value, Unknown):
+            return value if target.kind == "function" else address(value)
         is_converted = _outline(target) != _outline(value.type) and target.kind != "record"
         made = node.bare.referenced if node.bare.kind == "CALL_EXPR" else None
         is_made = node.bare.kind == "CXX_FUNCTIONAL_CAST_EXPR" or (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from s2s.analysis.c import types
@@ -16,6 +17,7 @@ from s2s.analysis.model import (
     Name,
     Operation,
     Type,
+    Unknown,
     Variable,
 )
 from s2s.analysis.model.routines import Routine
@@ -64,6 +66,8 @@ def address(node: Expr) -> Expr:
     """What a reference to it holds."""
     if isinstance(node, Index) and not node.subscripts and node.base.type.kind == "pointer":
         return node.base
+    if isinstance(node, Unknown):
+        return replace(node, type=types.pointer_to(node.type))
     is_named = node.root is not None
     node = node if is_object(node) else temporary(node.type, node)
     text = f"&{node.text}" if is_named and node.text[0] != "*" else f"&({node.text})"

@@ -142,7 +142,7 @@ class Names:
             and not (each.referenced and identity(each.referenced) in own)
             for each in parts
         )
-        has_rival = self.text.has_rival(enumerator.spelling, self.text.arms(start), 0)
+        has_rival = self.text.is_rivalled(enumerator.spelling, start)
         return is_computed or has_rival or self.types.varies(start, stop)
 
     def _bare(self, cursor: Cursor, type_: Type, marks: set[str], name: int = 0) -> Variable:
@@ -203,7 +203,7 @@ class Names:
             name_span=text.token_span(name) if cursor.spelling else None,
             configurable=type_.configurable
             or bool(text.variation(first, last))
-            or text.has_rival(cursor.spelling, text.arms(start), 0),
+            or text.is_rivalled(cursor.spelling, start),
         )
         given = [each for each in node.operands if each.stop > last or each.start in (name, -1)]
         if given and not is_parameter and (value := self.initial(given[-1], variable)):

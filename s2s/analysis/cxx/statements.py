@@ -249,9 +249,7 @@ def scalar_uses(top: Node) -> list[tuple[Cursor, bool]]:
             if cursor is None or cursor.kind.name not in ("VAR_DECL", "PARM_DECL"):
                 continue
             is_bound = parent.kind == "BINARY_OPERATOR" and parent.start < 0  # of a section
-            is_capture = parent.kind == "LAMBDA_EXPR" and any(
-                each.kind == "VARIABLE_REF" and each.start == node.start for each in parent.children
-            )
+            is_capture = parent.kind == "LAMBDA_EXPR"
             is_read = (
                 parent.kind == "UNEXPOSED_EXPR" or node.type.get_canonical().is_const_qualified()
             )

@@ -55,7 +55,7 @@ class Types:
         """To be called for each of the user's, in order."""
         if kind_of(declaration) in _NAMED_TYPES:
             (start, stop), name = self._tree.range_of(declaration), declaration.spelling
-            has_rival = start >= 0 and self._text.has_rival(name, self._text.arms(start), 0)
+            has_rival = start >= 0 and self._text.is_rivalled(name, start)
             if has_rival or self.varies(start, self._end_of_data(declaration, start, stop)):
                 self.varying.add(name)
 

@@ -37,6 +37,7 @@ from s2s.parsers.cxx.tree import (
     Tree,
     is_invalid,
     kind_of,
+    template_of,
 )
 from s2s.parsers.source import SourceFile, readable
 
@@ -105,6 +106,7 @@ class _UnitReader:
         )
         self._plain: list[Cursor] = []  # the declarations that are no part of a template
         self._bodies: dict[int, tuple[int, Cursor, bool]] = {}  # by their ends; is it a template?
+        self._instances: list[Cursor] = []
         self._flawed: set[int] = set()
         for each in tree.declarations():
             self._survey(each, False)
@@ -116,6 +118,8 @@ class _UnitReader:
 
     def _survey(self, cursor: Cursor, is_template: bool) -> None:
         kind = kind_of(cursor)
+        if kind in FUNCTIONS and template_of(cursor) is not None and self._is_instance(cursor):
+            return
         is_template |= kind in (*CLASS_TEMPLATES, "FUNCTION_TEMPLATE")
         self._names.types.note(cursor)
         if kind in _HOLDERS:
@@ -131,6 +135,17 @@ class _UnitReader:
             if not is_template and not is_invalid(cursor):
                 self._names.declared[cursor.spelling].append(cursor)
                 self._plain.append(cursor)
+
+    def _is_instance(self, function: Cursor) -> bool:
+        """libclang lists each instantiation too, after the text that it is made from."""
+        end = self._end_of_body(function)
+        if end in self._bodies:
+            self._instances.append(function)
+        return any(start < end <= stop for stop, (start, *_) in self._bodies.items())
+
+    def _end_of_body(self, function: Cursor) -> int:
+        body = next(iter([*function.get_children()][-1:]), None)
+        return self._tree.range_of(body)[1] if body and kind_of(body) == "COMPOUND_STMT" else -1
 
     def _body_at(self, index: int) -> int | None:
         """The end of the function that holds a token."""
@@ -157,15 +172,14 @@ class _UnitReader:
     def unit(self) -> Unit:
         stream, names, unread = self._stream, self._names, self._errors()
         reader = Functions(names, self._flawed)
-        for cursor in self._plain:
+        for cursor in (*self._plain, *self._instances):
             if kind_of(cursor) in FUNCTIONS:
                 names.function(cursor)
         variables = [names.variable(each) for each in self._plain if kind_of(each) == "VAR_DECL"]
         unseen = [*self._named_outside_bodies(reader)]
         functions, read = list[Function](), set[int]()
-        for definition in names.wanted:  # it grows, by the instantiations that are named
-            body = next(iter([*definition.get_children()][-1:]), None)
-            end = self._tree.range_of(body)[1] if body and kind_of(body) == "COMPOUND_STMT" else -1
+        for definition in names.wanted:  # it may grow
+            end = self._end_of_body(definition)
             _, written, is_template = self._bodies.get(end, (0, None, False))
             if (
                 end >= 0

@@ -185,6 +185,8 @@ class Tree:
         while pending:
             siblings = (node := pending.pop()).children
             visit_children(node.cursor, visitor, None)
+            if node.kind == "VARIABLE_REF" and self.position(node.referenced) == node.start:
+                visit(node.referenced)  # libclang hides what a capture is set to
             pending += siblings
         return top
 

@@ -24,7 +24,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.openmp.holders import Holders, Standing
 from s2s.analysis.openmp.maps import Direction, direction_for
-from s2s.analysis.places import Place
+from s2s.analysis.places import Place, pointees
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
 from s2s.analysis.symbolic import constant_trip_count
@@ -211,10 +211,11 @@ def _direction(buffer: Buffer, group: Group, updates: Sequence[Update]) -> Direc
 
 def is_dead_after(name: Expr, statement: Statement, stretch: Stretch) -> bool:
     variable = name.named
-    if not variable or variable.type.kind == "pointer":
-        return False
     flow = stretch.project.analysis(Flow)
-    return not flow.is_live_after(variable, statement, stretch.function)
+    if name.type.kind == "pointer":
+        memory = pointees(name)
+        return not any(flow.is_heap_read_after(e, statement, stretch.function) for e in memory)
+    return variable is not None and not flow.is_live_after(variable, statement, stretch.function)
 
 
 def _is_fragile(buffer: Buffer) -> bool:
