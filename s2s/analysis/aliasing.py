@@ -57,6 +57,8 @@ class Aliasing:
         self._state = lru_cache(maxsize=64)(self._state_during)
         self._states: dict[Block, list[PointsTo]] = {}
         self._objects = lru_cache(maxsize=1 << 14)(self._find_objects)
+        self.has_unseen_callers = cache(self._find_unseen_callers)
+        self._resolve = lru_cache(maxsize=1 << 12)(PointsTo.resolve)
         self._addressed = cache(_addressed_in)
         self._associate_names = cache(_associate_names)
         self._frame = cache(self._shared_with_internals)
@@ -118,6 +120,16 @@ class Aliasing:
             for unit in units
         )
 
+    def _find_unseen_callers(self, function: Function) -> bool:
+        """A file that holds a main program is part of no other."""
+        mains = (e for e in self._program.unit_of(function).functions if "program" in e.attributes)
+        if function.public and not any(
+            not each.arms and "unknown" not in self._summaries.summary(each).events
+            for each in mains
+        ):
+            return True
+        return self._graph.address_taken(function) or bool(self._program.unseen_mentions(function))
+
     def other_names(self, variable: Variable, function: Function) -> dict[Association, Names]:
         """The ways in which more than this name reaches its storage, or storage that a compiler
         lays out with it, each with the other variables as far as they can be listed.
@@ -178,8 +190,8 @@ class Aliasing:
         return any(
             state.overlap(one, other, query.only_read)
             and not self._are_apart(one, other, function, query)
-            for one in state.resolve(first)
-            for other in state.resolve(second)
+            for one in self._resolve(state, first)
+            for other in self._resolve(state, second)
         )
 
     def _are_apart(self, one: Place, other: Place, function: Function, query: _Query) -> bool:
@@ -200,12 +212,11 @@ class Aliasing:
     def _callers_keep_apart(
         self, one: Place, other: Place, function: Function, query: _Query
     ) -> bool:
-        graph = self._graph
-        in_header = function.span.path != self._program.unit_of(function).source.path
-        if function.public or in_header or graph.address_taken(function):
+        is_own = function.span.path == self._program.unit_of(function).source.path
+        has_twins = function.language == "c++"  # one for each includer, with its own callers
+        if not (is_own or has_twins) or self.has_unseen_callers(function):
             return False
-        sites = graph.callers(function)
-        if not sites or self._program.unseen_mentions(function):
+        if not (sites := self._graph.callers(function)):
             return False
         further = query._replace(callers_up=query.callers_up - 1)
         for site in sites:

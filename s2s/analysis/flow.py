@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from heapq import merge
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from s2s.analysis.accesses import Access, Side
@@ -34,7 +34,7 @@ from s2s.analysis.model import (
 from s2s.analysis.openmp.clauses import COPIED_OUT
 from s2s.analysis.openmp.maps import MapItem, implicit_items, map_items
 from s2s.analysis.openmp.sharing import sharing
-from s2s.analysis.places import ANYWHERE, Place
+from s2s.analysis.places import Place
 from s2s.analysis.project import Project
 from s2s.analysis.statement_uses import StatementAccesses, Use, designated, unless
 
@@ -116,23 +116,6 @@ class Flow:
             starts = (statement, *self._index(function).landings)
             return any(self._is_read_after(variable, each, function, None) for each in starts)
         return self.is_live_after(variable, statement, function)
-
-    def is_heap_read_after(self, place: Place, statement: Statement, function: Function) -> bool:
-        """False only for memory that the function allocates, keeps to itself, and is done with."""
-        aliasing, around = self._aliasing, [statement, *function.ancestors(statement)]
-        blocks = {each.root for each in aliasing.locations(place, function, statement)}
-        kept = {each.value.root for each in self._effects.summary(function).stores if each.value}
-        if not blocks or any(not each or each.storage != "heap" or each in kept for each in blocks):
-            return True
-        may_return = not all(isinstance(each, Block | Branch) for each in around[1:])
-        if may_return or self._index(function).landings or "catches" in function.attributes:
-            return True
-        memory = {ANYWHERE}
-        for inner, outer in pairwise(around):
-            later = outer.children[outer.children.index(inner) + 1 :]
-            memory.update(*(self._effects.of(each, function).reads for each in later))
-        among = (statement, function.body.statements[-1])
-        return any(aliasing.may_overlap(place, each, function, among) for each in memory)
 
     def may_read_first(self, variable: Variable, statement: Statement, function: Function) -> bool:
         """Whether the statement may read the value that the variable has when it starts."""

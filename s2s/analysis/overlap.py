@@ -164,12 +164,11 @@ def _diverge(path: tuple[str, ...], other: tuple[str, ...]) -> bool:
 def _is_one_struct(one: Record | None, other: Record | None) -> bool:
     if not one or not other or one.union or other.union:
         return False
-    names = [[member.name for member in each.members or ()] for each in (one, other)]
-    return one is other or (one.name == other.name and names[0] == names[1])
+    return one is other or (one.name == other.name and one.member_names == other.member_names)
 
 
 def _lies_apart(step: MemberStep) -> bool:
-    return step.record is not None and any(each.name == step for each in step.record.members or ())
+    return step.record is not None and f" {step} " in step.record.member_names
 
 
 def types_differ(first: Place, second: Place) -> bool:
@@ -183,11 +182,20 @@ def types_differ(first: Place, second: Place) -> bool:
             for each in (*named.members, *data.members)
         )
         is_number = number.kind in ("real", "complex", "integer") and (number.size or 0) > 1
+        if _is_kept_by_container(named) and data_type.kind in ("pointer", *NUMBERS):
+            return data.steps[-1:] != steps[-1:] and (data_type.size or 0) > 1
         if is_number and not is_pointer and not in_union and FOLLOW not in steps[-1:]:
             is_other_number = type_.kind == "integer" and number.kind != "integer"
             if is_slot or type_.kind == "pointer" or is_other_number:
                 return True
     return False
+
+
+def _is_kept_by_container(place: Place) -> bool:
+    """A vector's own pointer and size, of which no address can be taken."""
+    last = place.steps[-1] if place.steps else ""
+    member = last.member if isinstance(last, MemberStep) and last.endswith("()") else None
+    return member is not None and member.type.kind != "array"
 
 
 def differ_in_type(*memory: Place) -> bool:

@@ -61,7 +61,7 @@ class Place:
             steps = steps[1:]
         return Place(self.root, (*self.steps, *steps))
 
-    @property
+    @cached_property
     def is_indirect(self) -> bool:
         return self.root is None or FOLLOW in self.steps
 

@@ -26,6 +26,7 @@ from s2s.analysis.model import (
     Variable,
 )
 from s2s.analysis.openmp.requirements import may_have_default_mapper
+from s2s.analysis.overlap import types_along
 from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, places, pointees, pointer_paths
 from s2s.analysis.points_to import PointsTo, Store
 from s2s.analysis.program import Program
@@ -233,9 +234,14 @@ def _leaked_through_locals(state: PointsTo) -> set[Place]:
     found = set[Place]().union(
         *(state.contents[each] for each in holders if each.root in state.own)
     )
-    return found | {
-        each.then(FOLLOW) for each in state.leaked if each.root in state.function.parameters
-    }
+    given = (each for each in state.leaked if each.root in state.function.parameters)
+    return found | {each.then(FOLLOW) for each in given if not _holds_numbers(each)}
+
+
+def _holds_numbers(location: Place) -> bool:
+    """Those behind a pointer to bytes may be anything."""
+    held = types_along(location)[-1][0].element
+    return location.is_indirect and held.kind in NUMBERS and (held.size or 1) > 1
 
 
 def _returned(function: Function) -> Iterable[Store]:

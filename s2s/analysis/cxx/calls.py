@@ -19,7 +19,7 @@ from s2s.analysis.cxx.standard import Site, Standard
 from s2s.analysis.cxx.types import varied
 from s2s.analysis.model import Assign, Call, Constant, Expr, Operation, SizeOf, Variable
 from s2s.analysis.model.routines import Routine
-from s2s.analysis.places import pointer_paths
+from s2s.analysis.places import NUMBERS, pointer_paths
 from s2s.parsers.cxx.tree import (
     FUNCTIONS,
     ClangType,
@@ -216,7 +216,8 @@ class Calls:
         has_pointers = any(next(pointer_paths(each.type), False) is not False for each in values)
         if has_pointers or not (making or self._types.classes.of(held).starts_quietly):
             raise NotUnderstood
-        routine = Routine("-", self._standard.allocating, "new")
+        is_blank = words[-1] == "]" and self._types.of(held).element.kind in NUMBERS
+        routine = Routine("-", self._standard.allocating, "new", is_blank=is_blank)
         memory = library_call("new", routine, values, type_, **self._expressions.wording(node))
         value = making and self.value_for(making, followed(memory))
         if not value or (

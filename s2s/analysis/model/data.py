@@ -52,6 +52,11 @@ class Record:
         """None if the definition is not in sight. An anonymous member has the name ""."""
         return self.load()
 
+    @cached_property
+    def member_names(self) -> str:
+        """Each between blanks, so that they are quickly compared and searched."""
+        return f" {' '.join(each.name for each in self.members or ())} "
+
     def member(self, name: str) -> Variable | None:
         for each in self.members or ():
             inner = each.type.record if not each.name else None

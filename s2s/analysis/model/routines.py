@@ -37,6 +37,7 @@ class Routine:
     events: tuple[Event, ...] = ()
     result: Literal["value", "new", "first", "resized", "anywhere"] = "value"
     works: bool = False  # its time grows with its data
+    is_blank: bool = False  # its new memory holds no values yet
     compares: bool = False  # it calls the function that is its last argument
 
     def use(self, position: int) -> str:

@@ -118,19 +118,10 @@ class Holders:
                 for site in self._graph.callers(function)
                 if not site.kernel
             ]
-            if {*found} != {"held"} and (not found or self._has_other_callers(function)):
+            if {*found} != {"held"} and (not found or self._aliasing.has_unseen_callers(function)):
                 found.append("unseen")
             self._on_entry[location, function] = _joined(found)
         return self._on_entry[location, function]
-
-    def _has_other_callers(self, function: Function) -> bool:
-        """A file that holds a main program is part of no other."""
-        if self._graph.address_taken(function) or self._program.unseen_mentions(function):
-            return True
-        mains = (e for e in self._program.unit_of(function).functions if "program" in e.attributes)
-        return function.public and not any(
-            not each.arms and "unknown" not in self._effects.summary(each).events for each in mains
-        )
 
     def _may_precede(self, holder: _Holder, at: Statement, function: Function) -> bool:
         around = list(function.ancestors(at))

@@ -37,6 +37,7 @@ class ItemUse:
     item: MapItem
     is_written: bool  # under this name; what else may be the same memory does not count
     is_overwritten: bool  # all of it is set, and none of it is read
+    is_used: bool = True
 
     @property
     def needs_copy_in(self) -> bool:
@@ -84,7 +85,8 @@ class KernelData:
 
         def use(item: MapItem) -> ItemUse:
             is_set = item in written and item not in read
-            return ItemUse(item, item in written, is_set and self._fills(item, kernel, function))
+            is_filled = is_set and self._fills(item, kernel, function)
+            return ItemUse(item, item in written, is_filled, item in written or item in read)
 
         copied = (each for each in body.reads if each.root and _is_private(each, kernel, function))
         by_value = (

@@ -177,7 +177,9 @@ class _Planner:
             part = part[at[0] : at[-1] + 1]
             survey = Survey(Stretch(tuple(part), function, self._project))
             cuts = [-1, *(n for n, e in enumerate(part) if survey.uses_on_host(e)), len(part)]
-            if len(cuts) == 2:
-                yield survey
+            if len(cuts) == 2 or not any(
+                sum(a < n - at[0] < b for n in at) > 1 for a, b in pairwise(cuts)
+            ):
+                yield survey  # where no cut leaves a run, the other arrays may still be kept
             else:
                 pending += reversed([part[start + 1 : end] for start, end in pairwise(cuts)])

@@ -107,13 +107,25 @@ class Buffer:
         """Those that the first trip makes, and that are proven to hold all the others."""
         if self.survey.stretch.is_fortran and self.mates:
             return []
-        reached = (each for each in self.own if each.reached is not None)
-        return [e for e in reached if all(_covers(e, other) for other in self.own)]
+        widest = [e for e in self.own if all(_covers(e, other) for other in self.own)]
+        return [each for each in widest if each.reached is not None] or self._late(widest)
+
+    def _late(self, widest: list[Mapping]) -> list[Mapping]:
+        """If the first trip may not map it, it can be entered when a kernel first does."""
+        stretch = self.survey.stretch
+        if stretch.is_fortran or not (stretch.loop and stretch.project.options.more_device_memory):
+            return []
+        own = (e for e in widest if e.function is stretch.function and e.construct.is_kernel)
+        return [each for each in own if each.construct.arms == stretch.loop.arms][:1]
+
+    @property
+    def is_late(self) -> bool:
+        return any(each.reached is None for each in self._widest)
 
     @cached_property
     def sure(self) -> Mapping:
         """The widest that the first trip makes, under the fewest conditions."""
-        reached = [each for each in self.own if each.reached is not None]
+        reached = [each for each in self.own if each.reached is not None] or self._widest
         if not reached:
             where = self.survey.stretch.line(self.mappings[0].construct.pragma)
             raise Refusal(f"the first trip may not reach {where}", rule=rules.NOT_SURE)
@@ -152,6 +164,11 @@ class Buffer:
     def copies(self) -> int:
         """How often it surely travels on each trip."""
         reached = [e for e in self.own if e.reached is not None and not self._is_a_sliver(e)]
+        if self.is_late:
+            function = self.survey.stretch.function
+            block = next(function.ancestors(self.sure.construct))
+            reached = [e for e in self.own if e.construct in block.children]
+            return sum(each.copies for each in reached if not self._is_a_sliver(each))
         least = min(
             ({test.text for test in each.reached or ()} for each in reached), key=len, default=set()
         )

@@ -20,7 +20,7 @@ from s2s.analysis.sizes import constant_of
 from s2s.emit.directives import is_written_out
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import is_plain_variable
-from s2s.rewrites.keep_resident.plan import is_dead_after
+from s2s.rewrites.keep_resident.plan import is_blank_before, is_dead_after
 from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.suppression import is_turned_off
 
@@ -41,11 +41,13 @@ def narrowed(stretch: Stretch, holders: Holders) -> Iterator[tuple[MapItem, Dire
         is_needed = use.is_written and not is_dead_after(
             section_base(item.expression), kernel, stretch
         )
-        if (use.needs_copy_in and is_needed) or _has_company(use, data, stretch):
+        is_given = use.needs_copy_in and not is_blank_before(section_base(item.expression), stretch)
+        is_given = is_given and (use.is_used or _may_be_used_otherwise(use, data, stretch))
+        if (is_given and is_needed) or _has_company(use, data, stretch):
             continue
         standing = holders.standing(item.places, kernel, function)
         if standing == "absent" or (standing != "held" and not item.implicit):
-            yield item, direction_for(copied_in=use.needs_copy_in, copied_out=is_needed)
+            yield item, direction_for(copied_in=is_given, copied_out=is_needed)
 
 
 def _is_understood(kernel: Construct, stretch: Stretch) -> bool:
@@ -75,6 +77,11 @@ def _is_candidate(item: MapItem, stretch: Stretch) -> bool:
         and bool(base.named and is_plain_variable(base.named, stretch, item.implicit))
         and is_plain_data(base.type.target or base.type)
     )
+
+
+def _may_be_used_otherwise(use: ItemUse, data: DataUse, stretch: Stretch) -> bool:
+    others = (place for each in data.items if each is not use for place in each.item.places)
+    return stretch.overlap(use.item.places, [*others, *data.unmapped], is_read=True)
 
 
 def _has_company(use: ItemUse, data: DataUse, stretch: Stretch) -> bool:

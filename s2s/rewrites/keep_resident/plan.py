@@ -10,6 +10,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import is_address, is_fragile, links, named, subscripts_of
 from s2s.analysis.flow import Flow
 from s2s.analysis.generated import uses_generated
+from s2s.analysis.heap import Heap
 from s2s.analysis.model import (
     Branch,
     Declaration,
@@ -24,7 +25,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.openmp.holders import Holders, Standing
 from s2s.analysis.openmp.maps import Direction, direction_for
-from s2s.analysis.places import Place, pointees
+from s2s.analysis.places import ANYWHERE, Place, pointees
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
 from s2s.analysis.symbolic import constant_trip_count
@@ -56,6 +57,12 @@ class Kept:
     @property
     def device(self) -> Expr | None:
         return self.group.mappings[0].device
+
+    @property
+    def entered_at(self) -> Statement | None:
+        """The kernel whose first launch brings it to the device, if the loop's start does not."""
+        first = self.group.buffers[0]
+        return first.sure.construct if first.is_late else None
 
 
 @dataclass(frozen=True)
@@ -140,10 +147,12 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
             raise Refusal(cause, "name it in a map clause", rule=rules.MEANING)
     by_count = {*standings} != {"absent"}
     updates = Updates(group, by_count).all()
+    if any(each.is_late for each in group.buffers):
+        _require_room_to_enter_late(group, bool(updates), by_count)
     if updates and any(is_address(each.name) for each in group.buffers):
         cause = "the host uses it, and no directive can name a section of its address"
         raise Refusal(cause, "pass a pointer variable", rule=rules.HOST_USES)
-    directions = {each: _direction(each, group, updates) for each in group.buffers}
+    directions = {each: _direction(each, group, updates, by_count) for each in group.buffers}
     once = _copies_at_ends(group, directions)
     is_dearer = any(each.copies < _copies_at_ends(each, directions) for each in group.by_size())
     if not stretch.loop and (updates or group.copies <= once or is_dearer):
@@ -163,6 +172,19 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
     if any(map(_is_fragile, group.buffers)) and any(each.sure.reached for each in group.buffers):
         raise Refusal("its kernel may not run, and then it may not exist", rule=rules.NOT_SURE)
     yield Kept(group, directions, (*updates,), by_count and bool(updates), (*tests,))
+
+
+def _require_room_to_enter_late(group: Group, has_updates: bool, by_count: bool) -> None:
+    """Updates pay only if the kernel runs on every trip that the program survives."""
+    (buffer, *others), stretch = group.buffers, group.buffers[0].survey.stretch
+    kernel, body = buffer.sure.construct, stretch.statements[0].children[-1]
+    before = body.children[: body.children.index(kernel)] if kernel in body.children else None
+    is_regular = before is not None and not any(stretch.effects(each).jumps for each in before)
+    is_chosen = any(each.conditions or each.device for each in group.mappings)
+    is_plain = not (others or is_chosen or buffer.needs_stand_in or _is_fragile(buffer))
+    if not is_plain or (has_updates and (by_count or not is_regular)):
+        cause = f"the first trip may not reach {stretch.line(kernel.pragma)}"
+        raise Refusal(cause, rule=rules.NOT_SURE)
 
 
 def _copies_at_ends(group: Group, directions: dict[Buffer, Direction]) -> int:
@@ -195,13 +217,20 @@ def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: b
         raise Refusal(cause, rule=rules.HOST_USES)
 
 
-def _direction(buffer: Buffer, group: Group, updates: Sequence[Update]) -> Direction:
+def _direction(
+    buffer: Buffer, group: Group, updates: Sequence[Update], by_count: bool
+) -> Direction:
     stretch, first = buffer.survey.stretch, buffer.own[0]
     is_alone = len(group.buffers) == 1 and not updates
     is_first = first is buffer.sure and not (first.reached or first.use.needs_copy_in)
     starts_empty = is_alone and is_first and first.use.item.copied_out and first.use.is_written
+    # Before a late entry, and between two entries, the host's copy is the one that counts.
+    is_on_heap = buffer.name.type.kind == "pointer" and not (by_count and updates)
+    if is_on_heap and not buffer.is_late:
+        starts_empty |= all(is_blank_before(each.name, stretch) for each in group.buffers)
     is_read_later = group.is_written and not (
-        is_alone and is_dead_after(buffer.name, stretch.statements[-1], stretch)
+        (is_alone or is_on_heap)
+        and all(is_dead_after(each.name, stretch.statements[-1], stretch) for each in group.buffers)
     )
     if len(group.buffers) > 1 and not buffer.mates and not buffer.is_written:
         others = (p for each in group.buffers if each.is_written for p in each.places)
@@ -211,11 +240,21 @@ def _direction(buffer: Buffer, group: Group, updates: Sequence[Update]) -> Direc
 
 def is_dead_after(name: Expr, statement: Statement, stretch: Stretch) -> bool:
     variable = name.named
-    flow = stretch.project.analysis(Flow)
     if name.type.kind == "pointer":
-        memory = pointees(name)
-        return not any(flow.is_heap_read_after(e, statement, stretch.function) for e in memory)
+        heap = stretch.project.analysis(Heap)
+        return not any(heap.is_read_after(e, statement, stretch.function) for e in _data(name))
+    flow = stretch.project.analysis(Flow)
     return variable is not None and not flow.is_live_after(variable, statement, stretch.function)
+
+
+def is_blank_before(name: Expr, stretch: Stretch) -> bool:
+    """Whether it points to memory that nothing has written when the stretch starts."""
+    heap, first = stretch.project.analysis(Heap), stretch.statements[0]
+    return not any(heap.is_set_before(each, first, stretch.function) for each in _data(name))
+
+
+def _data(name: Expr) -> frozenset[Place]:
+    return (name.type.kind == "pointer" and pointees(name)) or frozenset({ANYWHERE})
 
 
 def _is_fragile(buffer: Buffer) -> bool:
@@ -270,7 +309,7 @@ def _require_visible_names(region: DataRegion) -> None:
         devices = [kept.device] if kept.device else []
         clauses = [*(each.section for each in kept.group.buffers), *region.tests, *devices]
         ends = () if region.is_structured else (*region.exits, stretch.statements[-1])
-        sites = [(each, clauses) for each in ends]
+        sites = [(each, clauses) for each in (*ends, *filter(None, [kept.entered_at]))]
         for each in kept.updates:
             items = [*each.fetched, *each.sent, *devices]
             sites.append((each.last, clauses if kept.by_count else items))

@@ -85,7 +85,7 @@ class _Renderer:
         both = _spell.both(self._is_fortran, [verbatim(_operand(each)) for each in region.tests])
         self._test = verbatim(region.tests[0].text) if len(region.tests) == 1 else both
         self._stand_ins = {
-            each: self._fresh(each.name.text.replace("->", "_").removesuffix("()"))
+            each: self._fresh(each.text.replace("->", "_").removesuffix("()"))
             for each in region.buffers
             if each.needs_stand_in
         }
@@ -95,7 +95,7 @@ class _Renderer:
         region, lines = self._region, self._lines
         first, last = self._stretch.statements[0], self._stretch.statements[-1]
         opening = "" if self._is_fortran else "".join(map(self._pointer, self._stand_ins))
-        if region.saves_test:
+        if region.saves_test and not all(each.entered_at for each in region.kept):
             assert self._test
             saved, only = self._fresh("runs"), region.tests[0]
             if len(region.tests) == 1 and getattr(only, "operator", "") not in _TRUTHS:
@@ -105,15 +105,21 @@ class _Renderer:
             )
             self._test = saved
         flags = [self._fresh(FLAG)] if region.is_structured and region.exits else []
-        if region.is_structured:
+        early = [each for each in region.kept if not each.entered_at]
+        starting, ending = self._add_late_entries()
+        opening += starting
+        if not early:
+            closing = ""
+        elif region.is_structured:
             passes = {*(self._stretch.project.options.passes or ())}
             if self._stretch.loop and passes & {"offload-guard", "all"}:
                 opening += _spell.generated(self._is_fortran)
-            opening += self._directive("data", region.kept, {})
+            opening += self._directive("data", early, {})
             closing = _spell.end_data() if self._is_fortran else ""
         else:
-            opening += self._directive("enter data", region.kept, _ON_ENTRY)
-            closing = self._directive("exit data", region.kept, _ON_EXIT)
+            opening += self._directive("enter data", early, _ON_ENTRY)
+            closing = self._directive("exit data", early, _ON_EXIT)
+        closing += ending
         for kept in region.kept:
             self._add_updates(kept)
         for jump in region.exits:
@@ -139,6 +145,20 @@ class _Renderer:
         lines.add(first, last, opening, closing, is_prefix=is_prefix, nests=nests)
         return flags
 
+    def _add_late_entries(self) -> tuple[str, str]:
+        """Returns the lines for the start and for the end."""
+        starting = ending = ""
+        for kernel in dict.fromkeys(filter(None, (each.entered_at for each in self._region.kept))):
+            kept, flag = (
+                [e for e in self._region.kept if e.entered_at is kernel],
+                self._fresh("kept"),
+            )
+            entering = self._directive("enter data", kept, _ON_ENTRY, f"!{flag}")
+            self._lines.add(kernel, kernel, entering + _spell.set_flag(flag, 1), "")
+            starting += _spell.new_flag(may_initialise(self._stretch.function), flag)
+            ending += self._directive("exit data", kept, _ON_EXIT, flag)
+        return starting, ending
+
     def _add_updates(self, kept: Kept) -> None:
         for each in kept.updates:
             if kept.by_count:
@@ -149,14 +169,16 @@ class _Renderer:
                 after = self._update("to", each.sent, each.is_whole)
             self._lines.add(each.first, each.last, before, after)
 
-    def _directive(self, name: str, kept: Iterable[Kept], directions: dict[str, str]) -> str:
+    def _directive(
+        self, name: str, kept: Iterable[Kept], directions: dict[str, str], test: str = ""
+    ) -> str:
         items = (
             (directions.get(direction, direction), self._item(buffer))
             for each in kept
             for buffer, direction in each.directions.items()
         )
         maps = _spell.maps(_by_direction(items))
-        return _spell.directive(self._is_fortran, name, maps, self._test, self._device)
+        return _spell.directive(self._is_fortran, name, maps, test or self._test, self._device)
 
     def _update(self, direction: str, items: Sequence[Expr], is_whole: bool) -> str:
         """It does nothing where the region's test has kept the data off the device."""
@@ -179,9 +201,14 @@ class _Renderer:
         return _with_base(section, buffer.name.text, stand_in) if stand_in else section.text
 
     def _renamed(self, item: Expr) -> str:
-        """gfortran 12 cannot update a component."""
-        for buffer, stand_in in self._stand_ins.items() if self._is_fortran else ():
-            if not buffer.mates and any(each.text == buffer.name.text for each in links(item)):
+        """GCC 12 cannot update a Fortran component, nor what a cast or a call points to."""
+        for buffer, stand_in in self._stand_ins.items():
+            is_named = buffer.name.root and not buffer.name.text.endswith(")")
+            if (
+                (self._is_fortran or not is_named)
+                and not buffer.mates
+                and any(each.text == buffer.name.text for each in links(item))
+            ):
                 return _with_base(item, buffer.name.text, stand_in)
         return item.text
 
@@ -196,7 +223,7 @@ class _Renderer:
 
     def _pointer(self, buffer: Buffer) -> str:
         target = buffer.name.type.target
-        if not target or target.shape or not target.spelling:
+        if not target or not target.spelling:
             raise Refusal(f"the type of `{buffer.text}` cannot be spelled")
         words = target.spelling.split()
         is_const = "const" in target.qualifiers and "const" not in words
