@@ -8,7 +8,7 @@ from dataclasses import replace
 from s2s.analysis.actions import Actions
 from s2s.analysis.effect_sets import Effects
 from s2s.analysis.model import Clause, Construct, Expr, Name, Type
-from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES
+from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES, REFERRED
 from s2s.analysis.openmp.maps import ITEM_CLAUSES, MapItem, map_items
 from s2s.analysis.places import ANYWHERE, NUMBERS, Place, places, pointees, slots
 
@@ -108,11 +108,12 @@ def _add_map_item(actions: Actions, item: MapItem, has_mapper: Callable[[Type], 
 
 
 def _comes_back_as_it_went(item: MapItem, construct: Construct, body: Effects) -> bool:
-    """Of a number that is mapped `tofrom`: but for what the body writes, which counts anyway."""
+    """Of a number or an object mapped `tofrom`. What the body writes counts anyway."""
     is_number = bool(item.expression.named) and item.expression.type.kind in NUMBERS
     is_paired = bool(construct.body) and item.direction == "tofrom" and not item.modifiers
     may_be_last = construct.named("nowait") or not body.events.keys().isdisjoint(_UNMAPPING)
-    return is_number and is_paired and not (may_be_last or item.implicit)
+    is_referred = item.clause is not None and item.clause.name == REFERRED
+    return (is_referred or (is_number and not item.implicit)) and is_paired and not may_be_last
 
 
 def _add_mapped(actions: Actions, item: Expr, memory: frozenset[Place]) -> None:

@@ -74,7 +74,7 @@ def is_supplied(call: Call) -> bool:
 
 def is_respellable(call: Call) -> bool:
     """Whether its text may be written anew, with other arguments of the same values."""
-    return "by signature" not in getattr(call.callee, "attributes", ())
+    return {"by signature", "references"}.isdisjoint(getattr(call.callee, "attributes", ()))
 
 
 def is_reference(node: Expr) -> bool:

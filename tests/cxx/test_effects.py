@@ -47,7 +47,8 @@ struct Child : Counted {};
 #define MAX(a, b) ({ auto x = (a); auto y = (b); x > y ? x : y; })
 int main() {}
 """
-PARAMETERS = "double *a, double *b, Grid &g, std::vector<double> &v, Holder &h, int n, double x"
+PARAMETERS = """double *a, double *b, Grid &g, std::vector<double> &v, Holder &h, int n, double x,
+std::vector<std::vector<double>> &rows"""
 
 WRITES = {
     "bump(a[1]);": {"a.*"},
@@ -74,6 +75,9 @@ WRITES = {
     "{ auto copy = v; copy[0] = 1; }": set(),
     "{ std::swap(a, b); *a = 1; }": {"a", "b", "a.*", "b.*"},
     "{ auto p = std::make_unique<double[]>(n); p[0] = 1; }": set(),
+    "{ auto p = std::make_shared<double>(1); *p = 1; }": set(),
+    "{ std::shared_ptr<double[]> p(new double[n]); p[0] = *p.get(); }": set(),
+    "rows[1][n] = rows.size();": {"rows.*.data().*.data().*"},
     "{ std::array<double, 2> own{1, 2}; own[1] = own.size(); }": set(),
     'std::cout << std::setw(4) << *a << std::string("a") + "b" << std::endl;': set(),
     "std::cin >> *a;": {"a.*"},
@@ -98,6 +102,10 @@ UNKNOWN = [
     "{ auto [p, count] = Pair{a, 1}; }",
     "{ auto late = [=] { return x; }; x++; late(); }",
     "{ auto late = [=] { return x; }; [&r = x] { r++; }(); late(); }",
+    "{ auto more = rows; }",
+    "rows.resize(n);",
+    "{ auto p = std::make_unique<Counted>(); }",
+    "{ std::shared_ptr<double> p(new double, [](double *) { counter++; }); }",
     "{ std::map<int, int> table; }",
     "std::sort(a, b, [](double, double) { return counter++; });",
     "(int &)x = 1;",

@@ -70,6 +70,13 @@ def test_an_explicit_instantiation_counts():
     assert sorted(size_of(each.variables[0]) for each in unit.functions) == [1, 4, 8]
 
 
+def test_a_lambda_is_one_function_whose_captures_are_parameters():
+    unit = read("void f(int n) { auto late = [=] { return n; }; n++; late(); }").unit
+    assert [(e.name, [p.name for p in e.parameters]) for e in unit.functions[1:]] == [
+        ("lambda", ["n"])
+    ]
+
+
 def test_a_function_with_an_error_is_left_out_and_the_error_named():
     unit = read('#include "gone.h"\nvoid f() { gone(); }\nvoid g() {}').unit
     assert [each.name for each in unit.functions] == ["g"]

@@ -8,13 +8,11 @@ import pytest
 from tests.support.gomp_device import TRACE, bytes_copied, gomp_device
 from tests.support.rewriting import ROOT, rewrite, write_tree
 from tests.support.toolchains import (
-    CLANG,
     FLANG,
-    GCC,
-    GFORTRAN,
     SERIAL,
     build,
     call,
+    compilers_for,
     execute,
     require,
 )
@@ -24,7 +22,7 @@ CORPUS = ROOT / "corpus/keep-resident"
 
 
 def run(compiler, tree, names):
-    device = {} if compiler is CLANG else gomp_device()
+    device = {} if "clang" in compiler[0] else gomp_device()
     return execute(build(compiler, tree, names), 2, **device, **TRACE)
 
 
@@ -33,7 +31,7 @@ def traffic(files, folder, **options):
     result, found = rewrite(files, passes="keep-resident", **options), []
     assert rewrite(result.files, passes="keep-resident", **options).changed == []
     trees = write_tree(folder / "before", files), result.write(folder / "after")
-    for compiler in (CLANG, GCC) if [*files][-1].endswith(".c") else (GFORTRAN,):
+    for compiler in compilers_for([*files][-1]):
         before, after = (run(compiler, tree, [*files]) for tree in trees)
         assert after.stdout == before.stdout
         assert re.findall("left .*", after.stderr) == re.findall("left .*", before.stderr)
@@ -41,10 +39,10 @@ def traffic(files, folder, **options):
     return result, found
 
 
-@pytest.mark.parametrize("name", ["shapes.c", "shapes.f90"])
+@pytest.mark.parametrize("name", ["shapes.c", "shapes.f90", "shapes.cpp", "heap.c"])
 def test_each_loop_gets_its_remark_and_behaves_as_before(name, tmp_path):
     text = (PROGRAMS / name).read_text()
-    result, found = traffic({name: text}, tmp_path)
+    result, found = traffic({name: text}, tmp_path, more_device_memory=name == "heap.c")
     lines = enumerate(text.splitlines(), 1)
     marked = {(at, code) for at, line in lines for code in re.findall(r"KR\d+", line)}
     said = {(each.line, each.code): each.message for each in result.remarks}

@@ -112,7 +112,7 @@ class Calls:
             is_known = self._types.classes.of(callee.semantic_parent.type).family
             return (
                 self._standard.call(site)
-                if is_known and not _copies(site)
+                if is_known and not (_copies(site) and is_known in ("sealed", "array"))
                 else self._implicit(site)
             )
         return (

@@ -17,7 +17,7 @@ from s2s.parsers.cxx.tree import (
 )
 
 # "sealed" and "stream": it holds no address of the user's memory, and calls none of their code.
-Family = Literal["vector", "array", "unique_ptr", "sealed", "stream"]
+Family = Literal["vector", "array", "pointer", "sealed", "stream"]
 
 ARRAYS = ("CONSTANTARRAY", "INCOMPLETEARRAY", "VARIABLEARRAY")
 REFERENCES = ("LVALUEREFERENCE", "RVALUEREFERENCE")
@@ -45,6 +45,7 @@ class Nature:
     copies_plainly: bool = True  # a copy is one of its members, each as in C
     ends_quietly: bool = True  # its end at most frees what it owns
     is_bytes: bool = True  # no code at all runs when it is copied or ends
+    is_flat: bool = True  # of a container: its elements are only numbers, which no code sets
 
 
 _UNKNOWN = Nature(None, False, False, False, False)
@@ -118,22 +119,22 @@ class Classes:
             return Nature("stream", is_bytes=False)
         if _SEALED.fullmatch(name):
             return Nature("sealed", is_bytes=name not in _ACTIVE)
-        if name in ("std::vector", "std::array", "std::unique_ptr"):
+        if name in ("std::vector", "std::array", "std::unique_ptr", "std::shared_ptr"):
             return self._container(type_, name)
         return Nature() if type_.is_pod() else _UNKNOWN
 
     def _container(self, type_: ClangType, name: str) -> Nature:
         held, policy = map(type_.get_template_argument_type, (0, 1))
-        nature = self.of(held)
-        if not (nature.is_bytes and nature.starts_quietly and self._is_flat(held)):
-            return Nature() if type_.is_pod() else _UNKNOWN
+        inner = self.of(held)
+        is_flat = inner.is_bytes and inner.starts_quietly and self._is_flat(held)
         if name == "std::array":
-            return Nature("array")
+            return Nature("array") if is_flat else Nature() if type_.is_pod() else _UNKNOWN
         is_usual = policy.get_canonical().spelling.startswith(("std::allocator<", "std::default_"))
-        if not is_usual or (name == "std::vector" and type_kind(held.get_canonical()) == "BOOL"):
+        is_packed = name == "std::vector" and type_kind(held.get_canonical()) == "BOOL"
+        if is_packed or not (is_usual or name == "std::shared_ptr"):
             return _UNKNOWN
-        family: Family = "vector" if name == "std::vector" else "unique_ptr"
-        return Nature(family, copies_plainly=False, is_bytes=False)
+        family: Family = "vector" if name == "std::vector" else "pointer"
+        return Nature(family, True, False, inner.ends_quietly, False, is_flat)
 
     def _is_flat(self, type_: ClangType) -> bool:
         """Whether it holds only numbers."""

@@ -88,7 +88,8 @@ class Names:
         if (key := identity(cursor.canonical)) not in self._functions:
             definition = cursor.get_definition()
             self._functions[key] = self._function(definition or cursor)
-            if definition and self.tree.position(definition) is not None:
+            is_lambda = cursor.semantic_parent.type.spelling.startswith("(lambda")  # see Frame
+            if definition and not is_lambda and self.tree.position(definition) is not None:
                 self.wanted.append(definition)
         return self._functions[key]
 
@@ -113,6 +114,8 @@ class Names:
             words |= self._declarative.attributes(name, position)
             if "=" in self.stream.texts[listed : self.stream.after(listed)]:
                 words.add("defaults")
+        if any(type_kind(e) in REFERENCES for e in cursor.type.get_canonical().argument_types()):
+            words.add("references")
         if words & {"method", "template", "overloaded"}:
             words.add("by signature")
         key = name if is_as_in_c else usr

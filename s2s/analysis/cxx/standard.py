@@ -80,9 +80,8 @@ class Standard:
     def call(self, site: Site) -> Expr:
         name, wording = site.callee.spelling, self._expressions.wording(site.node)
         family = self._family(site.callee.semantic_parent.type)
-        if site.holder and family in ("vector", "array", "unique_ptr"):
-            if not site.holder.type.record or not site.holder.type.record.members:
-                raise NotUnderstood  # of a class that is derived from it
+        record = site.holder.type.record if site.holder else None
+        if site.holder and record and (record.member("data()") or record.member("get()")):
             found = self._construct(site) if site.constructs else self._method(site, site.holder)
             return found if name == "operator->" else replace(found, **wording)
         function = self._names.function(site.callee)
@@ -92,7 +91,7 @@ class Standard:
             return self._as_in_c(site, function) if name in _OF_TEXT else self._refuse()
         if not family and name == "swap":
             return replace(self._swap(*map(self._convert, site.written)), **wording)
-        if not family and name == "make_unique" and self._family(site.node.type):
+        if not family and name in ("make_unique", "make_shared") and self._family(site.node.type):
             return replace(self._construct(site), **wording)
         if not family and name in _ALGORITHMS:
             return self._algorithm(site)
@@ -185,23 +184,34 @@ class Standard:
     def _construct(self, site: Site) -> Expr:
         """A container that owns new memory, or takes that of a temporary or a returned local."""
         type_ = self._types.of(site.node.type)
-        values = [self._content(each) for each in site.written]
-        wanted = [type_kind(each) for each in site.callee.type.get_canonical().argument_types()]
-        if type_.record and values and values[0].type.record is type_.record:
-            if wanted[0] == "RVALUEREFERENCE":
-                return values[0]
-            values = [_data(values[0])]
         assert type_.record and type_.record.members
         pointer = type_.record.members[0]
-        if site.constructs and pointer.name == "get()" and values:
-            is_new = isinstance(values[0], Call) and values[0].name == "new"
+        values = [self._content(each) for each in site.written]
+        if len(values) == 1 and values[0].type.record is type_.record:
+            if self._is_taken(site, values[0]) or type_.record.name == "shared_ptr":
+                return values[0]
+            values = [_data(values[0])]
+        elif site.constructs and pointer.name == "get()" and values:
+            is_new = len(values) == 1 and any(
+                isinstance(each, Call) and each.name == "new"
+                for each in (values[0], *values[0].children[-1:] * isinstance(values[0], Operation))
+            )
             return temporary(type_, values[0]) if is_new else self._refuse()
+        if (values or not site.constructs) and not self._types.classes.of(site.node.type).is_flat:
+            raise NotUnderstood
         routine = Routine("r", self.allocating, "new", works=bool(values))
         text = made_up(self._expressions.wording(site.node)["text"])
         return temporary(
             type_,
             library_call(site.callee.spelling, routine, self._read(values), pointer.type, **text),
         )
+
+    def _is_taken(self, site: Site, value: Expr) -> bool:
+        """Whether a temporary, or a local that is returned, hands over its memory."""
+        wanted = site.callee.type.get_canonical().argument_types()[0]
+        if type_kind(wanted) == "RVALUEREFERENCE" and isinstance(value, Index | Unknown):
+            raise NotUnderstood  # the object lives on, emptied
+        return type_kind(wanted) == "RVALUEREFERENCE"
 
     def _content(self, node: Node) -> Expr:
         inner = node.bare
@@ -241,6 +251,8 @@ class Standard:
             return library_call(name, Routine("wr", works=True), [data, *self._read(values)])
         if holder.type.record.member("get()") or name not in (*_RESHAPING, "operator="):
             raise NotUnderstood
+        if not self._types.classes.of(site.callee.semantic_parent.type).is_flat:
+            raise NotUnderstood
         return self._reshape(site, holder, values)
 
     def _element(self, name: str, holder: Expr, values: list[Expr]) -> Expr:
@@ -265,10 +277,8 @@ class Standard:
             raise NotUnderstood
         taken = []
         if values and values[0].type.record is holder.type.record:
-            values = [_data(values[0])]
-            wanted = site.callee.type.get_canonical().argument_types()[0]
-            if type_kind(wanted) == "RVALUEREFERENCE":
-                taken = [Assign(data, values[0], type=data.type, **made_up(name))]
+            is_taken, values = self._is_taken(site, values[0]), [_data(values[0])]
+            taken = [Assign(data, values[0], type=data.type, **made_up(name))] * is_taken
         moving = Routine("fr", self.allocating, "resized", works=True)
         moved = library_call(name, moving, [data, *self._read(values)], data.type)
         counted = library_call(name, Routine("w"), [data], types.SIZE)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from s2s.analysis.c import types
 from s2s.analysis.c.expressions import colons, mentions, unknown
+from s2s.analysis.c.pragmas import read_pragma
 from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.statements import Read, StatementReader
 from s2s.analysis.cxx.classes import REFERENCES, type_kind
@@ -32,6 +33,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
+from s2s.analysis.openmp.clauses import COPYING, DEVICE_ADDRESSES, REFERRED
 from s2s.analysis.places import NUMBERS
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.preprocessor import File
@@ -42,6 +44,7 @@ _DECLARING_NOTHING = (
     *(*CLASSES, "ENUM_DECL", "TYPEDEF_DECL", "TYPE_ALIAS_DECL", "STATIC_ASSERT", "FUNCTION_DECL"),
     *("USING_DIRECTIVE", "USING_DECLARATION", "NAMESPACE_ALIAS"),
 )
+_LISTING = ("map", *COPYING, *DEVICE_ADDRESSES, "in_reduction")
 _PRIVATISING = ("private", "firstprivate", "lastprivate", "linear", "copyprivate")
 
 
@@ -76,6 +79,7 @@ class Reader(StatementReader):
         self._by_start: dict[int, Node] = {}
         self._named: dict[str, dict[int, Cursor]] = defaultdict(dict)
         self._top = top
+        self._copies: dict[int, dict[Variable, Variable]] = {}  # by the starts of kernels' bodies
         for node in top.walk():
             self._by_start.setdefault(node.start, node)
             if node.is_expression:
@@ -200,13 +204,8 @@ class Reader(StatementReader):
         return Block(tuple(parts), False, **self._place(start, index, start + 1)), index
 
     def _pragma(self, scope: CScope, start: int, limit: int) -> Read:
-        before = self._expressions.copies
-        copies = self._copied_references(start)
-        self._expressions.copies = before | copies
-        try:
-            found, stop = super()._pragma(scope, start, limit)
-        finally:
-            self._expressions.copies = before
+        copies = self._copies[self._stream.after(start)] = self._copied_references(scope, start)
+        found, stop = super()._pragma(scope, start, limit)
         if not isinstance(found, Construct) or self._stream.texts[start + 1] != "omp":
             return found, stop
         clauses = [*map(_without_aliases, found.clauses)]
@@ -214,10 +213,18 @@ class Reader(StatementReader):
             item = followed(name_of(each), text=each.name)
             clauses.append(Clause("firstprivate", items=(item,), text=f"firstprivate({each.name})"))
         if found.is_kernel and (items := tuple(_reached_through_references(found))):
-            clauses.append(Clause("reference", items=items, text=f"map({items[0].text})"))
+            clauses.append(Clause(REFERRED, items=items, text=f"map({items[0].text})"))
         return replace(found, clauses=tuple(clauses)), stop
 
-    def _copied_references(self, start: int) -> dict[Variable, Variable]:
+    def _body(self, scope: CScope, start: int, limit: int) -> tuple[Block, int]:
+        before = self._expressions.copies
+        self._expressions.copies = before | self._copies.get(start, {})
+        try:
+            return super()._body(scope, start, limit)
+        finally:
+            self._expressions.copies = before
+
+    def _copied_references(self, scope: CScope, start: int) -> dict[Variable, Variable]:
         """A kernel gets a number by value, also where its name is a reference."""
         stream, first = self._stream, start
         words = stream.texts[start + 1 : stream.after(start)]
@@ -227,14 +234,18 @@ class Reader(StatementReader):
             first = stream.after(first)
         if not (body := self._by_start.get(first)) or "defaultmap" in words:
             return {}
-        copies = {}
+        clauses = read_pragma(scope, start, self._expression).clauses
+        copies, listed = (
+            {},
+            {e.root for each in clauses if each.name in _LISTING for e in each.items},
+        )
         for cursor, is_changed in scalar_uses(body):
             is_outer = (self._names.tree.position(cursor) or 0) < start
             may_refer = type_kind(cursor.type.get_canonical()) in REFERENCES
             if is_outer and (may_refer or identity(cursor) in self._names.frame.captures):
                 each = self._names.variable(cursor)
                 held = each.type.target if "reference" in each.attributes else None
-                if held and held.kind in NUMBERS and not is_changed and each.name not in words:
+                if held and held.kind in NUMBERS and not is_changed and each not in listed:
                     key = f"{each.key} at {start}"
                     copies[each] = Variable(name=each.name, key=key, storage="parameter", type=held)
         return copies
@@ -293,8 +304,10 @@ def _stepping(
 
 
 def _may_end_loudly(variable: Variable) -> bool:
-    """A reference may hold a temporary."""
-    is_unclear = "reference" in variable.attributes and isinstance(variable.initialiser, Unknown)
+    """A reference may hold a temporary, and a shared pointer from elsewhere any deleter."""
+    record, value = variable.type.record, variable.initialiser
+    is_unclear = "reference" in variable.attributes and isinstance(value, Unknown)
+    is_unclear |= bool(record and record.name == "shared_ptr" and not isinstance(value, Operation))
     return is_unclear or "cleanup" in variable.attributes
 
 

@@ -190,7 +190,7 @@ class Types:
             return ()
         if family:
             held = type_.get_template_argument_type(0).get_canonical()
-            if family == "unique_ptr":
+            if family == "pointer":
                 is_many = type_kind(held) == "INCOMPLETEARRAY"
                 target = self.of(held.element_type if is_many else held)
                 return (made("get()", types.pointer_to(target)),)

@@ -8,6 +8,7 @@ from s2s.analysis.sizes import constant_of
 
 COPIED_OUT = ("reduction", "lastprivate", "linear")  # the original gets a value at the end
 COPYING = ("private", "firstprivate", *COPIED_OUT)
+REFERRED = "reference"  # a clause that a front end makes up, for what C++ maps without a word
 USE_DEVICE = ("use_device_ptr", "use_device_addr")
 DEVICE_ADDRESSES = ("is_device_ptr", "has_device_addr", *USE_DEVICE)
 LOOP_LEAVES = frozenset({"distribute", "do", "for", "loop", "simd", "taskloop"})

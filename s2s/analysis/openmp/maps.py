@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from s2s.analysis.model import Clause, Construct, Expr, Function, Name, Range
-from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES
+from s2s.analysis.openmp.clauses import COPIED_OUT, DEVICE_ADDRESSES, REFERRED
 from s2s.analysis.openmp.sections import ranges
 from s2s.analysis.openmp.sharing import default_map, is_declared_in, sharing
 from s2s.analysis.places import Place, places
@@ -122,7 +122,10 @@ def _direction(clause: Clause, construct: Construct) -> Direction:
 
 
 def _results(kernel: Construct) -> Iterator[MapItem]:
-    """A combined construct maps what it reduces or copies out."""
+    """A combined construct maps what it reduces or copies out, and any kernel what it reaches
+    through `this` or a reference."""
+    for clause in kernel.named(REFERRED):
+        yield from (MapItem(each, "tofrom", clause) for each in clause.items)
     taken = set(kernel.listed("map", *DEVICE_ADDRESSES))
     for clause in kernel.named(*COPIED_OUT):
         yield from (

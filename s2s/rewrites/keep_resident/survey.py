@@ -28,7 +28,7 @@ from s2s.analysis.model import (
     Range,
     Statement,
 )
-from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES, leaves_taking
+from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES, REFERRED, leaves_taking
 from s2s.analysis.openmp.mapped_data import (
     ItemUse,
     KernelData,
@@ -335,13 +335,19 @@ class Survey:
     def _clauses(self, construct: Construct, frame: Frame) -> None:
         actions = self._effects.actions(frame.function)
         for clause in construct.clauses:
-            is_known = clause.name in (*ITEM_CLAUSES, "if", "device", *DEVICE_ADDRESSES)
+            is_known = clause.name in (*ITEM_CLAUSES, REFERRED, "if", "device", *DEVICE_ADDRESSES)
             if clause.name in ("nowait", "depend", "in_reduction", "uses_allocators") or not (
                 is_known or leaves_taking(construct, clause)
             ):
                 self._block(None, rules.UNKNOWN, construct, f"has `{clause.text}`")
             for item in (*clause.items, *clause.extras):
-                only_names = clause.name in (*ITEM_CLAUSES, "private", "shared", "reduction")
+                only_names = clause.name in (
+                    *ITEM_CLAUSES,
+                    REFERRED,
+                    "private",
+                    "shared",
+                    "reduction",
+                )
                 (actions.locate if only_names else actions.evaluate)(item)
                 if clause.name in DEVICE_ADDRESSES:
                     memory = frame.outside(places(item) | pointees(item), construct)

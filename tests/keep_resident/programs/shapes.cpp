@@ -1,0 +1,48 @@
+// A remark's code marks the line that it is given on.
+#include <cstdio>
+#include <utility>
+#include <vector>
+constexpr int size = 2000;
+struct Field {
+  double *u;
+  int n;
+  void step() {
+#pragma omp target teams distribute parallel for map(tofrom: u[0:n])
+    for (int i = 0; i < n; i++) u[i] += i;
+  }
+};
+static void by_reference(double *&a, const int &n) {
+#pragma omp target teams distribute parallel for map(tofrom: a[0:n])
+  for (int i = 0; i < n; i++) a[i] += 1;
+}
+template <class T> void smooth(const T *from, T *to, int n) {
+#pragma omp target teams distribute parallel for map(tofrom: from[0:n], to[0:n])
+  for (int i = 0; i < n; i++) to[i] = from[i] + from[n - 1 - i] / 2;
+}
+int main() {
+  Field field{new double[size](), size};
+  for (int t = 0; t < 9; t++) field.step(); // KR101
+  double *a = new double[size](), *b = new double[size]();
+  int n = size;
+  for (int t = 0; t < 9; t++) by_reference(a, n); // KR101
+  for (int t = 0; t < 9; t++) { // KR101
+    smooth(a, b, n);
+    std::swap(a, b);
+  }
+  std::vector<float> x(size, 1), y(size);
+  for (int t = 0; t < 9; t++) { // KR101
+    smooth(x.data(), y.data(), size);
+    smooth(y.data(), x.data(), size);
+    if (t % 4 == 0) for (float &each : x) each /= 2;
+  }
+  auto shift = [&](double by) {
+#pragma omp target teams distribute parallel for map(tofrom: a[0:n])
+    for (int i = 0; i < n; i++) a[i] += by;
+  };
+  for (int t = 0; t < 9; t++) shift(t); // KR101
+  for (int t = 0; t < 2; t++) { // KR202
+    smooth(x.data(), y.data(), size);
+    std::swap(x, y);
+  }
+  std::printf("%g %g %g %g %g\n", field.u[7], a[1], b[2], x[3], y[4]);
+}
