@@ -38,18 +38,13 @@ _DEEPEST_CALL = 24
 _MOST_ROUNDS = 8
 _MOST_STORES = 200
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
-_PRINTS = re.compile(r"(?:\s*(?:printf|fprintf|puts|fflush)\s*\([-+*/\w\s,.()\[\]]*\)\s*;)+\s*")
+_VALUES = r"[-+*/\w\s,.()\[\]]*"
+_PRINTS = re.compile(
+    rf"(?:\s*(?:(?:f?printf|puts|fflush)\s*\({_VALUES}\)\s*|c(?:out|err)\s*(?:<<{_VALUES})+);)+\s*"
+)
 _HARMLESS = {
-    "printf",
-    "fprintf",
-    "puts",
-    "fflush",
-    "stdout",
-    "stderr",
-    "int",
-    "long",
-    "float",
-    "double",
+    *("printf", "fprintf", "puts", "fflush", "stdout", "stderr", "cout", "cerr", "endl"),
+    *("int", "long", "float", "double"),
 }
 
 
@@ -91,7 +86,7 @@ class Summaries:
             return
         if isinstance(statement, Opaque) and _only_prints(statement, function):
             actions.note("prints", "io")
-            for each in (name for name in statement.mentions if isinstance(name, Name)):
+            for each in (e for e in statement.mentions if e.named and not e.type.record):
                 actions.reads |= places(each) | pointees(each)
         elif isinstance(statement, Opaque):
             actions.anything(f"holds {statement.reason}", statement.mentions)
@@ -220,7 +215,7 @@ def _only_prints(hidden: Opaque, function: Function) -> bool:
     span, tree = hidden.span, conditionals(hidden.span.source, "c")
     lines = (each.whole for each in tree.lines_in(span) if tree.of_line(each.span.start))
     code = splice(span.source.text, span.start, span.end, ((e.start, e.end, "") for e in lines))
-    text = _STRING.sub("0", code)
+    text = _STRING.sub("0", code).replace("std::", "")
     if not _PRINTS.fullmatch(text) or re.search(r"\+\+|--", text):
         return False
     types = {each.text: each.type for each in hidden.mentions if isinstance(each, Name)}

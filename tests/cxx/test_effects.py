@@ -114,6 +114,7 @@ UNKNOWN = [
 EVENTS = {
     "std::cerr << n;": "io",
     "std::chrono::steady_clock::now();": "timer",
+    '\n#ifdef DEBUG\nstd::cout << "a: " << a[n] << std::endl;\n#endif\n': "io",
     "delete[] a;": "allocate",
     "v.resize(n);": "allocate",
     "x = v.at(n);": "stop",

@@ -15,8 +15,10 @@ from s2s.analysis.cxx.lowering import (
     name_of,
     temporary,
 )
-from s2s.analysis.cxx.standard import Site, Standard
+from s2s.analysis.cxx.sites import Site
+from s2s.analysis.cxx.standard import Standard
 from s2s.analysis.cxx.types import varied
+from s2s.analysis.expressions import number, settled_value
 from s2s.analysis.model import Assign, Call, Constant, Expr, Operation, SizeOf, Variable
 from s2s.analysis.model.routines import Routine
 from s2s.analysis.places import NUMBERS, pointer_paths
@@ -92,11 +94,9 @@ class Calls:
             callee.is_virtual_method() and self._expressions.is_users(callee)
         ):
             raise NotUnderstood
-        holder = None
+        holder, wording = None, self._expressions.wording(node)
         if kind_of(callee) == "CONSTRUCTOR":
-            holder = target or temporary(
-                self._types.of(node.type), **self._expressions.wording(node)
-            )
+            holder = target or temporary(self._types.of(node.type), **wording)
         elif head.kind == "MEMBER_REF_EXPR":
             if callee.is_static_method() and head.operands:
                 raise NotUnderstood
@@ -105,25 +105,19 @@ class Calls:
             first = arguments.pop(0)
             named = first.bare.referenced if first.bare.kind == "DECL_REF_EXPR" else None
             if named and (closure := self._names.frame.closures.get(identity(named))):
-                return self._lambda(Site(node, callee, None, arguments), *closure)
+                return self._lambda(Site(node, wording, callee, None, arguments), *closure)
             holder = self._expressions.convert(first)
-        site = Site(node, callee, holder, arguments, target is not None)
-        if callee.is_default_method():
-            is_known = self._types.classes.of(callee.semantic_parent.type).family
-            return (
-                self._standard.call(site)
-                if is_known and not (_copies(site) and is_known in ("sealed", "array"))
-                else self._implicit(site)
-            )
-        return (
-            self._users(site) if self._expressions.is_users(callee) else self._standard.call(site)
-        )
+        site = Site(node, wording, callee, holder, arguments, target is not None)
+        family = self._types.classes.family(callee.semantic_parent.type)
+        is_bytewise = not family or (_copies(site) and family in ("sealed", "array"))
+        if callee.is_default_method() and is_bytewise:
+            return self._implicit(site)
+        return (self._users if self._expressions.is_users(callee) else self._standard.call)(site)
 
     def _users(self, site: Site) -> Expr:
         name, node = self._names.function(site.callee), site.node
-        self._expressions.doubt_rivals(
-            site.callee, node
-        ) if "overloaded" in name.attributes else None
+        if "overloaded" in name.attributes:
+            self._expressions.doubt_rivals(site.callee, node)
         arguments = [address(site.holder)] if site.holder else []
         arguments += self._arguments(site)
         call = self._made(node, name, arguments, site.callee.type)
@@ -131,7 +125,7 @@ class Calls:
             return call
         assert site.holder
         made = temporary(site.holder.type) if site.has_target else site.holder
-        return in_turn(call, made, **self._expressions.wording(node))
+        return in_turn(call, made, **site.wording)
 
     def _lambda(self, site: Site, name: Expr, captured: list[Cursor]) -> Expr:
         arguments = self._arguments(site)
@@ -185,14 +179,14 @@ class Calls:
         )
         if not is_fixed or self._stream.at(given[0].start - 1) != "=":
             raise NotUnderstood
-        return replace(value, span=None, expanded=True)
+        if (known := settled_value(value)) is not None and value.type.kind == "integer":
+            return replace(number(known), type=value.type, expanded=True)
+        is_foreign = value.configurable or bool(value.variables)  # its names may be out of sight
+        return replace(value, span=None, expanded=True, configurable=is_foreign)
 
     def _implicit(self, site: Site) -> Expr:
         """A constructor or an assignment that the compiler writes."""
-        wording, nature = (
-            self._expressions.wording(site.node),
-            self._types.classes.of(site.node.type),
-        )
+        wording, nature = site.wording, self._types.classes.of(site.node.type)
         assert site.holder
         if site.constructs and not site.arguments and nature.starts_quietly:
             return temporary(site.holder.type, **wording)
@@ -216,7 +210,8 @@ class Calls:
         has_pointers = any(next(pointer_paths(each.type), False) is not False for each in values)
         if has_pointers or not (making or self._types.classes.of(held).starts_quietly):
             raise NotUnderstood
-        is_blank = words[-1] == "]" and self._types.of(held).element.kind in NUMBERS
+        is_bare = words[-1] == "]" and self._stream.at(node.stop) not in ("(", "{")
+        is_blank = is_bare and self._types.of(held).element.kind in NUMBERS
         routine = Routine("-", self._standard.allocating, "new", is_blank=is_blank)
         memory = library_call("new", routine, values, type_, **self._expressions.wording(node))
         value = making and self.value_for(making, followed(memory))

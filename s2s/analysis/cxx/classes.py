@@ -74,6 +74,11 @@ def element(type_: ClangType) -> ClangType:
     return element(type_.element_type) if type_kind(type_) in ARRAYS else type_
 
 
+def referred(type_: ClangType) -> ClangType:
+    type_ = type_.get_canonical()
+    return type_.get_pointee() if type_kind(type_) in REFERENCES else type_
+
+
 class Classes:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -91,6 +96,10 @@ class Classes:
             if not is_invalid(declaration):
                 self._natures[key] = (self._users if is_users else self._systems)(type_)
         return self._natures[key]
+
+    def family(self, type_: ClangType) -> Family | None:
+        """Of a class, or of a reference to one."""
+        return self.of(type_).family if type_kind(type_ := referred(type_)) == "RECORD" else None
 
     def bases(self, type_: ClangType) -> list[ClangType]:
         """Those of a template as it names them."""

@@ -27,6 +27,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.places import NUMBERS
 from s2s.analysis.sizes import constant_of
+from s2s.parsers.c.settling import Variation
 from s2s.parsers.cxx.tree import FUNCTIONS, ClangType, Cursor, Node, identity, kind_of
 
 
@@ -67,12 +68,16 @@ class Functions:
         return Variable(name="this", key=key, storage="parameter", type=types.pointer_to(held))
 
     def _unchanged(self, top: Node) -> set[int]:
+        texts = (each for at, each in self._stream.hidden.items() if top.start <= at <= top.stop)
+        hidden = {word for text in texts for each in text for word in each.origin.words}
+        varying = self._stream.origins[top.start : top.stop]
+        hidden.update(*(each.words for each in varying if each.variation == Variation.MEANING))
         return {
             identity(cursor)
             for cursor, is_changed in scalar_uses(top)
             if self._names.types.of(cursor.type).kind in (*NUMBERS, "pointer")
             if type_kind(cursor.type.get_canonical()) not in REFERENCES
-            if not is_changed and cursor.spelling not in self._text.hidden_names
+            if not is_changed and cursor.spelling not in hidden
             if cursor.storage_class.name != "STATIC"
         }
 

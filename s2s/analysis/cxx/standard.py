@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 from s2s.analysis import library
 from s2s.analysis.c import types
-from s2s.analysis.cxx.classes import REFERENCES, Family, qualified, type_kind
+from s2s.analysis.cxx.classes import qualified, referred, type_kind
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import (
     VOID,
@@ -22,12 +22,14 @@ from s2s.analysis.cxx.lowering import (
     member,
     temporary,
 )
+from s2s.analysis.cxx.sealed import Sealed
+from s2s.analysis.cxx.sites import Site
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Unknown
 from s2s.analysis.model.routines import Event, Routine
 from s2s.analysis.openmp.mapped_data import is_plain_data
 from s2s.analysis.places import NUMBERS, pointer_paths
-from s2s.parsers.cxx.tree import ClangType, Cursor, Node, kind_of
+from s2s.parsers.cxx.tree import Node
 
 _OF_NUMBERS = ("min", "max", "clamp", "gcd", "lcm", "lerp", "midpoint")
 _OF_TEXT = ("strchr", "strrchr", "strstr", "memchr")
@@ -42,23 +44,6 @@ _RESHAPING = ("resize", "reserve", "push_back", "emplace_back", "pop_back", "cle
 _ELEMENTS = ("operator[]", "at", "front", "back")
 
 
-@dataclass(frozen=True)
-class Site:
-    node: Node
-    callee: Cursor
-    holder: Expr | None  # the object of a method or a constructor
-    arguments: list[Node]
-    has_target: bool = False  # it gives an object its first value
-
-    @property
-    def constructs(self) -> bool:
-        return kind_of(self.callee) == "CONSTRUCTOR"
-
-    @property
-    def written(self) -> list[Node]:
-        return [each for each in self.arguments if each.start >= 0]
-
-
 class Standard:
     def __init__(self, expressions: Expressions) -> None:
         self._expressions, self._names = expressions, expressions.names
@@ -66,19 +51,18 @@ class Standard:
         # An exception is a way out that no statement shows.
         self._throwing: tuple[Event, ...] = ("unknown",) if self._names.may_catch else ()
         self.allocating: tuple[Event, ...] = ("allocate", *self._throwing)
+        self._sealed, self._family = (
+            Sealed(expressions, self.allocating),
+            self._types.classes.family,
+        )
 
     @cached_property
     def has_own_allocator(self) -> bool:
         pairs = pairwise(self._names.stream.texts)
         return any(a == "operator" and b in ("new", "delete") for a, b in pairs)
 
-    @cached_property
-    def _has_own_streams(self) -> bool:
-        words = ("streambuf", "basic_streambuf", "stringbuf", "filebuf", "exceptions", "pubsetbuf")
-        return not {*words}.isdisjoint(self._names.stream.texts)
-
     def call(self, site: Site) -> Expr:
-        name, wording = site.callee.spelling, self._expressions.wording(site.node)
+        name, wording = site.name, site.wording
         family = self._family(site.callee.semantic_parent.type)
         record = site.holder.type.record if site.holder else None
         if site.holder and record and (record.member("data()") or record.member("get()")):
@@ -93,23 +77,24 @@ class Standard:
             return replace(self._swap(*map(self._convert, site.written)), **wording)
         if not family and name in ("make_unique", "make_shared") and self._family(site.node.type):
             return replace(self._construct(site), **wording)
+        if (
+            name in ("move", "forward")
+            and len(site.arguments) == 1
+            and not self._types.of(site.node.type).element.record
+        ):
+            return self._convert(site.arguments[0])
         if not family and name in _ALGORITHMS:
             return self._algorithm(site)
         if not family and self._is_of_numbers(site):
             return self._arithmetic(site, function)
-        return self._sealed(site, family)
+        return self._sealed.call(site)
 
     def _refuse(self) -> Expr:
         raise NotUnderstood
 
-    def _family(self, type_: ClangType) -> Family | None:
-        type_ = _referred(type_)
-        return self._types.classes.of(type_).family if type_kind(type_) == "RECORD" else None
-
     def _is_of_numbers(self, site: Site) -> bool:
-        signature = site.callee.type.get_canonical()
-        parts = (*signature.argument_types(), signature.get_result())
-        return all(self._types.of(_referred(each)).kind in NUMBERS for each in parts)
+        parts = (*site.parameters, site.result)
+        return all(self._types.of(referred(each)).kind in NUMBERS for each in parts)
 
     def _as_in_c(self, site: Site, function: FunctionName) -> Expr:
         node, text = site.node, self._names.text
@@ -118,11 +103,8 @@ class Standard:
             raise NotUnderstood
         arguments = tuple(self._expressions.passed(site.arguments, site.callee.type))
         callee = replace(function, key=function.name, **text.wording(node.start, opening))
-        type_ = self._expressions.type_of(
-            node, *(arguments if "by signature" in callee.attributes else ())
-        )
-        wording = self._expressions.wording(node)
-        return Call(callee, arguments, (), text.inside(opening), type=type_, **wording)
+        type_ = self._expressions.type_of(node, *arguments * ("by signature" in callee.attributes))
+        return Call(callee, arguments, (), text.inside(opening), type=type_, **site.wording)
 
     def _arithmetic(self, site: Site, function: FunctionName) -> Expr:
         """An overload of a function of C, or the like."""
@@ -131,12 +113,9 @@ class Standard:
             if library.routine(replace(function, key=function.name)) != Routine():
                 raise NotUnderstood
             return self._as_in_c(site, function)
-        values, wording = (
-            [*map(self._convert, site.arguments)],
-            self._expressions.wording(site.node),
-        )
+        values = [*map(self._convert, site.arguments)]
         type_ = self._expressions.type_of(site.node, *values)
-        return library_call(function.name, Routine(), values, type_, **wording)
+        return library_call(function.name, Routine(), values, type_, **site.wording)
 
     def _swap(self, *pair: Expr) -> Expr:
         for each in pair:
@@ -147,9 +126,10 @@ class Standard:
         return library_call("swap", Routine("x"), pair)
 
     def _algorithm(self, site: Site) -> Expr:
-        name, node = site.callee.spelling, site.node
+        name, node = site.name, site.node
         result = self._types.of(node.type)
-        is_used = node is not self._names.frame.statement and result.kind not in NUMBERS
+        is_number = result.kind in NUMBERS
+        is_used = node is not self._names.frame.statement and not is_number
         if len(site.arguments) != len(_ALGORITHMS[name]) or is_used:
             raise NotUnderstood
         values = [self._iterator(each) for each in site.arguments]
@@ -159,10 +139,8 @@ class Standard:
             if not (held.kind in NUMBERS or is_moved):
                 raise NotUnderstood
         values = [address(each) if each.type.record else each for each in values]
-        routine, wording = Routine(_ALGORITHMS[name], works=True), self._expressions.wording(node)
-        return library_call(
-            name, routine, values, result if result.kind in NUMBERS else VOID, **wording
-        )
+        routine, type_ = Routine(_ALGORITHMS[name], works=True), result if is_number else VOID
+        return library_call(name, routine, values, type_, **site.wording)
 
     def _iterator(self, node: Node) -> Expr:
         """As a pointer into the same memory."""
@@ -192,23 +170,19 @@ class Standard:
                 return values[0]
             values = [_data(values[0])]
         elif site.constructs and pointer.name == "get()" and values:
-            is_new = len(values) == 1 and any(
-                isinstance(each, Call) and each.name == "new"
-                for each in (values[0], *values[0].children[-1:] * isinstance(values[0], Operation))
-            )
+            last = values[0].children[-1] if isinstance(values[0], Operation) else values[0]
+            is_new = len(values) == 1 and isinstance(last, Call) and last.name == "new"
             return temporary(type_, values[0]) if is_new else self._refuse()
         if (values or not site.constructs) and not self._types.classes.of(site.node.type).is_flat:
             raise NotUnderstood
         routine = Routine("r", self.allocating, "new", works=bool(values))
-        text = made_up(self._expressions.wording(site.node)["text"])
-        return temporary(
-            type_,
-            library_call(site.callee.spelling, routine, self._read(values), pointer.type, **text),
-        )
+        text = made_up(site.wording["text"])
+        memory = library_call(site.name, routine, self._read(values), pointer.type, **text)
+        return temporary(type_, memory)
 
     def _is_taken(self, site: Site, value: Expr) -> bool:
         """Whether a temporary, or a local that is returned, hands over its memory."""
-        wanted = site.callee.type.get_canonical().argument_types()[0]
+        wanted = site.parameters[0]
         if type_kind(wanted) == "RVALUEREFERENCE" and isinstance(value, Index | Unknown):
             raise NotUnderstood  # the object lives on, emptied
         return type_kind(wanted) == "RVALUEREFERENCE"
@@ -229,7 +203,7 @@ class Standard:
         return [address(each) if each.type.record else each for each in values]
 
     def _method(self, site: Site, holder: Expr) -> Expr:
-        name, values = site.callee.spelling, [self._content(each) for each in site.written]
+        name, values = site.name, [self._content(each) for each in site.written]
         data = _data(holder)
         assert data.type.target and holder.type.record
         element, is_array = data.type.target, data.type.kind == "array"
@@ -268,7 +242,7 @@ class Standard:
         return Index(data, (index,), type=data.type.target, text="")
 
     def _reshape(self, site: Site, holder: Expr, values: list[Expr]) -> Expr:
-        name, data, size = site.callee.spelling, _data(holder), member(holder, "size()")
+        name, data, size = site.name, _data(holder), member(holder, "size()")
         if not holder.root or (
             name in ("operator=", "emplace_back") and site.node is not self._names.frame.statement
         ):
@@ -288,124 +262,7 @@ class Standard:
             Assign(size, counted, type=size.type, **made_up(name)),
         )
 
-    def _sealed(self, site: Site, family: Family | None) -> Expr:
-        """Of clocks, strings, streams and so on: it touches only its arguments."""
-        name, signature = site.callee.spelling, site.callee.type.get_canonical()
-        wanted, result = list(signature.argument_types()), signature.get_result()
-        families = {family, self._family(result), *map(self._family, wanted)}
-        if not families & {"sealed", "stream"} or ("stream" in families and self._has_own_streams):
-            raise NotUnderstood
-        objects = [site.holder] if site.holder else []
-        uses = ["r" if site.callee.is_const_method() else "w"] * len(objects)
-        for node, type_ in zip(site.written, wanted, strict=False):
-            objects.append(self._convert(node))
-            uses.append(self._use(objects[-1], type_))
-        # The state of a stream is the library's own, which the event "io" stands for.
-        pairs = [
-            (use, each)
-            for use, each in zip(uses, objects, strict=True)
-            if use and not (_is_stream(each) and each.named)
-        ]
-        arguments = [
-            address(e)
-            if (use == "w" and e.type.kind not in ("pointer", "array")) or e.type.record
-            else e
-            for use, e in pairs
-        ]
-        letters = "".join("-" if _is_stream(each) else use for use, each in pairs) or "-"
-        routine = Routine(
-            letters, self._events(site, families), works=name in ("read", "write", "sleep_for")
-        )
-        return self._sealed_result(site, routine, arguments, objects[:1])
-
-    def _use(self, value: Expr, wanted: ClangType) -> str:
-        """Its letter; none for a manipulator such as `std::endl`."""
-        type_ = self._types.of(_referred(wanted))
-        is_reference = type_kind(wanted) in REFERENCES
-        if isinstance(value, FunctionName) and "system" in value.attributes:
-            return ""
-        if (
-            type_.kind in ("pointer", "array")
-            and type_.target
-            and value.type.kind in ("pointer", "array")
-        ):
-            is_fixed = "const" in type_.target.qualifiers
-            if type_.target.kind in (*NUMBERS, "void") and (
-                type_.kind == "array" or not is_reference or "const" in type_.qualifiers
-            ):
-                held = (
-                    value.children[0]
-                    if isinstance(value, Operation) and value.operator == "cast"
-                    else value
-                )
-                if is_fixed or next(pointer_paths(held.type.target or held.type), False) is False:
-                    return "r" if is_fixed else "w"
-        elif type_.kind in NUMBERS or (
-            self._family(wanted) in ("sealed", "stream")
-            and value.type.record
-            and value.type.record.members == ()
-        ):
-            return "w" if is_reference and "const" not in type_.qualifiers else "r"
-        raise NotUnderstood
-
-    def _events(self, site: Site, families: set[Family | None]) -> tuple[Event, ...]:
-        name, spelled = (
-            site.callee.spelling,
-            f"{qualified(site.callee)} {site.callee.type.get_canonical().spelling}",
-        )
-        if "stream" in families or "random_device" in spelled or name.startswith("sleep"):
-            return ("io",)
-        if "basic_string" in spelled:
-            return (
-                *self.allocating,
-                *(("stop",) if name.startswith(("sto", "at", "substr")) else ()),
-            )
-        return ("timer",) if name == "now" else ()
-
-    def _sealed_result(
-        self, site: Site, routine: Routine, arguments: list[Expr], first: list[Expr]
-    ) -> Expr:
-        name, wording = site.callee.spelling, self._expressions.wording(site.node)
-        result, type_ = (
-            site.callee.type.get_canonical().get_result(),
-            self._types.of(site.node.type),
-        )
-        if site.constructs:
-            made = temporary(type_) if site.has_target else first[0]
-            return in_turn(library_call(name, routine, arguments), made, **wording)
-        is_value = type_.kind in (*NUMBERS, "void") or self._family(result) == "sealed"
-        if is_value and type_kind(result) not in (*REFERENCES, "POINTER"):
-            return library_call(name, routine, arguments, type_, **wording)
-        if not first or not first[0].type.record or first[0].type.record.members != ():
-            raise NotUnderstood
-        if self._family(result) == "stream":
-            return library_call(name, routine, arguments, type_, **wording)
-        if (
-            _is_stream(first[0])
-            or (type_.target or type_).kind not in (*NUMBERS, "record")
-            or (type_.record and not (site.holder or name == "move"))
-        ):
-            raise NotUnderstood
-        routine = replace(routine, result="first")
-        if type_kind(result) == "POINTER":
-            return library_call(name, routine, arguments, type_, **wording)
-        return followed(library_call(name, routine, arguments, types.pointer_to(type_)), **wording)
-
-
-def _referred(type_: ClangType) -> ClangType:
-    type_ = type_.get_canonical()
-    return type_.get_pointee() if type_kind(type_) in REFERENCES else type_
-
 
 def _data(container: Expr) -> Expr:
     assert container.type.record and container.type.record.members
     return member(container, container.type.record.members[0].name)
-
-
-def _is_stream(value: Expr) -> bool:
-    record = value.type.record
-    return (
-        record is not None
-        and record.members == ()
-        and ("stream" in record.name or "ios" in record.name)
-    )

@@ -209,6 +209,9 @@ class _Reader:
         program, arguments = self.trace.program, call.arguments
         given = [(self._value if self.is_c else self._located)(each) for each in arguments]
         maker = _maker_called(call) or next(filter(None, given), None)
+        if (known := program.library_routine(call, self.function)) and known.uses == "x":
+            self._flow(arguments[0], arguments[1], False)
+            self._flow(arguments[1], arguments[0], False)
         callees = program.callees(call, self.function)
         passes_functions = any(isinstance(each, FunctionName) for each in arguments)
         if maker and (not call.name or (passes_functions and not callees)):
