@@ -36,8 +36,9 @@ int main() {
     if (t % 4 == 0) for (float &each : x) each /= 2;
   }
   auto shift = [&](double by) {
-#pragma omp target teams distribute parallel for map(tofrom: a[0:n])
-    for (int i = 0; i < n; i++) a[i] += by;
+    double *p = a; // g++ 12 fails on a kernel that uses captures
+#pragma omp target teams distribute parallel for map(tofrom: p[0:size])
+    for (int i = 0; i < size; i++) p[i] += by;
   };
   for (int t = 0; t < 9; t++) shift(t); // KR101
   for (int t = 0; t < 2; t++) { // KR202
