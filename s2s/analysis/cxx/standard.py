@@ -27,7 +27,6 @@ from s2s.analysis.cxx.sites import Site
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Unknown
 from s2s.analysis.model.routines import Event, Routine
-from s2s.analysis.openmp.mapped_data import is_plain_data
 from s2s.analysis.places import NUMBERS, pointer_paths
 from s2s.parsers.cxx.tree import Node
 
@@ -135,7 +134,8 @@ class Standard:
         values = [self._iterator(each) for each in site.arguments]
         for each in values:
             held = each.type.target or each.type
-            is_moved = name.startswith(("copy", "fill")) and is_plain_data(held)
+            is_bytes = held.record and not held.record.has_behaviour and not [*pointer_paths(held)]
+            is_moved = name.startswith(("copy", "fill")) and is_bytes
             if not (held.kind in NUMBERS or is_moved):
                 raise NotUnderstood
         values = [address(each) if each.type.record else each for each in values]
