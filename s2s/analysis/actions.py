@@ -271,7 +271,10 @@ def actual(parameter: Variable, argument: Expr, steps: Sequence[str], is_c: bool
 
 def bind(call: Call, callee: Function) -> dict[Variable, Expr] | None:
     """The argument of each parameter that has one; None if they do not fit."""
-    named = {each.name: each for each in callee.parameters}
+    names = call.callee.dummies if isinstance(call.callee, FunctionName) else ()
+    if len(names) != len(callee.parameters):
+        names = tuple(each.name for each in callee.parameters)
+    named = dict(zip(names, callee.parameters, strict=True))
     given = {}
     for position, argument in enumerate(call.arguments):
         keyword = call.keywords[position] if call.keywords else None

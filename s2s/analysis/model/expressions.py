@@ -33,6 +33,7 @@ class FunctionName(Expr):
     # other arguments may mean something else, or cannot be spelled.
     attributes: frozenset[str] = frozenset()
     routine: Routine | None = None  # what it does, where its name does not tell
+    dummies: tuple[str, ...] = ()  # as the caller's interface names them; the body may differ
 
 
 @dataclass(frozen=True, eq=False, repr=False)

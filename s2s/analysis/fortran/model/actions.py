@@ -102,6 +102,8 @@ class _Action:
         indices: list[syntax.Expr] = []
         listed = [*_flattened(items, indices)]
         name = "write" if self.word == "print" else self.word
+        if any(self.expressions.has_defined_transfer(each, name) for each in listed):
+            raise FortranSyntaxError(f"it may call a `{name}` procedure of a derived type")
         call = self.expressions.intrinsic(name, self.whole, [*control, *listed])
         if not indices:
             return model.Evaluate(call, **self.common)

@@ -67,7 +67,8 @@ class Expressions:
             if assignment.pointer:
                 return model.Assign(operands[0], operands[1], "=>", **self._where(whole))
             procedures = defined_assignment(target, value, self.scope)
-            if not procedures and not self.is_finalised(target):
+            is_accessor = isinstance(operands[0], model.Call)  # its result points to the target
+            if not procedures and not is_accessor and not self.is_finalised(target):
                 return model.Assign(
                     operands[0], operands[1], type=operands[0].type, **self._where(whole)
                 )
@@ -117,6 +118,15 @@ class Expressions:
             )
             for part in type_.derived.nested()
         )
+
+    def has_defined_transfer(self, item: syntax.Expr, verb: str) -> bool:
+        """Whether a READ or WRITE of it may run the user's code."""
+        with suppress(Unresolved, RecursionError):
+            if derived := describe(item, self.scope).type.derived:
+                names = (f"{verb}(formatted)", f"{verb}(unformatted)")
+                bound = (part.bindings(name) for part in derived.nested() for name in names)
+                return any(bound) or any(map(self.scope.find, names))
+        return False
 
     def _where(self, node: syntax.Expr) -> dict[str, Any]:
         span = self.place and span_of(self.place, (node.start, node.end))
@@ -295,7 +305,8 @@ class Expressions:
 def function_name(procedure: Procedure) -> model.FunctionName:
     flags = {"pure": procedure.pure, "elemental": procedure.elemental}
     attributes = frozenset(flag for flag, holds in flags.items() if holds)
-    return model.FunctionName(procedure.name, key_of(procedure), attributes, text=procedure.name)
+    name, dummies = procedure.name, procedure.header.dummies
+    return model.FunctionName(name, key_of(procedure), attributes, dummies=dummies, text=name)
 
 
 def _is_indirect(symbol: Symbol) -> bool:
