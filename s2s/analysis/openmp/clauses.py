@@ -61,6 +61,16 @@ def only_statement(statement: Statement) -> Statement | None:
     return inner[0] if len(inner) == 1 else None
 
 
+def cyclic_schedule(construct: Construct) -> Clause | None:
+    """Its `schedule(static, 1)`, under any setting of the macros. In `distribute parallel for`,
+    clang 22 then runs only the first iteration of a team that has one thread on a CPU."""
+    for clause in construct.named("schedule"):
+        chunks = (each for each in clause.extras if constant_of(each) is not None)
+        if "static" in clause.words and any(settled_value(each) in (1, None) for each in chunks):
+            return clause
+    return None
+
+
 def has_settled_depth(construct: Construct) -> bool:
     """Whether `shared_loops` holds for every setting of the macros."""
     return all(map(settled_value, construct.items("collapse")))

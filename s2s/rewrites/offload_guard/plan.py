@@ -9,6 +9,7 @@ from s2s.analysis.cost import WorkCount, count_work
 from s2s.analysis.cost.formulas import ONE, ZERO, Formula, Size, Value
 from s2s.analysis.expressions import enclosed, links
 from s2s.analysis.model import Clause, Construct, Expr, Index, Loop, Range, Type
+from s2s.analysis.openmp.clauses import cyclic_schedule
 from s2s.analysis.openmp.maps import MapItem
 from s2s.analysis.openmp.requirements import SHARED_MEMORY, requirements
 from s2s.analysis.places import Place
@@ -83,6 +84,8 @@ def make_plan(region: TargetRegion) -> Guard:
         raise region.refusal(rules.UNKNOWN_WORK, message) from None
     presence = presence_tests(region, data)
     obstacle = obstacle_to_copying(region, data)
+    if obstacle:
+        _require_sound_fallback(region, obstacle)
     return Guard(
         region=region,
         presence=presence,
@@ -129,6 +132,18 @@ def make_loop_plan(region: TargetRegion) -> Guard:
 def _runs(kernel: Construct, region: TargetRegion, work: WorkCount) -> Formula:
     loops = (each for each in region.function.ancestors(kernel) if isinstance(each, Loop))
     return next((work.loops[each] for each in loops if each in work.loops), ONE)
+
+
+def _require_sound_fallback(region: TargetRegion, obstacle: str) -> None:
+    if region.is_fortran or region.project.options.compiler == "gcc":
+        return
+    for each in region.constructs:
+        if "distribute" in each.words and (clause := cyclic_schedule(each)):
+            message = (
+                f"with `{clause.text}`, clang 22 can skip iterations on the host, and it cannot "
+                f"have a host copy, as {obstacle}; remove the clause"
+            )
+            raise region.refusal(rules.CLAUSE, message)
 
 
 def _condition_to_extend(region: TargetRegion, obstacle: str) -> Clause | None:

@@ -239,6 +239,9 @@ class Nest:
             or any(each.type.kind == "real" for each in bounds if each)
         ):
             raise Refusal("it does not count from one integer to another", rule=rules.BODY)
+        if is_new and _may_wrap_round(loop):
+            cause = f"a directive may misread `{counter.limit.text}` as an unsigned index's limit"
+            raise Refusal(cause, "give the index a signed type", rule=rules.BODY)
         if is_new and loop.parenthesised:
             cause = "GCC rejects the parentheses in its header under a directive"
             raise Refusal(cause, "remove them", rule=rules.TEXT)
@@ -359,6 +362,19 @@ class Nest:
         for variable in filter(None, (each.named for each in clause.items)):
             if not only_accumulates(loop, variable, clause.modifiers[0].lower()):
                 raise Refusal(f"it does more than accumulate `{variable.name}`")
+
+
+def _may_wrap_round(loop: Loop) -> bool:
+    """Compilers give the limit the type of the index, and read `k != -1` as `k > -1`."""
+    assert loop.counter
+    index, limit = loop.counter.index.type, loop.counter.limit
+    value = settled_value(limit)
+    if "unsigned" not in index.qualifiers or (value is not None and 0 <= value < 2**31):
+        return False
+    is_wider = max(limit.type.size or 8, 4) > (index.size or 0)  # nothing is narrower than `int`
+    is_unequal = any(isinstance(e, Operation) and e.operator == "!=" for e in loop.controls)
+    is_signed = "unsigned" not in limit.type.qualifiers
+    return (is_wider and is_signed) or (is_unequal and loop.counter.down)
 
 
 def _is_compound_literal(node: Expr) -> bool:

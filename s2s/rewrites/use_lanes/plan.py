@@ -12,11 +12,12 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.expressions import is_fragile
 from s2s.analysis.independence import walks_along_memory
 from s2s.analysis.model import Construct, Label, Loop, Statement
-from s2s.analysis.openmp.clauses import only_statement, shared_loops
+from s2s.analysis.openmp.clauses import cyclic_schedule, only_statement, shared_loops
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.symbolic import constant_trip_count
 from s2s.parsers.conditionals import conditionals
+from s2s.rewrites.use_lanes import rules
 from s2s.rewrites.use_lanes.legality import Lanes, Nest
 
 _WARP = 32
@@ -112,6 +113,9 @@ def _on_more_threads(nest: Nest) -> Lanes:
     if nest.may_be_clang and kernel.named("nowait") and reduces and not has_teams:
         cause = "with `nowait`, a reduction over teams can hang on clang 22's CPU device"
         raise Refusal(cause, "give --compiler gcc if you build with GCC")
+    if nest.may_be_clang and nest.construct and (clause := cyclic_schedule(nest.construct)):
+        cause = f"with `distribute` and `{clause.text}`, clang 22 can skip iterations on a CPU"
+        raise Refusal(cause, "remove the clause", rule=rules.CLAUSE)
     counters = (each.counter for each in nest.shared or [nest.loop] if each.counter)
     bounds = (end for e in counters for end in (e.first, e.limit, e.step) if end)
     if not nest.is_fortran and (bound := next(filter(is_fragile, bounds), None)):
