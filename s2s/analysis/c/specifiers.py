@@ -219,4 +219,4 @@ def _holder(values: list[int | None], packed: bool) -> Type:
     signed = min(known, default=0) < 0
     bits = max(((~each if each < 0 else each).bit_length() for each in known), default=0) + signed
     size = next((each for each in (1, 2, 4)[0 if packed else 2 :] if bits <= 8 * each), 8)
-    return Type("integer", size=size, qualifiers=frozenset(["unsigned"] * (not signed)))
+    return Type("integer", size=size, qualifiers=frozenset(["enum", *["unsigned"] * (not signed)]))

@@ -81,7 +81,7 @@ class Type:
     length: Expr | None = None  # of a Fortran string
     record: Record | None = None
     parameters: tuple[Type, ...] | None = None  # of a function; None: not declared
-    # const volatile restrict atomic unsigned class; generic: it depends on a template's parameter
+    # const volatile restrict atomic unsigned enum class; generic: it depends on a template
     qualifiers: frozenset[str] = frozenset()
     alignment: Expr | None = None  # asked for by a typedef
     declared: Span | None = None  # the typedef, struct, enum or type that `spelling` names

@@ -11,11 +11,13 @@ from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis, Effects
-from s2s.analysis.expressions import settled_value
+from s2s.analysis.expressions import is_address, settled_value
 from s2s.analysis.flow import Flow
 from s2s.analysis.independence import only_accumulates, require_independent
 from s2s.analysis.lane_stack import LaneStack
 from s2s.analysis.model import (
+    Assign,
+    Call,
     Clause,
     Construct,
     Expr,
@@ -148,8 +150,11 @@ class Nest:
         own = [*declared, *(v for each in below for v in (*each.parameters, *each.variables))]
         storages = ("automatic", *["parameter"] * (not self.is_fortran))
         variables = (*listed, *(each for each in own if each.storage in storages))
-        nodes = (node for top in (loop, *(f.body for f in below)) for node in top.all_nodes())
+        nodes = [node for top in (loop, *(f.body for f in below)) for node in top.all_nodes()]
         names = [each.name for each in variables if each.type.kind in ("array", "record")]
+        inside = self.project.analysis(Changes).within(loop, function).locals
+        copies = {*self._listed("private", "reduction"), *written, *inside, *own}
+        names += [e.name for e in _held_in_memory(nodes) if e in copies and e.type.kind in NUMBERS]
         literals = (each.text for each in nodes if _is_compound_literal(each))
         for name in (*names, *(() if self.is_fortran else literals)):
             cause = f"under `simd`, LLVM 22 can give all lanes the same `{name}`"
@@ -236,6 +241,7 @@ class Nest:
             or loop.concurrent
             or is_headless
             or counter.index.type.kind != "integer"
+            or (is_new and "enum" in counter.index.type.qualifiers)  # GCC 12 crashes
             or any(each.type.kind == "real" for each in bounds if each)
         ):
             raise Refusal("it does not count from one integer to another", rule=rules.BODY)
@@ -375,6 +381,21 @@ def _may_wrap_round(loop: Loop) -> bool:
     is_unequal = any(isinstance(e, Operation) and e.operator == "!=" for e in loop.controls)
     is_signed = "unsigned" not in limit.type.qualifiers
     return (is_wider and is_signed) or (is_unequal and loop.counter.down)
+
+
+def _held_in_memory(nodes: list[Expr]) -> Iterator[Variable]:
+    """Those that a pointer may lead to which is chosen at run time, as in `c ? &a : &b`."""
+    pointers = (each for each in nodes if each.type.kind == "pointer")
+    chooses = any(
+        isinstance(e, Assign | Call) or (isinstance(e, Operation) and e.operator == "?:")
+        for e in pointers
+    )
+    passed = {argument for each in nodes if isinstance(each, Call) for argument in each.arguments}
+    for node in nodes:
+        is_association = isinstance(node, Assign) and node.operator == "=>"
+        is_kept = is_association or (is_address(node) and (chooses or node not in passed))
+        if is_kept and isinstance(target := node.children[-1], Name):
+            yield target.variable
 
 
 def _is_compound_literal(node: Expr) -> bool:
