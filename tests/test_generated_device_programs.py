@@ -39,6 +39,18 @@ def test_random_programs_behave_as_before(judge):
     assert before > after > 0
 
 
+def test_random_cxx_programs_behave_as_before(judge):
+    """Without the standard library, which takes long to compile."""
+    cases = []
+    for at, name in enumerate(name for name in FOCI if model.C in FOCI[name].languages):
+        drawn = (generate(seed, [name], cxx=True) for seed in range(100 * at, 100 * at + 100))
+        plain = (it for it in drawn if not it.program.has_macros and "<" not in it.files["data.h"])
+        cases.append(next(plain))
+    verdicts = judge.judge(cases)
+    assert {seed: it.why for seed, it in verdicts.items() if it.name == "WRONG"} == {}
+    assert sum(it.name == "agreed" for it in verdicts.values()) >= len(cases) / 2
+
+
 @pytest.mark.parametrize("language", [model.C, model.FORTRAN], ids=lambda each: each.name)
 def test_a_lost_copy_is_found(judge, language, monkeypatch):
     def sabotaged(case):

@@ -259,9 +259,6 @@ def _c_element(local: Local, early: EarlyValues) -> str:
     variable, element = local.variable, local.variable.type.element
     if isinstance(local.statement, Construct):
         return f"sizeof {variable.name}"
-    is_in_sight = not (element.declared and early.kernel.construct.span.contains(element.declared))
-    if "generic" in element.qualifiers and local.owner == early.kernel and is_in_sight:
-        return f"sizeof({element.spelling})"
     if element.kind != "pointer":
         if _is_spelled_plainly(variable) and (
             text := early.spelled(f"sizeof({element.spelling})", local.function)

@@ -123,7 +123,6 @@ def out_of_reach(
     there = Span(at.span.source, offset or at.span.start, offset or at.span.start)
     local = {each.name for f in (owner, at) for each in (*f.variables, *f.parameters)}
     pending, seen = TOKEN.findall(text), set(_KEYWORDS)
-    is_elsewhere = owner.module != at.module or (owner is not at and "template" in owner.attributes)
     while pending:
         name = pending.pop()
         if name in seen or not is_name(name):
@@ -132,7 +131,7 @@ def out_of_reach(
         macro = list(_macro(project, name, owner, place))
         if name in local or macro != list(_macro(project, name, at, there)):
             return str(name)
-        if not macro and (is_elsewhere or not _is_declared_for(project, name, owner, at)):
+        if not macro and not _is_declared_for(project, name, owner, at):
             return str(name)
         for each in macro:
             seen.update(_macro_parameters(each))
@@ -207,6 +206,11 @@ def _is_declared_for(project: Project, name: str, owner: Function, at: Function)
     given = [project.flags(files_of(project, f)[-1].path).defines.get(name) for f in (owner, at)]
     if any(given):
         return given[0] == given[1]
+    if owner is at and cxx.is_cxx(at):  # it may be a member, or a template's parameter
+        own = rf"\b(?:typedef|using|struct|class|enum|union)\b[^;]*\b(?:{name}|namespace)\b"
+        return not re.search(own, at.body.span.text)
+    if owner.module != at.module or "template" in owner.attributes:
+        return False
     for source in files_of(project, owner):  # its first mention has to be its declaration
         tokens = code_in(Span(source, 0, len(source.text)))
         if token := next((each for each in tokens if each.text == name), None):

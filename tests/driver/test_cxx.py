@@ -1,0 +1,120 @@
+"""One text that is several functions, and the forms of C++ that passes refuse or spell anew."""
+
+import pytest
+
+from tests.support.rewriting import rewrite
+
+KERNEL = """\
+#pragma omp target teams distribute parallel for map(tofrom: a[0:n])
+  for (int i = 0; i < n; i++) a[i] += 1;
+"""
+STEPS = f"""\
+inline void steps(double *a, int n) {{
+for (int t = 0; t < 9; t++) {{
+{KERNEL}LOG;
+}}
+}}
+"""
+
+
+def user(name, log):
+    return (
+        f'#define LOG {log}\n#include "outer.hpp"\nvoid {name}(double *a) {{ steps(a, 9999); }}\n'
+    )
+
+
+def with_header(**users):
+    files = {f"{name}.cpp": user(name, log) for name, log in users.items()}
+    return rewrite({"steps.h": STEPS, "outer.hpp": '#include "steps.h"\n', **files})
+
+
+def test_a_header_changes_once_for_all_that_include_it():
+    result = with_header(one="", two="(void)0")
+    assert (result.changed, result.codes) == (["steps.h"], ["KR101"])
+    assert result.text("steps.h").count("target data") == 1
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"), [("a[t] = 0", "need other code"), ("undeclared()", "cannot read")]
+)
+def test_a_header_stays_if_one_includer_disagrees(log, cause):
+    result = with_header(one="", two=log)
+    assert result.changed == []
+    assert any(cause in each.message for each in result.remarks if each.code == "KR207")
+
+
+def test_a_template_stays_if_one_instantiation_disagrees():
+    text = f"""\
+struct Quiet {{ static void log(double *) {{}} }};
+struct Loud {{ static void log(double *a) {{ a[1] = 0; }} }};
+template <class Log> {STEPS.replace("LOG", "Log::log(a)")}
+void f(double *a) {{ steps<Quiet>(a, 9999); }}
+"""
+    assert rewrite(text, "a.cpp").changed == ["a.cpp"]
+    assert rewrite(f"{text}void g(double *a) {{ steps<Loud>(a, 9999); }}\n", "a.cpp").changed == []
+
+
+def test_a_source_that_is_only_ever_included_is_read_through_its_includer():
+    main = 'typedef double real;\n#define LOG\n#include "steps.cpp"\n'
+    result = rewrite({"steps.cpp": STEPS.replace("double", "real"), "main.cpp": main})
+    assert (result.changed, result.codes) == (["steps.cpp"], ["KR101"])
+
+
+def test_a_kernel_that_is_included_into_a_function_gets_a_note():
+    main = 'void f(double *a, int n) {\n#include "body.inc"\n}\n'
+    assert rewrite({"body.inc": KERNEL, "a.cpp": main}, passes="use-lanes").codes == ["IO405"]
+
+
+def test_no_jump_passes_a_new_initialisation():
+    text = f"""\
+void f(double *a, int n, int left) {{
+  if (!n) goto out;
+  while (left > 0) {{
+{KERNEL}    left--;
+  }}
+out:;
+}}
+"""
+    assert "  int s2s_runs;\n  s2s_runs = left > 0;\n" in rewrite(text, "a.cpp").text()
+
+
+def test_a_private_member_is_not_named_outside_its_class():
+    text = f"""\
+class Grid {{
+  double *a_;
+public:
+  void step(int n) {{
+    double *a = a_;
+{KERNEL}  }}
+}};
+void f(Grid &grid) {{ for (int t = 0; t < 9; t++) grid.step(9999); }}
+"""
+    assert rewrite(text, "a.cpp").changed == []
+    assert "grid.a_" in rewrite(text.replace("class", "struct"), "a.cpp").text()
+
+
+def test_no_directive_goes_on_a_loop_that_gcc_would_then_reject():
+    loop = "for (int i@; i < 999; i++) a[i] = 0;"
+    text = f"void f(double *a) {{\n#pragma omp target map(a[0:999])\n{loop}\n}}\n"
+    for start, changed in ((" = 0", ["a.cpp"]), ("(0)", [])):
+        assert rewrite(text.replace("@", start), "a.cpp", passes="use-lanes").changed == changed
+
+
+BODY = "{ double w[50000]; w[c] = 1; return w[2]; }"
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (f"double f(int c) {BODY}\ndouble f(char);", "is overloaded"),
+        (f"template <class T> double f(T c) {BODY}", "is a template"),
+        (f'extern "C" double f(int c) {BODY}', 'extern "C"'),
+        (f"namespace a {{ double f(int c) {BODY} }}\nusing a::f;", "`using`"),
+        ("struct Z { int v = 1; };\nint f(int c) { Z w[50000]; return w[c].v; }", "constructed"),
+    ],
+)
+def test_an_array_stays_where_its_function_cannot_take_it(function, cause):
+    kernel = "void g(double &x) {\n#pragma omp target map(x)\nx = f(1);\n}\n"
+    result = rewrite(f"{function}\n{kernel}", "a.cpp", passes="spill-private")
+    assert result.changed == []
+    assert cause in result.of_kind("missed")[0].message
