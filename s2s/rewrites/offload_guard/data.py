@@ -154,6 +154,8 @@ class OutsideData:
         if "equivalence" in place.root.attributes:
             message = f"`{place.root.name}` shares its storage through `equivalence`"
             raise self._region.refusal(rules.UNKNOWN_RANGE, message)
+        if "reference" in place.root.attributes and not place.steps:
+            return False  # it has no address of its own
         if items := self._covering(place):
             beyond = path_of(place)[len(path_of(items[0][0])) :]
             return any(

@@ -11,7 +11,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import is_reusable
 from s2s.analysis.flow import Flow
 from s2s.analysis.model import Clause, Construct, Expr, Label, Loop, Name, Variable
-from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, leaves_taking, shared_loops
+from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, REFERRED, leaves_taking, shared_loops
 from s2s.analysis.places import Place
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.conditionals import changes_macros
@@ -76,7 +76,8 @@ def _snapshots(region: TargetRegion) -> Iterator[Variable]:
     mapped = [place for root in written for place, _ in region.mapped.get(root, ())]
     own = listed(region.chain[-1:], *COPYING) | region.changes.locals | region.indices
     names = (node.variable for node in region.body.all_nodes() if isinstance(node, Name))
-    for variable in dict.fromkeys(names):
+    spelled = {each.name for each in region.chain[-1].listed("firstprivate")}  # references too
+    for variable in (each for each in dict.fromkeys(names) if each.name not in spelled):
         is_copied = variable not in own and region.sharing(variable) == "firstprivate"
         is_value = variable.type.kind != "pointer" and not is_constant(variable)
         overlaps = (aliasing.may_overlap(Place(variable), each, function) for each in mapped)
@@ -122,7 +123,7 @@ def _obstacles(region: TargetRegion, data: OutsideData) -> Iterator[str]:
 
 def _keeps_its_meaning(region: TargetRegion, construct: Construct, clause: Clause) -> bool:
     if not leaves_taking(construct, clause):
-        return False
+        return clause.name == REFERRED
     if clause.name == "if":
         return len(clause.items) == 1 and is_reusable(clause.items[0])
     if clause.name in _LIMITS:

@@ -9,10 +9,10 @@ from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.effects import EffectAnalysis, Event
 from s2s.analysis.expressions import is_reusable
 from s2s.analysis.generated import uses_generated
-from s2s.analysis.model import Construct, Function, Loop, Name, Opaque, Unknown, Variable
-from s2s.analysis.openmp.clauses import leaves_taking
+from s2s.analysis.model import Clause, Construct, Function, Loop, Name, Opaque, Unknown, Variable
+from s2s.analysis.openmp.clauses import REFERRED, leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
-from s2s.analysis.places import common_blocks
+from s2s.analysis.places import common_blocks, places
 from s2s.analysis.program import Program
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.offload_guard import rules
@@ -136,6 +136,9 @@ def _require_host_data(region: TargetRegion) -> None:
 def _require_plain_clauses(region: TargetRegion) -> None:
     analysis = region.project.analysis(EffectAnalysis)
     for clause in region.construct.clauses:
+        if clause.name == REFERRED:
+            _require_same_referents(region, clause)
+            continue
         modifiers = clause.modifiers if clause.name == "map" else ()
         nodes = [node for item in clause.items for node in item.walk()]
         if (
@@ -156,6 +159,17 @@ def _require_plain_clauses(region: TargetRegion) -> None:
             if effects.writes or effects.events.keys() - {"query"}:
                 message = f"`{clause.text}` may have a side effect; work its value out beforehand"
                 raise region.refusal(rules.CLAUSE, message)
+
+
+def _require_same_referents(region: TargetRegion, clause: Clause) -> None:
+    """Compilers differ on whether a scalar behind a reference is mapped or copied."""
+    for item in clause.items:
+        if region.construct.named("defaultmap"):
+            raise region.refusal(rules.CLAUSE, f"`defaultmap` may apply to `{item.text}`")
+        is_whole = item.type.kind in ("record", "array")
+        if not is_whole and not region.effects.writes.isdisjoint(places(item)):
+            cause = f"it may write `{item.text}`, which is a reference that no clause maps"
+            raise region.refusal(rules.CLAUSE, cause, "map it")
 
 
 def _require_same_behaviour_on_the_host(region: TargetRegion) -> None:

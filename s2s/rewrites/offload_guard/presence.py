@@ -142,7 +142,7 @@ def _whole(region: TargetRegion, place: Place) -> Address | None:
     elif "*" not in place.steps:
         whole, text = root, root.name
     elif place.steps == ("*",) and root.type.kind == "pointer":
-        whole, text = root, f"{root.name}[0]"
+        whole, text = root, root.name + "[0]" * ("reference" not in root.attributes)
     else:
         return None
     if not region.project.analysis(Residency).is_whole_or_absent(root, region.function):

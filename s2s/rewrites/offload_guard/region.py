@@ -18,7 +18,7 @@ from s2s.analysis.model import (
     Span,
     Variable,
 )
-from s2s.analysis.openmp.clauses import COPIED_OUT, only_statement, shared_loops
+from s2s.analysis.openmp.clauses import COPIED_OUT, REFERRED, only_statement, shared_loops
 from s2s.analysis.openmp.maps import MapItem, map_items
 from s2s.analysis.openmp.sections import is_empty
 from s2s.analysis.openmp.sharing import Sharing, copied_by, sharing
@@ -86,7 +86,9 @@ class TargetRegion:
 
     @cached_property
     def items(self) -> list[MapItem]:
-        return [each for each in map_items(self.construct) if not is_empty(each.expression)]
+        """Compilers map only parts of what a reference leads to, so that counts as unmapped."""
+        written = (e for e in map_items(self.construct) if e.clause and e.clause.name != REFERRED)
+        return [each for each in written if not is_empty(each.expression)]
 
     @cached_property
     def mapped(self) -> dict[Variable | None, list[tuple[Place, MapItem]]]:
