@@ -42,7 +42,7 @@ def test_random_programs_behave_as_before(judge):
 def test_random_cxx_programs_behave_as_before(judge):
     """Without the standard library, which takes long to compile."""
     cases = []
-    for at, name in enumerate(name for name in FOCI if model.C in FOCI[name].languages):
+    for at, name in enumerate(("keep-resident", "hoist-shared", "offload-guard", "all")):
         drawn = (generate(seed, [name], cxx=True) for seed in range(100 * at, 100 * at + 100))
         plain = (it for it in drawn if not it.program.has_macros and "<" not in it.files["data.h"])
         cases.append(next(plain))

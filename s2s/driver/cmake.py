@@ -33,7 +33,7 @@ from s2s.driver.tree import Tree, is_source, real
 from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.parsers.search_path import without_dots
-from s2s.parsers.source import language_of
+from s2s.parsers.source import family, language_of
 
 
 @dataclass(frozen=True)
@@ -250,8 +250,8 @@ def _users_of(files: set[Path], inputs: TargetInputs) -> list[Path]:
 
 def _callers_of(shim: Path, files: Iterable[Path]) -> list[Path]:
     both = shim.name == "s2s_transfer.c"
-    is_fortran = language_of(shim) == "fortran"
-    return [each for each in files if both or (language_of(each) == "fortran") == is_fortran]
+    wanted = language_of(shim)  # None for a header, which has no command of its own
+    return [each for each in files if both or family(language_of(each) or "c") == wanted]
 
 
 def _included_beside(inputs: TargetInputs) -> Iterator[tuple[Path, Path]]:
