@@ -13,13 +13,14 @@ end if
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from math import prod
 
+from s2s.analysis import model
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.generated import PREFIX
@@ -145,12 +146,15 @@ def _statements_around(scope: Scope) -> Iterator[Statement]:
 def require_no_thread_data(draft: Draft, project: Project) -> None:
     """The new threads would see copies of their own."""
     for access in (each for step in draft.steps for each in (*step.reads, *step.writes)):
-        for variable in filter(None, (access.root, access.place.root)):
-            if "threadprivate" in variable.attributes:
-                raise Refusal(f"it uses `{variable.name}`, which is threadprivate")
+        require_none_threadprivate((access.root, access.place.root))
         if not access.place.root and project.analysis(_has_thread_data):
             cause = "it calls code that s2s cannot follow, which may use threadprivate data"
             raise Refusal(cause, "give s2s the callee's source")
+
+
+def require_none_threadprivate(variables: Iterable[model.Variable | None]) -> None:
+    if names := [each.name for each in variables if each and "threadprivate" in each.attributes]:
+        raise Refusal(f"it uses `{min(names)}`, which is threadprivate")
 
 
 def _has_thread_data(project: Project) -> bool:

@@ -18,8 +18,8 @@ from s2s.parsers.fortran.expressions import (
     parse_concurrent_header,
     parse_expression,
 )
+from s2s.parsers.fortran.forms import is_assignment
 from s2s.parsers.fortran.nesting import role_in
-from s2s.parsers.fortran.outline import words
 from s2s.parsers.fortran.syntax import (
     Apply,
     Assignment,
@@ -36,14 +36,23 @@ from s2s.rewrites.array_code.forall import by_stride, index_loop
 from s2s.rewrites.array_code.iterations import Iterations
 from s2s.rewrites.array_code.operands import Axis
 from s2s.rewrites.array_code.site import Region
-from s2s.rewrites.array_code.spelling import branch, key_of, subscripted, triplet
+from s2s.rewrites.array_code.spelling import branch, subscripted, triplet
 from s2s.rewrites.array_code.steps import Nest
 from s2s.rewrites.array_code.translator import Translator
 from s2s.rewrites.share_arrays.exactness import inexact, require_no_vector_call, vector_calls
 from s2s.rewrites.share_arrays.locality import Locality
 
+_LARGEST_COPY = 2**16  # elements; a thread may have no more than 2 MB of stack
 _SPECIFIER = re.compile(r"(?i)\s*(local|local_init|shared|reduce|default)\s*\(([^()]*)\)")
-_TOKEN = re.compile(rf"(?i){STRING}|\.[a-z]+\.|\d[\w]*(?:\.(?![a-z]+\.)\w*)?|%\s*\w+|([a-z]\w*)")
+_TOKEN = re.compile(
+    rf"(?i)[boz]?(?:{STRING})|\.[a-z]+\.|\d[\w]*(?:\.(?![a-z]+\.)\w*)?|%\s*\w+|([a-z]\w*)|[()]"
+)
+_STATEMENT_WORD = re.compile(
+    r"(?i)(?:end|else|select)?(?:if|do|where|forall|block|associate|select|case|type|rank)?"
+    r"|then|while|concurrent|default|class|is|call|cycle|exit|continue|error|stop|use|only"
+    r"|(?:de)?allocate|nullify|real|integer|logical|complex|character|double|precision"
+    r"|dimension|parameter|allocatable|pointer|target"
+)
 _IS_KEYWORD = re.compile(r"\s*=(?![=>])")
 _PLAIN = re.compile(r"(?i)(?:else|end\s*(?:if|do)|cycle|exit|continue)(?:\s+\w+)?$")
 
@@ -77,7 +86,7 @@ class Concurrent:
         self.locality = Locality(self.region, self.scope, function, indices)
         listed = self._listed("local", "local_init", "shared", "reduce")
         self.own = [*self._listed("local", "local_init"), *self.locality.private(listed)]
-        self._require_steady_mask()
+        self.locality.require_steady_mask()
 
     def require_same_bits(self) -> None:
         body, function = self.locality.body, self.locality.function
@@ -122,16 +131,6 @@ class Concurrent:
                 raise Refusal(f"line {line} has a label or a construct name", "do without it")
         if not self.body:
             raise Refusal("it is empty")
-
-    def _require_steady_mask(self) -> None:
-        """It is to be evaluated before any iteration runs."""
-        writes = [each.node for each in self.locality.uses if each.access.is_write and each.node]
-        roots = {each.root.name.lower() for each in writes if each.root}
-        mask = key_of(self.header.mask.text) if self.header.mask else ""
-        for each in (each for each in writes if isinstance(each.text, str) and "(" in each.text):
-            mask = re.sub(rf"(?<![\w%]){re.escape(key_of(each.text))}", "", mask)
-        if changed := roots & words(mask):
-            raise Refusal(f"it changes `{min(changed)}`, on which its mask depends")
 
     def _add(self, draft: Draft) -> None:
         if draft.on_device and (
@@ -191,6 +190,8 @@ class Concurrent:
         is_seen = not symbol.rank or not home or home.find(name) == symbol
         if symbol.has("pointer", "allocatable", "target", "optional") or not (is_fixed and is_seen):
             raise Refusal(f"s2s cannot declare a copy of `{name}` for each iteration")
+        if (self.outer.size(parse_expression(name)) or 0) > _LARGEST_COPY:
+            raise Refusal(f"a copy of `{name}` may not fit on a thread's stack")
         bounds = [
             triplet(call("lbound", old, at), call("ubound", old, at))
             for at in range(1, len(symbol.dimensions) + 1)
@@ -230,12 +231,16 @@ def serial(draft: Draft) -> Piece:
 
 
 def _renamed(text: str, new: Mapping[str, Variable], is_header: bool = False) -> Piece:
-    parts, done = list[Piece](), 0
+    parts, done, depth = list[Piece](), 0, 0
     for token in _TOKEN.finditer(text):
+        depth += (token[0] == "(") - (token[0] == ")")
         if variable := new.get((token[1] or "").lower()):
             is_listed = text[: token.start()].rstrip().endswith(("(", ","))
-            if is_listed and _IS_KEYWORD.match(text, token.end()) and not is_header:
+            is_index = is_header and depth <= (not re.match(r"(?i)do\s*\w+\s*=", text))
+            if is_listed and _IS_KEYWORD.match(text, token.end()) and not is_index:
                 raise Refusal(f"`{token[1]}` is also a keyword, or the index of an implied DO")
+            if not depth and _STATEMENT_WORD.fullmatch(token[1]) and not is_assignment(text):
+                raise Refusal(f"`{token[1]}` is also a word of Fortran", "rename the variable")
             parts += [Verbatim(text[done : token.start()]), variable]
             done = token.end()
     return Joined((*parts, Verbatim(text[done:])), is_primary=False)

@@ -12,17 +12,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
+from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.changes import Changes
 from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import subscripts_of
 from s2s.analysis.flow import Flow, Use
 from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.independence import have_own_elements
-from s2s.analysis.model import Block, Constant, Counter, Expr, Function, Loop, Statement, Variable
+from s2s.analysis.model import (
+    Block,
+    Branch,
+    Constant,
+    Counter,
+    Expr,
+    Function,
+    Loop,
+    Statement,
+    Variable,
+)
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.symbolic import Linear
+from s2s.rewrites.array_code.new_team import require_none_threadprivate
 from s2s.rewrites.array_code.site import Region
+from s2s.rewrites.array_code.spelling import key_of
 
 _HARMLESS = ("allocate", "stop", "jump")
 
@@ -54,6 +67,8 @@ class Locality:
         for event, cause in effects.events.items():
             if event not in _HARMLESS:
                 raise Refusal(f"it {cause}")
+        # The uses leave out what is only asked for its shape, which is each thread's own too.
+        require_none_threadprivate(each.root for each in effects.reads)
         return self._flow.uses(self.body, self.function)
 
     def private(self, listed: Collection[str]) -> list[str]:
@@ -69,6 +84,20 @@ class Locality:
             elif not self._is_scattered(place, uses):
                 found.append(self._own_copy(place, uses))
         return [*dict.fromkeys(found)]
+
+    def require_steady_mask(self) -> None:
+        """It is to be evaluated before any iteration runs. Each may set the element it tests."""
+        test = next(iter(self.function.ancestors(self.body)))
+        if not isinstance(test, Branch):
+            return
+        aliasing, function = self.region.project.analysis(Aliasing), self.function
+        reads = self._flow.uses_in(test.expressions[0], test, function)
+        for read, write in product(reads, (each for each in self.uses if each.access.is_write)):
+            texts = {key_of(each.node.text) if each.node else "" for each in (read, write)}
+            is_own = len(texts) == 1 and "(" in min(texts)
+            if not is_own and aliasing.may_overlap(read.access.place, write.access.place, function):
+                root = (write.node or write.access.place).root
+                raise Refusal(f"it changes `{root.name if root else 'data'}`, which its mask reads")
 
     @property
     def _flow(self) -> Flow:
