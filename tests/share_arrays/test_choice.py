@@ -72,6 +72,7 @@ def test_what_is_small_or_taken_gets_no_remark(body):
         ("s = sum(a)", "SA202", "`sum`"),
         ("a = b*counted()", "SA201", "`counted`"),
         ("a = matmul(b, b)", "SA202", "`matmul`"),
+        ("v = norm2(a, 1)", "SA202", "`norm2`"),
         ("a = sin(b)", "SA202", "`sin`"),
         ("where (b**s > 1) a = 0", "SA202", "`**`"),
         ("a = damped(b)", "SA202", "`exp`"),

@@ -62,6 +62,8 @@ def _check(region: Region, expr: Expr, scope: Scope, is_indexed: bool) -> None:
             if region.keeps_order and not meaning.value.rank:
                 return
             raise inexact(f"a team would group the terms of `{meaning.name}` differently")
+        if meaning.name == "norm2" and not is_indexed:  # gfortran inlines it for a single line
+            raise inexact("`norm2` of one line may round differently from that of all lines")
         if _VECTORISED.fullmatch(meaning.name) and (is_indexed or meaning.value.rank):
             found.append(meaning.name)
     elif is_power and (is_indexed or describe(expr, scope).rank):
