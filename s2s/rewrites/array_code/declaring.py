@@ -86,7 +86,8 @@ class Home(Names):
                 texts.append(common.under([e.opening for e in arms], f"{code}\n", untouched))
         uses = map(printed, _imports(variables))
         editor = Editor(self.scope.project)
-        return editor.need_declaration(self.scope.unit, "".join(texts).rstrip("\n"), uses)
+        edits = editor.need_declaration(self.scope.unit, "".join(texts).rstrip("\n"), uses)
+        return joined_at_semicolons(edits)
 
     def _fresh(self, stem: str) -> str:
         name = next(each for each in _variants(stem) if not self._is_taken(each))
@@ -108,6 +109,17 @@ class Home(Names):
         texts += [each.text for each in unit.file.statements if each.kind == "cpp"]
         texts += [each.name for each in unit.outwards()]
         return set(re.findall(r"[a-z]\w*", " ".join(texts).lower()))
+
+
+def joined_at_semicolons(edits: Iterable[Edit]) -> list[Edit]:
+    """Of one file. Those that have each made a line break of the same `;` become one."""
+    joined: list[Edit] = []
+    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
+        if joined and edit.start < joined[-1].end:
+            last, rest = joined.pop(), re.sub(r"\A\r?\n", "", edit.text)
+            edit = replace(last, end=edit.end, text=last.text.rstrip(" \t") + rest)
+        joined.append(edit)
+    return joined
 
 
 def _variants(stem: str) -> Iterator[str]:

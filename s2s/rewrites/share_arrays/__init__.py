@@ -31,7 +31,7 @@ from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.array_code import placing
 from s2s.rewrites.array_code import rules as verdicts
-from s2s.rewrites.array_code.declaring import Homes
+from s2s.rewrites.array_code.declaring import Homes, joined_at_semicolons
 from s2s.rewrites.array_code.device.offload import offloaded, plain_kernels
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.new_team import TeamGuard, require_room_for_a_team
@@ -71,7 +71,7 @@ class _Rewriter:
                     why.cause = why.cause.removeprefix("the construct stays as it is: ")
                     for each in large:
                         self._miss(each.candidate, why)
-        self._outcome.edits += self._homes.edits()
+        self._outcome.edits = joined_at_semicolons([*self._outcome.edits, *self._homes.edits()])
         return self._outcome
 
     def _judged(self, candidate: Candidate) -> Work | None:
@@ -145,11 +145,7 @@ class _Rewriter:
             whole = self.file.statements[works[0].unit.statements[0].index]
             comments = map(as_comment, whole.comments)
             text = lines(*comments, statement.branch("if", [(Verbatim(condition), text)]))
-        edit, edits = placing.replacement(region, text), self._outcome.edits
-        if edits and edit.start < edits[-1].end:  # each has made a line break of one `;`
-            last, rest = edits.pop(), edit.text.removeprefix(self.file.source.newline)
-            edit = replace(last, end=edit.end, text=last.text.rstrip(" \t") + rest)
-        edits.append(edit)
+        self._outcome.edits.append(placing.replacement(region, text))
 
     def _lower(self, works: Sequence[Work]) -> None:
         region, own = self._region(works), [e for work in works for e in work.candidate.statements]
