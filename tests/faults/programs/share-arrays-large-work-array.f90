@@ -1,10 +1,10 @@
 ! passes: share-arrays
 ! expect: correct
 ! remark: SA201
-! The main program's `work` is static, but a private copy would lie on a thread's stack.
+! `work` is static, but a private copy would lie on a thread's stack.
 program main
   implicit none
-  real(8) :: work(1500000), r(20)
+  real(8), save :: work(1500000), r(20)
   integer :: j
   do concurrent (j=1:20)
     work = j
