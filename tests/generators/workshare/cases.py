@@ -120,6 +120,8 @@ def generate(seed, mode="host"):
         if body and inner[-1] == "workshare" and rng.random() < 0.15:
             body.append(Node((rng.choice(_BREAKS),), is_optional=True))
         body.append(statements.any())
+    if mode == "bare" and inner and re.search(r"(?:ends|reversed)\(", str(body)):
+        inner = ("parallel", *inner)  # an orphan keeps its text, which gfortran rejects with those
     choices = has_procedure, rng.random() < 0.15, rng.random() < 0.3, is_repeated
     return Case(seed, Node(tuple(body)), tuple(storage.entities), outer, inner, *choices)
 
