@@ -52,14 +52,16 @@ class TeamGuard:
 
     region: Region
     otherwise: Callable[[Draft], Piece]
+    is_cure: bool = False  # the other branch may be miscompiled, so only a running team takes it
 
     def __call__(self, drafts: Sequence[Draft], text: Piece) -> Piece:
         names = drafts[0].variables.names
         flag = Variable(names.name(FLAG), "logical", role="index")
         # Statements under `#if` may name what other builds do not have.
-        large = None if any(e.kind == "cpp" for e in self.region.body) else self._large(drafts[0])
-        library = (self._imported(e, names) for e in ("omp_get_max_threads", "omp_in_parallel"))
-        decision = host.if_team_pays(flag, large, *library)
+        is_unsized = self.is_cure or any(e.kind == "cpp" for e in self.region.body)
+        large = None if is_unsized else self._large(drafts[0])
+        threads = None if self.is_cure else self._imported("omp_get_max_threads", names)
+        decision = host.if_team_pays(flag, large, threads, self._imported("omp_in_parallel", names))
         return lines(decision, branch("if", (flag, text), (None, self.otherwise(drafts[0]))))
 
     def _large(self, draft: Draft) -> Piece | None:

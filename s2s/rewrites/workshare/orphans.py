@@ -26,6 +26,7 @@ from s2s.rewrites.array_code.new_team import (
 from s2s.rewrites.array_code.on_host import HostLowering
 from s2s.rewrites.array_code.site import Site
 from s2s.rewrites.array_code.steps import Kept
+from s2s.rewrites.workshare.hazards import miscompiled
 
 _ONLY_ALONE = "; it assigns locals, so the construct starts a team, and in one runs as written"
 
@@ -50,7 +51,7 @@ def with_own_team(
             require_no_thread_data(draft, site.project)
             if any(isinstance(step, Kept) for step in draft.steps):
                 raise Refusal("a team might get wrong what s2s cannot analyse")
-        return TeamGuard(site, lambda _: original)(drafts, text)
+        return TeamGuard(site, lambda _: original, is_cure=any(miscompiled(orphan)))(drafts, text)
 
     lowering = HostLowering(site, partial(placing.original, site, edits=()), homes, guard=guard)
     try:
