@@ -164,6 +164,7 @@ def _are_alike(a: Variable, b: Variable) -> bool:
     x, y = a.type.element, b.type.element
     return (
         (x.kind, x.size, x.record) == (y.kind, y.size, y.record)
+        and (x.record is not None or x.spelling.lower() == y.spelling.lower())  # flags change kinds
         and x.kind != "character"
         and a.type.kind == b.type.kind
         and not any(

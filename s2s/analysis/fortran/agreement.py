@@ -69,6 +69,7 @@ def common_type(types: Sequence[Type]) -> Type:
         any(each.polymorphic for each in types),
         any(each.varies for each in types)
         or not _same((each.kind_text, each.length_text) for each in types),
+        all(each.is_double for each in types),
     )
 
 

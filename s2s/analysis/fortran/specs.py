@@ -47,6 +47,7 @@ def type_of(spec: TypeSpec, scope: Scope) -> Type:
         spec.name,
         derived,
         spec.polymorphic,
+        is_double=spec.is_double,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 from typing import Literal as OneOf
@@ -27,6 +27,7 @@ Storage = OneOf["local", "saved", "module", "common", "dummy", "result", "compon
 NUMERIC = ("integer", "real", "complex")
 
 FIND_MODULE = "give s2s the module's source too, or its folder with -I"
+DOUBLES = {"real": "double precision", "complex": "double complex"}
 RUN_FYPP = "run s2s on fypp's output"
 
 
@@ -53,6 +54,8 @@ class Type:
     derived: DerivedType | None = None  # None if its definition was not found
     polymorphic: bool = False
     varies: bool = False  # arms of #if spell it differently, so the two texts do not tell
+    # Declared with `double`, whose kind, unlike that of `real(8)`, a flag may change.
+    is_double: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

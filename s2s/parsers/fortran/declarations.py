@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal as OneOf
 
 from s2s.parsers.fortran.syntax import Expr
@@ -28,6 +28,7 @@ class TypeSpec:
     length: str | None = None
     name: str | None = None  # of a derived type
     polymorphic: bool = False
+    is_double: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -179,9 +179,10 @@ def matched_type(text: str, match: re.Match[str]) -> TypeSpec:
         return replace(spec, polymorphic=base == "class")
     if base[0] == SUBSTITUTED:
         return TypeSpec("unknown")
-    fixed = {"doubleprecision": ("real", "8"), "doublecomplex": ("complex", "8")}
-    if base in fixed or base == "byte":
-        return TypeSpec(*fixed.get(base, ("integer", "1")))
+    if double := {"doubleprecision": "real", "doublecomplex": "complex"}.get(base):
+        return TypeSpec(double, "8", is_double=True)
+    if base == "byte":
+        return TypeSpec("integer", "1")
     given = {}
     order = ("len", "kind") if base == "character" else ("kind",)
     for default, item in zip(order, split(selector), strict=False):

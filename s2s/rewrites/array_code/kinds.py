@@ -161,6 +161,8 @@ class Kinds:
             name = symbol.type.kind_text
             if name is None:
                 return call("kind", _ONE_OF.get(type_.base, "0.0"))
+            if symbol.type.is_double and not self.scope.hides("kind"):
+                return call("kind", "0d0")
             if self._constant(symbol.scope, name):
                 return Verbatim(name)
         if type_.kind is None:

@@ -1,7 +1,7 @@
 ! passes: spill-private
 ! expect: applied
 ! flags: -fdefault-real-8
-! The kernel does not see the array's kind, whose value the flag changes.
+! The kernel does not see the arrays' kinds, whose values the flag changes.
 module columns
   implicit none
   integer, parameter, private :: sp = kind(1.0), wp = sp
@@ -10,8 +10,14 @@ contains
     !$omp declare target
     integer, intent(in) :: n
     real(wp) :: work(n)
+    double precision :: exact(n)
+    real(kind(exact)) :: like_exact(n)
+    real(kind(column)) :: like_result(n)
     work = n
-    column = sum(work)
+    exact = 2
+    like_exact = 3
+    like_result = 4
+    column = sum(work) + real(sum(exact*like_exact)) + sum(like_result)
   end function
 end module
 

@@ -11,7 +11,7 @@ from s2s.analysis import model
 from s2s.analysis.fortran.model.expressions import UNKNOWN, Expressions
 from s2s.analysis.fortran.model.naming import span_of
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.symbols import DerivedType, Scope, Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import DOUBLES, DerivedType, Scope, Symbol, Type, Unresolved
 from s2s.analysis.model.data import Storage
 from s2s.analysis.project import Project
 from s2s.parsers.brackets import find_top
@@ -161,6 +161,8 @@ def _neighbours(symbol: Symbol) -> Iterator[Symbol]:
 
 
 def _spelling(type_: Type) -> str:
+    if type_.is_double:
+        return DOUBLES[type_.base]
     parameters = [f"len={type_.length_text}"] if type_.length_text else []
     if type_.kind_text:
         parameters.append(("kind=" if type_.base == "character" else "") + type_.kind_text)

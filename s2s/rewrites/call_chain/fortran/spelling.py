@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.model.variables import Variables
-from s2s.analysis.fortran.symbols import Scope, Symbol
+from s2s.analysis.fortran.symbols import DOUBLES, Scope, Symbol
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -28,6 +28,8 @@ from s2s.rewrites.call_chain.route import PassedArray, Spelling
 _KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
 _KIND_OF_LITERAL = re.compile(r"kind\s*\(\s*[\d.]+(?:[ed][-+]?\d+)?\s*\)", re.IGNORECASE)
 _ASK_FOR_KINDS = ("kind", "storage_size", "bit_size", "digits", "precision", "range")
+_KIND_OF_NAME = re.compile(r"kind\s*\(\s*([a-z]\w*)\s*\)", re.IGNORECASE)
+_ONE_OF = {"integer": "0", "logical": ".true.", "real": "0.0", "complex": "0.0"}
 
 
 class Speller:
@@ -96,6 +98,8 @@ class Speller:
         if type_.name:
             name = self._name(type_.name.lower(), symbol.scope)
             return spell.type("type", name, None)
+        if type_.is_double:
+            return spell.type(DOUBLES[type_.base], None, None)
         kind, length = (
             text and self._expression(parse_expression(text), symbol.scope)
             for text in (type_.kind_text, type_.length_text)
@@ -118,9 +122,27 @@ class Speller:
         if _follows_default_kinds(expression, scope):
             with suppress(Refusal):
                 return self._by_names(expression, hidden, scope)
+            with suppress(Refusal):
+                if kind := self._declared_kind(expression, scope):
+                    return kind
         if (value := constant(expression, scope)) is not None and abs(value) < 2**31:
             return str(value)
         return self._by_names(expression, hidden, scope)
+
+    def _declared_kind(self, expression: Expr, scope: Scope) -> str | None:
+        """For `kind(x)` of a variable that is out of sight, what its declaration says."""
+        asked = _KIND_OF_NAME.fullmatch(expression.text)
+        if not (asked and scope.is_intrinsic("kind") and self._is_in_sight("kind", scope)):
+            return None
+        symbol = scope.lookup(asked[1].lower())
+        type_ = symbol.type
+        if not type_ or type_.varies or type_.base not in _ONE_OF:
+            return None
+        if type_.is_double:
+            return "kind(0d0)"
+        if type_.kind_text:
+            return self._expression(parse_expression(type_.kind_text), symbol.scope)
+        return f"kind({_ONE_OF[type_.base]})"
 
     def _by_names(self, expression: Expr, hidden: Sequence[Name], scope: Scope) -> str:
         for kind in _KIND_SUFFIX.findall(expression.text):
