@@ -78,13 +78,15 @@ class File:
 class Macro:
     takes_arguments: bool
     body: tuple[str, ...]
+    parameters: tuple[str, ...] = ()
 
 
 def definition(line: HashLine, scanned: Scanned) -> Macro:
     """What a `#define` line says."""
     name, following = scanned.tokens[line.first + 2 : line.first + 4]
     if following.text == "(" and following.start == name.end and ")" in line.words:
-        return Macro(True, line.words[line.words.index(")") + 1 :])
+        end = line.words.index(")")
+        return Macro(True, line.words[end + 1 :], line.words[2:end])
     return Macro(False, line.words[1:])
 
 

@@ -10,6 +10,7 @@ from s2s.parsers.c.preprocessor import File, Macro, Settings
 from s2s.parsers.c.scanner import HashLine
 from s2s.parsers.conditionals import Arm, Arms, Conditional, imply
 from s2s.parsers.conditions import (
+    IDENTIFIER,
     OPENMP,
     Condition,
     Evaluator,
@@ -61,7 +62,7 @@ class Settling:
         if arm.test in (OPENMP, negation(OPENMP)) or _is_include_guard(arm.conditional, file):
             return True
         leaves = set(arm.test.leaves()) - self._always_true
-        if all(self._is_known(name, arms, set()) for leaf in leaves for name in leaf.names):
+        if all(self._is_known(name, arms) for leaf in leaves for name in self._decisive(leaf)):
             return True
         return Evaluator(lambda leaf: self._value(leaf, arms)).truth(arm.test) is not None
 
@@ -70,23 +71,38 @@ class Settling:
         name, body = leaf.word, self._latest.get(leaf.word)
         if leaf in self._always_true:
             return 1
-        if leaf.operator == "unread" or not self._is_known(name, arms, set()):
+        if leaf.operator == "unread" or not self._is_known(name, arms):
             return None
         if leaf.operator == "defined" or body is None:
             return None if name in ("true", "false") else int(body is not None)
         return int(body) if re.fullmatch(r"0|[1-9]\d{0,17}", body) else None
 
-    def _is_known(self, name: str, arms: Arms, seen: set[str]) -> bool:
-        if name in self._always_known or name in seen:
+    def _decisive(self, leaf: Condition) -> set[str]:
+        """Its names, and where their values count, all that they expand to."""
+        found, pending = set[str](), [*leaf.names]
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self._names_in(name) if leaf.operator != "defined" else ()
+        return found
+
+    def _names_in(self, name: str) -> list[str]:
+        if name not in self._set_under:
+            return IDENTIFIER.findall(self._latest.get(name) or "")
+        return [
+            word
+            for macro in self._macros.get(name, ())
+            for word in macro.body
+            if IDENTIFIER.fullmatch(word) and word not in macro.parameters
+        ]
+
+    def _is_known(self, name: str, arms: Arms) -> bool:
+        if name in self._always_known:
             return True
-        seen.add(name)
         if name not in self._set_under:  # the system's depend on the compiler and its flags
             is_the_systems = name.startswith("_") or name in self._macros or is_the_compilers(name)
             return name in self._given or (self.complete and not is_the_systems)
-        words = (word for each in self._macros.get(name, ()) for word in each.body)
-        return not self._differs(name, arms) and all(
-            self._is_known(word, arms, seen) for word in words if word in self._macros
-        )
+        return not self._differs(name, arms)
 
     def _differs(self, name: str, arms: Arms) -> bool:
         return not all(imply(arms, each) for each in self._set_under.get(name, ()))
