@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.analysis.project import Limit, Project
+from s2s.analysis.source_index import SourceIndex
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.parsers.brackets import STRING
@@ -215,7 +216,8 @@ def _breaches(
         if (source := project.read(path)) is None:
             continue
         # A header has no command, and may be compiled with any source.
-        users = [source] if source.language else sources
+        users = project.analysis(SourceIndex).cxx_readers(source)
+        users = users or ((source,) if source.language else (*sources,))
         for language, limits in {
             (each.language, project.flags(each.path).limits) for each in users
         }:

@@ -18,6 +18,7 @@ _LEADING_COMMENTS = re.compile(rf"(?:\s*(?:{_COMMENT.pattern}|#pragma once\b))*+
 _REST_OF_LINE = re.compile(rf"(?:[^\S\n]|{_COMMENT.pattern})*+(?:\n|\Z)", re.DOTALL)
 _COMMENT_LINE = re.compile(r"[ \t]*(?:/\*(?:[^*\n]|\*(?!/))*\*/|//.*)\s*")
 _SPLICED_CODE = re.compile(r"^(?![ \t]*#)(?<!\\\n)(?<!\\\r\n).*\\\r?$", re.MULTILINE)
+_RAW_STRING = re.compile(r'R"[^\s()"]*\(')
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -108,8 +109,9 @@ def start_of_comments(span: Span) -> int:
 
 
 def can_move_right(span: Span) -> bool:
-    """A line that a backslash continues may go on within a string or a name."""
-    return not _SPLICED_CODE.search(span.text)
+    """A line that a backslash continues may go on within a string or a name, and so may a raw
+    string of C++."""
+    return not _SPLICED_CODE.search(span.text) and not _RAW_STRING.search(span.text)
 
 
 def may_initialise(function: Function) -> bool:

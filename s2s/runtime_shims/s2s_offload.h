@@ -39,7 +39,11 @@ static __inline__ double s2s_trips(double s2s_entries, double s2s_distance, doub
 }
 
 /* The trips of a loop with `n` to do: none if that is negative. */
+#if defined __cplusplus && __cplusplus >= 201103L /* a template's arguments may hold commas */
+#define s2s_count(...) s2s_trips(1, (double)(__VA_ARGS__) - 1, 1)
+#else
 #define s2s_count(n) s2s_trips(1, (double)(n) - 1, 1)
+#endif
 
 /* Whether the device saves more than its launch and copies cost. The last four are nanoseconds:
    saved on an operation, taken by one on a lone device thread, by the launch, and by a byte. */

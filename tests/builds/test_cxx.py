@@ -85,6 +85,7 @@ def test_a_compile_command_settles_macros_and_limits_new_code(command, code, tmp
     size = "#ifdef SMALL\nconst int N = 5;\n#else\nconst int N = 50000;\n#endif"
     entry = {"directory": str(tmp_path), "file": "a.cc", "arguments": shlex.split(command)}
     text = f"{size}\nvoid f(double *out, int n) {{\n{kernel}\n}}\n"
-    write_tree(tmp_path, {"a.cc": text, "compile_commands.json": json.dumps([entry])})
+    write_tree(tmp_path, {"a.cc": '#include "a.hh"\n', "a.hh": text})
+    write_tree(tmp_path, {"compile_commands.json": json.dumps([entry])})
     remarks = s2s.check(tmp_path, s2s.Options(build_dir=tmp_path)).remarks
     assert [each.code for each in remarks if each.kind != "warning"] == ([code] if code else [])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.rewriting import rewrite
+from tests.support.rewriting import rewrite, run_s2s, write_tree
 
 KERNEL = """\
 #pragma omp target teams distribute parallel for map(tofrom: a[0:n])
@@ -76,6 +76,21 @@ out:;
 }}
 """
     assert "  int s2s_runs;\n  s2s_runs = left > 0;\n" in rewrite(text, "a.cpp").text()
+
+
+def test_the_lines_of_a_raw_string_do_not_move():
+    usage = 'R"(one\n  two)"'
+    kernel = KERNEL.replace("+= 1", f"+= sizeof {usage}")
+    result = rewrite(f"void f(double *a, int n) {{\n{kernel}}}\n", "a.cpp", passes="offload-guard")
+    assert result.text().count(usage) == 2
+
+
+def test_libclang_is_loaded_only_for_a_candidate(tmp_path):
+    in_c = f"void f(double *a, int n) {{\n{KERNEL}}}\n"
+    write_tree(tmp_path, {"a.c": in_c, "b.cpp": "int g() { return 1; }\n"})
+    imported = run_s2s("check", ".", cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "pycparser" in imported
+    assert "clang" not in imported
 
 
 def test_a_private_member_is_not_named_outside_its_class():

@@ -251,8 +251,8 @@ class Nest:
         if is_new and loop.parenthesised:
             cause = "GCC rejects the parentheses in its header under a directive"
             raise Refusal(cause, "remove them", rule=rules.TEXT)
-        if is_new and loop.setup and "=" not in loop.setup.span.text:
-            cause = "under a directive, GCC wants its index set with `=`"
+        if is_new and loop.setup and not re.search(r"=\s*[^\s{]", loop.setup.span.text):
+            cause = "under a directive, GCC wants its index set with a plain `=`"
             raise Refusal(cause, "write that", rule=rules.TEXT)
 
     def _require_free_order(self, construct: Construct, doubt: str | None) -> None:
