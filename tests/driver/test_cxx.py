@@ -133,3 +133,13 @@ def test_an_array_stays_where_its_function_cannot_take_it(function, cause):
     result = rewrite(f"{function}\n{kernel}", "a.cpp", passes="spill-private")
     assert result.changed == []
     assert cause in result.of_kind("missed")[0].message
+
+
+def test_a_guard_widens_an_index_as_in_c():
+    loop = "for (long i = first; i < 99; i++) a[i * step] = 0;"
+    text = (
+        f"void f(double *a, int first, int step) {{\n#pragma omp target parallel for\n{loop}\n}}\n"
+    )
+    in_c, in_cxx = (rewrite(text, name, passes="offload-guard").text() for name in ("a.c", "a.cc"))
+    assert "(long)first" in in_cxx
+    assert in_cxx == in_c

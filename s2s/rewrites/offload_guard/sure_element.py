@@ -42,6 +42,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of
 from s2s.analysis.values import address_at, value_at
 from s2s.emit.code import Idioms, printed
+from s2s.parsers.source import family
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.region import TargetRegion, plain
 
@@ -196,7 +197,7 @@ class SureElements:
             return value
         language = self._region.function.language
         is_unsigned = "unsigned" in index.type.qualifiers
-        spell, is_number = Idioms(f"offload_guard/{language}"), value.text.isdigit()
+        spell, is_number = Idioms(f"offload_guard/{family(language)}"), value.text.isdigit()
         text = printed(spell.widened(enclosed(value, language), is_number, is_unsigned))
         return Constant(None, text=text, type=index.type)
 
