@@ -286,7 +286,9 @@ class _Activation:
             if size >= min(had, 4):
                 return value
         elif wanted.kind == "pointer" and wanted.target and given.target:
-            if wanted.target.spelling == given.target.spelling or _is_deduced(wanted, given):
+            is_same_class = wanted.target.record and wanted.target.record is given.target.record
+            is_alike = is_same_class or wanted.target.spelling == given.target.spelling
+            if is_alike or _is_deduced(wanted, given):
                 return value
         elif wanted.kind == "unknown" or (wanted.kind, wanted.size) == (given.kind, given.size):
             return value

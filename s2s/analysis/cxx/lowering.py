@@ -92,6 +92,17 @@ def elements(whole: Expr, name: str = "data()") -> Expr | None:
     return whole if whole.type.kind == "array" else None
 
 
+def owned_pointer(whole: Expr) -> Expr | None:
+    """That of a vector or a smart pointer."""
+    found = whole.type.record and (elements(whole) or elements(whole, "get()"))
+    return found if found and found.type.kind == "pointer" else None
+
+
+def is_accessor(name: str) -> bool:
+    """Whether a member is one of a container, which is a call and has no address."""
+    return name.endswith("()")
+
+
 def in_turn(*steps: Expr, **wording: Any) -> Expr:
     """It is the last, after the others have been evaluated."""
     wording = wording or made_up(steps[-1].text)

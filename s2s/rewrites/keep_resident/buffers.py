@@ -86,6 +86,11 @@ class Buffer:
         )
         return bool(self.mates) and not is_local
 
+    @property
+    def is_computed(self) -> bool:
+        """Whether its name is a cast or a call, which GCC 12 takes in no directive."""
+        return not self.name.root or self.name.text.endswith(")")
+
     @cached_property
     def may_find_its_pointer(self) -> bool:
         """Whether a kernel maps it through a structure that may be on the device already. A map

@@ -74,6 +74,8 @@ def _not_empty(column: Expr) -> Iterator[Expr]:
 
 
 def _with_base(item: Expr, base: str, other: str) -> str:
+    if base not in item.text:  # an element of a container
+        return f"{other}[{item.children[-1].text}]"
     return other + item.text.partition(base)[2].lstrip(") ")
 
 
@@ -203,12 +205,8 @@ class _Renderer:
     def _renamed(self, item: Expr) -> str:
         """GCC 12 cannot update a Fortran component, nor what a cast or a call points to."""
         for buffer, stand_in in self._stand_ins.items():
-            is_named = buffer.name.root and not buffer.name.text.endswith(")")
-            if (
-                (self._is_fortran or not is_named)
-                and not buffer.mates
-                and any(each.text == buffer.name.text for each in links(item))
-            ):
+            is_needed = not buffer.mates if self._is_fortran else buffer.is_computed
+            if is_needed and any(each.text == buffer.name.text for each in links(item)):
                 return _with_base(item, buffer.name.text, stand_in)
         return item.text
 

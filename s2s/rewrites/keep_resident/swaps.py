@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from s2s.analysis.cxx.lowering import owned_pointer
 from s2s.analysis.expressions import links, subscripts_of
 from s2s.analysis.model import (
     Assign,
@@ -31,6 +32,7 @@ def moves_in(statement: Statement) -> list[Move]:
     """If it does nothing but hand buffers from one name to another."""
     match statement:
         case Evaluate(Call(FunctionName(routine=Routine(uses="x")), (one, other))):
+            one, other = (owned_pointer(each) or each for each in (one, other))
             spare = replace(one, text="") if one.type.kind == "pointer" else None
             moves = [Move(spare, one), Move(one, other), Move(other, spare)] if spare else []
         case _:

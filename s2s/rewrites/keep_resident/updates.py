@@ -156,6 +156,8 @@ class Updates:
         written = {buffer for each in run for buffer in self._touched(each)[1]}
         if self._by_count:
             touched = written = set(group.buffers)
+        for some in (touched, written):  # their stand-ins do not change places
+            some |= {mate for each in some if each.is_computed for mate in each.mates}
         if written and any(self._stretch.effects(each).jumps for each in run):
             raise self._refusal(run[0], "uses it on the host, and may jump")
         if run[0].arms != run[-1].arms:
@@ -206,6 +208,10 @@ class Updates:
 
     def _is_part(self, node: Expr, buffer: Buffer, writes: frozenset[Place]) -> bool:
         if not isinstance(node, Index) or places(node) != buffer.places or not node.subscripts:
+            return False
+        # `v[3]` of a container is a call, which only a stand-in for `v.data()` can replace.
+        is_spelled = buffer.name.text in node.text or node.base.text == buffer.name.text
+        if not is_spelled or (buffer.is_computed and (buffer.mates or not buffer.needs_stand_in)):
             return False
         indices = subscripts_of(node)
         if ranges(node):

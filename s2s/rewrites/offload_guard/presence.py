@@ -9,7 +9,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
+from s2s.analysis.cxx.lowering import is_accessor
 from s2s.analysis.expressions import is_fragile, is_reusable, links, named, subscripts_of
 from s2s.analysis.flow import Flow, Use
 from s2s.analysis.model import Expr, Index, Member, Range, Variable
@@ -81,7 +83,9 @@ def _test_for(
         return None  # only its shape is asked for
     is_one = own and all(each.node and _is_one_object(region, each.node) for each in own)
     if is_one and own[0].node and not (is_pointed_at and place.steps[-1:] == ("*",)):
-        return address_of(region, own[0].node, own[0].node.text)
+        node = own[0].node
+        node = node.base if isinstance(node, Member) and is_accessor(node.name) else node
+        return address_of(region, node, node.text)
     path = path_of(place)
     is_direct = "*" not in place.steps and not any(map(is_descriptor, path[1:]))
     residency = region.project.analysis(Residency)
@@ -95,7 +99,8 @@ def _test_for(
 
 
 def _path_text(region: TargetRegion, path: Sequence[Variable]) -> str:
-    names = (region.name_of(path[0]), *(each.name for each in path[1:]))
+    members = takewhile(lambda name: not is_accessor(name), (each.name for each in path[1:]))
+    names = (region.name_of(path[0]), *members)
     return ("%" if region.is_fortran else ".").join(names)
 
 
