@@ -33,6 +33,7 @@ from s2s.analysis.places import ANYWHERE, ELEMENT, Place, places
 from s2s.analysis.project import Project
 
 _DIRECTIVES = re.compile(r"(?i)(?:\s*+(?:!\$omp|#\s*pragma)(?:\\\s*|.)*+)++\s*")
+_OPENERS = {"enum", "typedef", "using", "namespace"}
 _WORD = re.compile(r"\b[a-z_]\w*")
 
 
@@ -58,20 +59,26 @@ class StatementChanges:
         return frozenset(each for each in found if each.storage not in ("parameter", "global"))
 
     def introduces(self, node: Expr) -> bool:
-        """Whether a name in it may come from an `enum`, `typedef` or `use` in the statement."""
-        words = {*_WORD.findall(node.text.lower())}
+        """Whether a name in it may come from an `enum`, `typedef`, `use` or `using` in the
+        statement. Those of a whole function are in sight throughout."""
         is_imported = any(each.storage in ("global", "constant") for each in node.variables)
+        is_inner = self._statement is not self._function.body
+        return is_inner and self.gives_meaning(node.text, is_imported)
+
+    def gives_meaning(self, text: str, may_be_imported: bool = True) -> bool:
+        """As `introduces`, for a text that goes to another function or comes from one."""
+        words = {*_WORD.findall(text.lower())}
         return any(
-            words.intersection(found) or (is_imported and found[0] == "use" and "only" not in found)
+            words.intersection(found) or (may_be_imported and _imports_all(found))
             for found in self._introductions
         )
 
     @cached_property
     def _introductions(self) -> list[list[str]]:
-        """The words of such declarations. Those of a whole function are in sight throughout."""
-        inner = () if self._statement is self._function.body else self._statement.walk()
+        """The words of such declarations."""
+        inner = self._statement.walk()
         texts = (each.span.text.lower() for each in inner if isinstance(each, Declaration))
-        openers = {"use"} if self._function.language == "fortran" else {"enum", "typedef"}
+        openers = {"use"} if self._function.language == "fortran" else _OPENERS
         found = (words for words in map(_WORD.findall, texts) if openers.intersection(words[:2]))
         return [words for words in found if not words[-1].startswith(PREFIX)]  # as a shim's
 
@@ -194,3 +201,9 @@ def _roots(memory: Iterable[Place]) -> set[Variable]:
 
 def _path(place: Place) -> tuple[object, ...]:
     return (place.root, *(step for step in place.steps if step != ELEMENT))
+
+
+def _imports_all(declaration: list[str]) -> bool:
+    if declaration[:2] == ["using", "namespace"]:
+        return declaration[2:3] != ["std"]
+    return declaration[0] == "use" and "only" not in declaration

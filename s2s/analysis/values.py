@@ -15,12 +15,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
+from s2s.analysis.c.types import BASIC_WORDS
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.changes import Changes, StatementChanges
 from s2s.analysis.effects import EffectAnalysis, bind
 from s2s.analysis.expressions import (
     intrinsic,
     is_address,
+    is_cast,
     is_configurable,
     is_inquiry,
     is_respellable,
@@ -57,6 +59,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
 
 _MOST_STEPS = 400  # definitions and arguments followed for one expression: they can multiply
+_ALWAYS_KNOWN = {*BASIC_WORDS, "*", "const", "size_t", "std", "::", "bool"}
 _OTHER_NAMES = {"pointer", "target", "allocatable", "equivalence", "associate"}
 
 
@@ -175,7 +178,7 @@ class _Activation:
             case Call():
                 raise Refusal(f"it needs the call `{node.text}`")
             case Range() | Operation() if getattr(node, "operator", "") not in (",", "{}"):
-                return self._rebuilt(node, *map(self.value, node.children))
+                return self._of_operands(node)
             case Constant() | SizeOf() if spelled := self._spelled(node):
                 return spelled
         raise Refusal(f"`{node.text}` is not plain arithmetic")
@@ -221,6 +224,25 @@ class _Activation:
     def _rebuilt(self, node: Expr, *children: Expr) -> Expr:
         return rebuilt(node, children, self.point.function.language)
 
+    def _of_operands(self, node: Expr) -> Expr:
+        operands, type_ = [*map(self.value, node.children)], node.type
+        is_named = is_cast(node) and not _ALWAYS_KNOWN.issuperset(type_.spelling.split())
+        if isinstance(node, Operation) and is_named and not self._has_type(node):
+            basic = {4: "int", 8: "long"}.get(type_.size or 0) if type_.kind == "integer" else None
+            if not basic or (type_.configurable and not self.point.is_estimate):
+                raise Refusal(f"the type in `{node.text}` has no name here")
+            spelling = "unsigned " * ("unsigned" in type_.qualifiers) + basic
+            node = replace(node, operands=(), type=replace(type_, spelling=spelling))
+        return self._rebuilt(node, *operands)
+
+    def _has_type(self, cast: Expr) -> bool:
+        """Whether the name of its type means the same at the point."""
+        name, declared = Constant(None, text=cast.type.spelling), cast.type.declared
+        here = self.point.statement.span
+        is_later = declared and declared.path == here.path and declared.start > here.start
+        is_own = not self.calls and self.point.statement is self.function.body
+        return is_own or (not is_later and self._spelled(name) is not None)
+
     def _spelled(self, node: Expr) -> Expr | None:
         """A constant or a global, by its names."""
         parts = (each.operand for each in node.walk() if isinstance(each, SizeOf) and each.operand)
@@ -240,7 +262,7 @@ class _Activation:
             return spelled
         with suppress(Refusal):
             if isinstance(node, Operation) and not node.expanded:
-                return self._rebuilt(node, *map(self.value, node.operands))
+                return self._of_operands(node)
             root = node.root if node.root in self.function.variables else None
             if root and root.initialiser and not root.configurable:
                 return self.value(root.initialiser)

@@ -41,6 +41,8 @@ from s2s.analysis.values import Point, extents_at, value_at
 from s2s.emit.fortran import scope_of
 from s2s.parsers.conditionals import conditionals
 
+_NAMING = re.compile(r"\benum\b|^\s*(?:using|namespace)\b", re.MULTILINE)
+
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
@@ -144,6 +146,9 @@ class Stretch:
         is_elsewhere = home.module != self.function.module or "template" in home.attributes
         if here.path != there.path or (is_elsewhere and re.search(r"\b[^\W\d]", node.text)):
             return False
+        bodies = (self.project.analysis(Changes).within(e.body, e) for e in (home, self.function))
+        if any(each.gives_meaning(node.text) for each in bodies):
+            return False
         between = replace(here, start=min(here.start, there.start), end=max(here.end, there.end))
         lines = conditionals(here.source).lines_in(between)
         redefined = {each.macro for each in lines if each.changes_macros}  # None: it may be any
@@ -151,7 +156,7 @@ class Stretch:
         declared = (each.declaration for each in node.variables)
         return (
             redefined.isdisjoint(re.findall(r"\w+", node.text))
-            and (is_earlier or not (None in redefined or re.search(r"\benum\b", between.text)))
+            and (is_earlier or not (None in redefined or _NAMING.search(between.text)))
             and all(each.storage in ("global", "constant") for each in node.variables)
             and all(e and (e.path != here.path or e.start < here.start) for e in declared)
             and node.variables.isdisjoint(home.variables)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
+from s2s.analysis.changes import Changes
 from s2s.analysis.expressions import is_configurable
 from s2s.analysis.model import Expr, Function, Span, Variable
 from s2s.analysis.program import Program
@@ -210,6 +211,9 @@ def _is_declared_for(project: Project, name: str, owner: Function, at: Function)
         own = rf"\b(?:typedef|using|struct|class|enum|union)\b[^;]*\b(?:{name}|namespace)\b"
         return not re.search(own, at.body.span.text)
     if owner.module != at.module or "template" in owner.attributes:
+        return False
+    bodies = (project.analysis(Changes).within(each.body, each) for each in (owner, at))
+    if cxx.is_cxx(at) and any(each.gives_meaning(name) for each in bodies):
         return False
     for source in files_of(project, owner):  # its first mention has to be its declaration
         tokens = code_in(Span(source, 0, len(source.text)))
