@@ -15,14 +15,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from s2s.analysis.c.types import BASIC_WORDS
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.changes import Changes, StatementChanges
+from s2s.analysis.conversions import basic_cast, converted, names_a_type
 from s2s.analysis.effects import EffectAnalysis, bind
 from s2s.analysis.expressions import (
     intrinsic,
     is_address,
-    is_cast,
     is_configurable,
     is_inquiry,
     is_respellable,
@@ -32,7 +31,6 @@ from s2s.analysis.expressions import (
     number,
     operation,
     rebuilt,
-    widened,
 )
 from s2s.analysis.model import (
     Call,
@@ -49,7 +47,6 @@ from s2s.analysis.model import (
     Range,
     SizeOf,
     Statement,
-    Type,
     Variable,
 )
 from s2s.analysis.openmp.sharing import sharing
@@ -59,7 +56,6 @@ from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
 
 _MOST_STEPS = 400  # definitions and arguments followed for one expression: they can multiply
-_ALWAYS_KNOWN = {*BASIC_WORDS, "*", "const", "size_t", "std", "::", "bool"}
 _OTHER_NAMES = {"pointer", "target", "allocatable", "equivalence", "associate"}
 
 
@@ -225,14 +221,9 @@ class _Activation:
         return rebuilt(node, children, self.point.function.language)
 
     def _of_operands(self, node: Expr) -> Expr:
-        operands, type_ = [*map(self.value, node.children)], node.type
-        is_named = is_cast(node) and not _ALWAYS_KNOWN.issuperset(type_.spelling.split())
-        if isinstance(node, Operation) and is_named and not self._has_type(node):
-            basic = {4: "int", 8: "long"}.get(type_.size or 0) if type_.kind == "integer" else None
-            if not basic or (type_.configurable and not self.point.is_estimate):
-                raise Refusal(f"the type in `{node.text}` has no name here")
-            spelling = "unsigned " * ("unsigned" in type_.qualifiers) + basic
-            node = replace(node, operands=(), type=replace(type_, spelling=spelling))
+        operands = [*map(self.value, node.children)]
+        if self.function.language != "fortran" and names_a_type(node) and not self._has_type(node):
+            node = basic_cast(node, self.point.is_estimate)
         return self._rebuilt(node, *operands)
 
     def _has_type(self, cast: Expr) -> bool:
@@ -299,22 +290,7 @@ class _Activation:
         return replace(self, statement=statement, indices={}).value(value)  # else it is undefined
 
     def _converted(self, value: Expr, node: Name) -> Expr:
-        """`value` in the place of the variable that it was given to."""
-        wanted, given = node.type, value.type
-        if wanted.kind == "integer" and given.kind in ("integer", "unknown"):
-            size, had = wanted.size or 4, given.size or 4
-            if size > had:
-                return widened(value, self.point.function.language, "unsigned" in wanted.qualifiers)
-            if size >= min(had, 4):
-                return value
-        elif wanted.kind == "pointer" and wanted.target and given.target:
-            is_same_class = wanted.target.record and wanted.target.record is given.target.record
-            is_alike = is_same_class or wanted.target.spelling == given.target.spelling
-            if is_alike or _is_deduced(wanted, given):
-                return value
-        elif wanted.kind == "unknown" or (wanted.kind, wanted.size) == (given.kind, given.size):
-            return value
-        raise Refusal(f"`{node.text}` is converted from `{value.text}`")
+        return converted(value, node, self.point.function.language)
 
     def _content(self, designator: Expr, is_copy: bool = False) -> Expr:
         """The designator, which is valid at the point, if what it holds stays the same."""
@@ -466,13 +442,6 @@ class _Activation:
     def _is_in_loop_over(self, index: Variable) -> bool:
         around = self.function.ancestors(self.statement) if self.statement else ()
         return any(isinstance(e, Loop) and e.counter and e.counter.index == index for e in around)
-
-
-def _is_deduced(wanted: Type, given: Type) -> bool:
-    """Whether a pointer to a template's parameter is given a pointer to that very number."""
-    one, other = wanted.target or wanted, given.target or given
-    is_number = one.kind in NUMBERS and (one.kind, one.size) == (other.kind, other.size)
-    return is_number and "generic" in one.qualifiers
 
 
 def _has_one_name(variable: Variable) -> bool:

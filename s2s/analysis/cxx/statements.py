@@ -280,7 +280,7 @@ def _stepping(
     is_plain = held and (held.kind != "record" or "reference" in variable.attributes)
     if not (data and element and is_alike and is_plain):
         return (replace(variable, initialiser=otherwise),), (
-            Unknown((name_of(variable),), **made_up("")),
+            Unknown((name_of(variable),), **made_up(f"{variable.name} : {whole.text}")),
             otherwise,
         )
     key = f"{variable.key} position"
