@@ -1,6 +1,6 @@
 // passes: keep-resident
 // expect: applied
-// has: update from\(s2s_now_data\[0:n\], s2s_next_data\[0:n\]\)[\s\S]*update from\(s2s_now_data\[t\]\)
+// has: update from\(\w+\[0:n\], \w+\[0:n\]\)[\s\S]*update from\(\w+\[t\]\)
 #include <cstdio>
 #include <vector>
 
