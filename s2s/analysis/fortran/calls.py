@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2s.analysis.fortran.overloads import Match, best, match, passed_dummy, result_of
 from s2s.analysis.fortran.references import UserCall
@@ -18,12 +18,13 @@ _GIVE_SOURCES = "give s2s the sources of all its specific procedures, or call th
 class Caller:
     scope: Scope
     wants_value: bool = True
+    most_rank: int | None = None  # arrays are taken to be cut down to it
 
     def named(self, symbol: Symbol, arguments: tuple[Expr, ...]) -> UserCall | None:
         """None if it is a generic and no specific procedure fits."""
         dynamic = symbol.storage == "dummy" or symbol.has("pointer")
         if symbol.category == "generic":
-            found = [match(p, p.bind(arguments), self.scope.describe) for p in symbol.procedures]
+            found = [match(p, p.bind(arguments), self._describe) for p in symbol.procedures]
             matches = self._complete(symbol, best(found))
             return self._call(symbol.name, symbol, matches, arguments) if matches else None
         if not symbol.procedures:
@@ -49,9 +50,7 @@ class Caller:
                 if bound is not None:
                     bound |= {dummy: passed} if dummy else {}
                     chosen = Match(procedure, bound, True, False)
-                    found.append(
-                        match(procedure, bound, self.scope.describe) if generic else chosen
-                    )
+                    found.append(match(procedure, bound, self._describe) if generic else chosen)
         if not (matches := best(found)):
             raise Unresolved(f"the arguments do not fit `{member.name}`", "check the call")
         overridable = owner.polymorphic and not all(b.has("non_overridable") for b in bindings)
@@ -64,7 +63,7 @@ class Caller:
         procedures = list(generic.procedures) if generic else []
         dynamic = False
         for operand in operands:
-            owner = self.scope.describe(operand).type
+            owner = self._describe(operand).type
             if owner.base in ("derived", "unknown") and not owner.derived:
                 raise Unresolved(
                     f"the type of `{operand.text}` is not known, and may define {name}",
@@ -73,14 +72,19 @@ class Caller:
             for binding in owner.derived.bindings(name) if owner.derived else ():
                 procedures += _procedures_of(binding)
                 dynamic = dynamic or owner.polymorphic
-        found = [match(p, p.bind(operands), self.scope.describe) for p in dict.fromkeys(procedures)]
+        found = [match(p, p.bind(operands), self._describe) for p in dict.fromkeys(procedures)]
         matches = self._complete(generic, best(found)) if generic else best(found)
         return self._call(name, None, matches, operands, dynamic=dynamic) if matches else None
 
     def is_certain(self, call: UserCall) -> bool:
         """Whether one of the candidates surely takes the arguments."""
-        found = (match(p, p.bind(call.arguments), self.scope.describe) for p in call.candidates)
+        found = (match(p, p.bind(call.arguments), self._describe) for p in call.candidates)
         return any(each and each.certain for each in found)
+
+    def _describe(self, expr: Expr) -> Value:
+        value = self.scope.describe(expr)
+        most = self.most_rank
+        return value if most is None else replace(value, rank=min(value.rank, most))
 
     def _complete(self, generic: Symbol, matches: list[Match]) -> list[Match]:
         if generic.has("incomplete") and not any(each.certain for each in matches):
@@ -108,7 +112,7 @@ class Caller:
     ) -> UserCall:
         procedures = tuple(each.procedure for each in matches)
         return UserCall(
-            result_of(name, matches, self.scope.describe) if self.wants_value else NO_VALUE,
+            result_of(name, matches, self._describe) if self.wants_value else NO_VALUE,
             symbol,
             procedures,
             arguments,

@@ -7,6 +7,7 @@ worked out once however often it is asked about.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -114,6 +115,51 @@ def defined_assignment(target: Expr, value: Expr, scope: Scope) -> tuple[Procedu
         f"the two sides of the assignment to `{target.text}` differ in type or rank",
         "if a module defines this assignment, give s2s its source",
     )
+
+
+def depends_on_rank(expr: Expr, scope: Scope) -> bool:
+    """Whether an elemental or intrinsic call would reach another procedure on a slice."""
+    if isinstance(expr, Operation):
+        call, operands = defined_operation(expr, scope), expr.operands
+        name = f"operator({expr.operator})"
+        callers = _for_slices(operands, scope) if call and call.elemental else []
+        return _takes_whole(each.operator(name, operands) for each in callers)
+    if not isinstance(expr, Apply):
+        return False
+    meaning, callee, arguments = classify(expr, scope), expr.base, expr.arguments
+    if not (meaning.elemental if isinstance(meaning, UserCall) else _is_sliced(meaning)):
+        return False
+    if isinstance(callee, Component):
+        owner = _designator(callee.base, scope)
+        member = definition_of(owner.parts[-1].symbol).member(callee.name)
+        return _takes_whole(
+            each.bound(member, callee.base, owner.value.type, arguments)
+            for each in _for_slices(arguments, scope)
+        )
+    symbol = scope.find(callee.name) if isinstance(callee, Name) else None
+    if not symbol or symbol.category != "generic":
+        return False
+    return _takes_whole(each.named(symbol, arguments) for each in _for_slices(arguments, scope))
+
+
+def is_defined_on_slices(target: Expr, value: Expr, scope: Scope) -> bool:
+    """Whether an intrinsic assignment would be a defined one for a slice or an element."""
+    sides = (target, value)
+    callers = _for_slices(sides, scope) if describe(target, scope).type.derived else []
+    return _takes_whole(each.operator("assignment(=)", sides) for each in callers)
+
+
+def _is_sliced(meaning: Reference) -> bool:
+    return isinstance(meaning, IntrinsicCall) and meaning.category != "inquiry"
+
+
+def _for_slices(operands: Sequence[Expr], scope: Scope) -> list[Caller]:
+    rank = max((describe(each, scope).rank for each in operands), default=0)
+    return [Caller(scope, wants_value=False, most_rank=most) for most in range(rank)]
+
+
+def _takes_whole(calls: Iterable[UserCall | None]) -> bool:
+    return any(call and not call.elemental for call in calls)
 
 
 def classify_call(expr: Expr, scope: Scope) -> UserCall | IntrinsicCall:

@@ -10,7 +10,7 @@ from s2s.analysis.arrays.affine import ONE, Affine, reads_of
 from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.analysis.fortran.symbols import Unresolved
-from s2s.analysis.fortran.typing import defined_assignment
+from s2s.analysis.fortran.typing import defined_assignment, is_defined_on_slices
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece, Variable, call, infix
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
@@ -70,6 +70,8 @@ def require_intrinsic(translator: Translator, assignment: Assignment) -> None:
         raise Refusal(f"assigning a `{type_.name}` calls a procedure of the program's")
     if type_.base == "derived" and not type_.derived:
         raise Unresolved(f"the type `{type_.name}` is not in sight", "give its folder with -I")
+    if is_defined_on_slices(assignment.target, assignment.value, translator.scope):
+        raise Refusal("in a loop, its `=` would call a procedure of the program's")
 
 
 def written_by(translator: Translator, assignment: Assignment) -> Access:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis.fortran.symbols import Scope, Symbol, Unresolved
-from s2s.analysis.fortran.typing import describe
+from s2s.analysis.fortran.typing import depends_on_rank, describe
 from s2s.analysis.openmp.sharing import (
     Sharing,
     copied_by,
@@ -23,6 +23,7 @@ from s2s.parsers.fortran.syntax import (
     Component,
     Expr,
     FortranFile,
+    ImpliedDo,
     Name,
     Statement,
 )
@@ -96,6 +97,28 @@ def _require_rank(expr: Expr, scope: Scope, rank: int | None) -> int:
         cause = f"`{expr.text}` has rank {own}, which does not fit its WHERE"
         raise Unresolved(cause, "correct the statement")
     return own
+
+
+def require_one_meaning(item: Item, scope: Scope) -> None:
+    """A generic is resolved by rank, which a loop lowers. FORALL keeps its statements whole."""
+    if isinstance(item, Masked):
+        for mask, items in item.arms:
+            if mask:
+                _require_one_procedure(mask, scope)
+            for each in items:
+                require_one_meaning(each, scope)
+    elif isinstance(item, Assignment):
+        _require_one_procedure(item.target, scope)
+        _require_one_procedure(item.value, scope)
+
+
+def _require_one_procedure(expr: Expr, scope: Scope) -> None:
+    pending = [expr]
+    for node in pending:
+        if depends_on_rank(node, scope):
+            cause = f"on a slice, `{node.text[:60]}` would call another procedure"
+            raise Unresolved(cause, "call the specific one")
+        pending += () if isinstance(node, ImpliedDo) else node.children
 
 
 def require_known_lengths(unit: ArrayWork, scope: Scope) -> None:

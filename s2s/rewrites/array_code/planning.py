@@ -33,7 +33,11 @@ from s2s.rewrites.array_code.body import (
 )
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.iterations import Iterations
-from s2s.rewrites.array_code.legality import require_conformance, require_known_lengths
+from s2s.rewrites.array_code.legality import (
+    require_conformance,
+    require_known_lengths,
+    require_one_meaning,
+)
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.steps import Kept, Once, code_of
 from s2s.rewrites.array_code.translator import Translator
@@ -89,6 +93,7 @@ class Planner:
         if any(each.openmp_only for each in unit.statements):
             raise Refusal("it stands behind the `!$` sentinel")
         require_conformance(unit.item, scope)
+        require_one_meaning(unit.item, scope)
         if self.site.team or self.site.starts_team:
             require_known_lengths(unit, scope)
         translator = Translator(draft, scope, renames=self.renames)
