@@ -176,7 +176,7 @@ CURED = {
         "",
     ),
 }
-OTHERS = {"IO202", "IO401", "IO599"}
+OTHERS = {"IO202", "IO204", "IO401", "IO599"}  # IO204 is in builds/test_cmake_habits.py
 
 
 @pytest.mark.parametrize("code", sorted(RULES.keys() - {*DRAWN, *CURED, *OTHERS}))

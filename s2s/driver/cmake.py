@@ -7,6 +7,7 @@ include/, the shims in s2s_runtime/, and a stamp with its depfile.
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,10 @@ from s2s.options import Options
 from s2s.parsers.search_path import without_dots
 from s2s.parsers.source import family, language_of
 
+_MODULE = re.compile(r"(?im)^[ \t]*module\b")
+_HEADING = re.compile(r"(?i)\b(?:subroutine|function)\s+\w+\s*\([^)]*\)")
+_ADD_ARGUMENTS = ("hoist-shared", "spill-private")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -46,6 +51,7 @@ class Target:
     sources: Mapping[Path, Path]  # each original's copy
     context: Mapping[Path, Path]  # files of other targets, each with the file that is compiled
     rivals: Sequence[Path]  # the other files of the programs that link it
+    shared: Sequence[Path]  # sources whose module files another target writes too
     shims: Sequence[Path]  # all that the build expects
     preprocesses: bool  # Ninja has all Fortran preprocessed, by a command that is in no database
 
@@ -66,7 +72,9 @@ def read_manifest(path: Path) -> Target:
             {Path(original): Path(compiled) for original, compiled in rows[key]}
             for key in ("source", "context")
         )
-        rivals, shims = ([Path(file) for (file,) in rows[key]] for key in ("rival", "shim"))
+        rivals, shared, shims = (
+            [Path(file) for (file,) in rows[key]] for key in ("rival", "shared", "shim")
+        )
     except ValueError:
         raise UsageError(f"{path} is not a manifest of s2s_rewrite(); run cmake again") from None
     return Target(
@@ -78,6 +86,7 @@ def read_manifest(path: Path) -> Target:
         sources,
         context,
         rivals,
+        shared,
         shims,
         "Ninja" in generator,
     )
@@ -175,9 +184,11 @@ def _as_for_the_original(command: Command, original: Path) -> Command:
 def rewrite_target(inputs: TargetInputs) -> Result:
     """Bring the copies and shims up to date. Those that are right are not touched."""
     target = inputs.target
+    if inputs.options.compiler == "gcc" and all(e.name != "s2s_transfer.c" for e in target.shims):
+        inputs.options = replace(inputs.options, compiler=None)
     if inputs.options.compiler is None:
         inputs.options = _with_best_form(inputs)
-    result = process(inputs)
+    result = _keeping_shared_modules(process(inputs), inputs)
     _check_shims(result, inputs)
     # Not the build tree's place, so that two builds of one project give the same objects.
     tag = f"{target.folder.name} {sorted(str(each.name) for each in target.sources)}"
@@ -223,6 +234,24 @@ def _with_best_form(inputs: TargetInputs) -> Options:
     if target.form == "gcc" and all(map(inputs.has_openmp, files)):
         return replace(inputs.options, compiler="gcc")
     return inputs.options
+
+
+def _keeping_shared_modules(result: Result, inputs: TargetInputs) -> Result:
+    """Either target may read the module file that the other one wrote last."""
+    applied = {each.pass_name for each in result.remarks if each.kind == "applied"}
+    passes = [name for name in _ADD_ARGUMENTS if name in applied]
+    for path in inputs.target.shared:
+        if passes and (change := result.changes.get(path)):
+            old, new = change.original.text, change.present.text
+            if (module := _MODULE.search(old)) and _HEADING.findall(old) != _HEADING.findall(new):
+                message = (
+                    f"another target writes this module's file too, so {' and '.join(passes)} "
+                    "did not run; give each target a Fortran_MODULE_DIRECTORY of its own"
+                )
+                steps = [step for step in inputs.steps if step.name not in _ADD_ARGUMENTS]
+                warning = rules.SHARED_MODULE.at(path, module.start(), message)
+                return process(inputs, steps=steps).adding([warning])
+    return result
 
 
 def _check_shims(result: Result, inputs: TargetInputs) -> None:

@@ -12,6 +12,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.driver.attempt import is_included
 from s2s.driver.inputs import Inputs
+from s2s.driver.tree import is_source
 from s2s.parsers.source import SourceError, SourceFile
 
 _INTERFACE = re.compile(r"(?im)^[ \t]*interface\b")
@@ -31,10 +32,20 @@ def depfile(
         name = target or str(folder / path.relative_to(inputs.root))
         consulted = _consulted(source, inputs, is_one_run=bool(target))
         needs.setdefault(name, set(settings)).update([path, *consulted])
+    if target:
+        needs[target] |= _copied_code(inputs)
     rules = [f"{_escaped(name)}:{_listed(paths)}\n" for name, paths in needs.items()]
     # An empty rule lets Make go on when a file has been deleted.
-    others = set().union(*needs.values()) - inputs.sources.keys() if empty_rules else ()
-    return os.fsencode("".join([*rules, *(f"{_escaped(str(path))}:\n" for path in sorted(others))]))
+    needed = set().union(*needs.values()) if empty_rules else ()
+    return os.fsencode("".join([*rules, *(f"{_escaped(str(path))}:\n" for path in sorted(needed))]))
+
+
+def _copied_code(inputs: Inputs) -> set[Path]:
+    """Excluded sources too, and included files of any suffix, such as SIZE or table.def."""
+    code = set(filter(is_source, inputs.tree.files))
+    others = {*inputs.tree.files} - code
+    included = inputs.project.analysis(SourceIndex).dependencies(*code) if others else set()
+    return code | (others & included)
 
 
 def _consulted(source: SourceFile, inputs: Inputs, is_one_run: bool) -> Iterator[Path]:

@@ -17,6 +17,7 @@ from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 
+from s2s.analysis.source_index import inclusions_in
 from s2s.cache import cache_folder
 from s2s.driver import rules
 from s2s.driver.inputs import Inputs, PathName, absolute, discover
@@ -231,14 +232,20 @@ class _Mirror:
         for name in self.record.from_this_root():
             target = self._top / name
             if (
-                is_source(name)
-                and name.parent.name != RUNTIME_FOLDER
+                name.parent.name != RUNTIME_FOLDER
                 and not os.path.lexists(self._inputs.root / name)
+                and (is_source(name) or name.name in self._included_names)
                 and real(target.parent) == real(self._top) / name.parent
                 and self.record.covers(target)
             ):
                 with suppress(OSError):
                     self._keep_aside(target, "is the copy of a source that is gone")
+
+    @cached_property
+    def _included_names(self) -> set[str]:
+        """Such a file may have any suffix, and its old copy would hide it in its new folder."""
+        files = (*self._inputs.sources.values(), *self._inputs.included)
+        return {os.path.basename(line.name) for each in files for line in inclusions_in(each)}
 
     def _keep_aside(self, target: Path, cause: str) -> None:
         names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))

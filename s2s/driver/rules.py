@@ -53,6 +53,16 @@ LINKED = _rule(
     "alone, or leave out a link that you do not build with --exclude.",
     "ln -s ../model/solver.f90 run && s2s check .   # model/ and run/ each have a size.inc",
 )
+SHARED_MODULE = _rule(
+    "IO204",
+    "warning",
+    "Two CMake targets write one module file",
+    "Both compile this source into the same module folder, so either may read the module file "
+    "that the other wrote. hoist-shared or spill-private would change the module's procedures for "
+    "one of them, and so neither pass runs on that target. Give each target a "
+    "Fortran_MODULE_DIRECTORY of its own, and build in a fresh folder.",
+    "add_executable(model physics.f90 main.f90)\nadd_executable(unit physics.f90 unit.f90)",
+)
 NO_LIBCLANG = _rule(
     "IO401",
     "note",

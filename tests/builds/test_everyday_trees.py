@@ -128,3 +128,12 @@ def test_a_candidate_that_is_left_in_an_included_file_counts_as_found(tmp_path):
     done = run_s2s("check", ".", cwd=tmp_path)
     assert "IO201" in done.stdout
     assert "no pass found" not in done.stderr
+
+
+def test_the_old_copy_of_an_included_file_does_not_hide_the_moved_one(tmp_path):
+    source = write_tree(tmp_path / "src", {"main.f90": "include 'SIZE'\nend\n", "SIZE": ""})
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    (source / "SIZE").unlink()
+    write_tree(source, {"include/SIZE": ""})
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    assert set(read_tree(tmp_path / "out")) == {"main.f90", "include/SIZE", "SIZE.~1~"}

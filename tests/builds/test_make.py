@@ -10,6 +10,11 @@ from tests.support.toolchains import GCC, GFORTRAN, call, execute, require
 MAIN = f"{USER}use fields\ncall user()\nprint '(i0)', nint(sum(a))\nend\n"
 
 
+def recipe():
+    (text,) = re.findall(r"(?s)```make\n(.*?)```", (ROOT / "docs/builds.md").read_text())
+    return text
+
+
 def make(folder):
     """The sources that were compiled."""
     tools = {"FC": GFORTRAN, "CC": GCC}
@@ -21,9 +26,8 @@ def make(folder):
 def test_the_recipe_builds_and_rebuilds_only_what_changed(tmp_path):
     for program in ("make", GFORTRAN[0], GCC[0]):
         require(program)
-    (recipe,) = re.findall(r"(?s)```make\n(.*?)```", (ROOT / "docs/builds.md").read_text())
     files = {"src/fields.f90": FIELDS, "src/main.f90": MAIN, "src/start.c": TRANSFER}
-    project = write_tree(tmp_path / "my project", {"Makefile": recipe, **files})
+    project = write_tree(tmp_path / "my project", {"Makefile": recipe(), **files})
 
     assert make(project) == {"fields.f90", "main.f90", "start.c"}
     assert execute(project / "model", 3).stdout == "10000\n"
@@ -37,3 +41,22 @@ def test_the_recipe_builds_and_rebuilds_only_what_changed(tmp_path):
     write_tree(project, {"src/fields.f90": FIELDS.replace("100, 100", "7")})
     assert make(project) == {"fields.f90", "main.f90"}
     assert execute(project / "model", 3).stdout == "7\n"
+
+
+def test_an_included_file_of_any_name_may_be_edited_and_removed(tmp_path):
+    for program in ("make", GFORTRAN[0], GCC[0]):
+        require(program)
+    files = {
+        "Makefile": f"{recipe()}build/main.f90.o: src/SIZE\n",
+        "src/fields.f90": FIELDS,
+        "src/main.f90": "include 'SIZE'\nprint '(i0)', n\nend\n",
+        "src/SIZE": "parameter (n = 1)\n",
+        "src/start.c": '#include "old.h"\n',
+        "src/old.h": "",
+    }
+    make(write_tree(tmp_path, files))
+    make(write_tree(tmp_path, {"src/SIZE": "parameter (n = 2)\n"}))
+    assert execute(tmp_path / "model", 1).stdout == "2\n"
+
+    (tmp_path / "src/old.h").unlink()
+    assert make(write_tree(tmp_path, {"src/start.c": "int started;\n"})) == {"start.c"}

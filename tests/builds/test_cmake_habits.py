@@ -1,0 +1,77 @@
+"""Projects that are loosely put together, but build without s2s."""
+
+import pytest
+
+from tests.support.cmake import GNU, LLVM, WITH_S2S, CMakeBuild
+from tests.support.rewriting import write_tree
+
+TOP = """\
+cmake_minimum_required(VERSION 3.20)
+project(habits {})
+find_package(s2s REQUIRED)
+"""
+OPENMP = "add_compile_options(-fopenmp)\nadd_link_options(-fopenmp)\n"
+PHYSICS = """\
+module physics
+contains
+  integer function column(k)
+    !$omp declare target
+    integer, value :: k
+    integer :: work(20000)
+    work = k
+    column = work(k) + work(20000)
+  end function
+end module
+"""
+KERNEL = """\
+program main
+  use physics
+  integer :: i, out(16)
+  !$omp target teams distribute parallel do map(from: out)
+  do i = 1, 16
+    out(i) = column(i)
+  end do
+  print '(i0)', out(3)
+end
+"""
+UNIT = "use physics\nprint '(i0)', column(3)\nend\n"
+
+
+def test_a_glob_may_reach_the_build_folder(tmp_path):
+    lists = "file(GLOB_RECURSE all *.f90)\nadd_executable(app ${all})\ns2s_rewrite(app)\n"
+    files = {"physics.f90": PHYSICS, "main.f90": KERNEL}
+    write_tree(tmp_path, files | {"CMakeLists.txt": TOP.format("Fortran") + OPENMP + lists})
+    CMakeBuild(tmp_path, tmp_path / "build", "make-oldest").build()
+    project = CMakeBuild(tmp_path, tmp_path / "build", "make-oldest")
+    assert project.rebuild() == set()
+    assert project.run("app") == "6\n"
+
+
+def test_no_c_compiler_gets_the_flags_of_a_fortran_target(tmp_path):
+    lists = """\
+add_library(physics physics.f90)
+target_compile_options(physics PRIVATE -fopenmp -fopenmp-version=45)
+s2s_rewrite(physics)
+"""
+    files = {"CMakeLists.txt": TOP.format("C Fortran") + lists, "physics.f90": PHYSICS}
+    files["s2s.toml"] = 'compiler = "gcc"\n'
+    tools = LLVM | {"CC": GNU["CC"]} | WITH_S2S
+    project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", env=tools)
+    assert "physics.f90" in project.rebuild()
+
+
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_two_targets_may_compile_one_module(tmp_path, is_apart):
+    lists = TOP.format("Fortran") + OPENMP
+    for name in ("app", "unit"):
+        lists += f"set(CMAKE_Fortran_MODULE_DIRECTORY {name}-modules)\n" * is_apart
+        lists += f"add_executable({name} physics.f90 {name}.f90)\n"
+    lists += "add_dependencies(unit app)\ns2s_rewrite(app)\n"  # so that they do not race
+    files = {"CMakeLists.txt": lists, "physics.f90": PHYSICS, "app.f90": KERNEL, "unit.f90": UNIT}
+    source = write_tree(tmp_path / "source", files)
+    project = CMakeBuild(source, tmp_path / "build", "make-newest")
+    assert ("IO204" in project.build()) != is_apart
+    assert ("s2s_work" in project.copy("app", "physics.f90").read_text()) == is_apart
+    write_tree(source, {"app.f90": KERNEL.replace("out(3)", "out(4)")})
+    project.build()
+    assert (project.run("app"), project.run("unit")) == ("8\n", "6\n")
