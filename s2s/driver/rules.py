@@ -60,7 +60,8 @@ SHARED_MODULE = _rule(
     "Both compile this source into the same module folder, so either may read the module file "
     "that the other wrote. hoist-shared or spill-private would change the module's procedures for "
     "one of them, and so neither pass runs on that target. Give each target a "
-    "Fortran_MODULE_DIRECTORY of its own, and build in a fresh folder.",
+    "Fortran_MODULE_DIRECTORY of its own, and build in a fresh folder. Until then a kernel may "
+    "overflow its stack, which `s2s memory` shows.",
     "add_executable(model physics.f90 main.f90)\nadd_executable(unit physics.f90 unit.f90)",
 )
 NO_LIBCLANG = _rule(

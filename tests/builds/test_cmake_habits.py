@@ -66,7 +66,8 @@ def test_two_targets_may_compile_one_module(tmp_path, is_apart):
     for name in ("app", "unit"):
         lists += f"set(CMAKE_Fortran_MODULE_DIRECTORY {name}-modules)\n" * is_apart
         lists += f"add_executable({name} physics.f90 {name}.f90)\n"
-    lists += "add_dependencies(unit app)\ns2s_rewrite(app)\n"  # so that they do not race
+    lists += "add_dependencies(unit app)\n"  # so that they do not race
+    lists += "s2s_rewrite(app OPTIONS --private-limit 4K)\n"
     files = {"CMakeLists.txt": lists, "physics.f90": PHYSICS, "app.f90": KERNEL, "unit.f90": UNIT}
     source = write_tree(tmp_path / "source", files)
     project = CMakeBuild(source, tmp_path / "build", "make-newest")
