@@ -184,7 +184,8 @@ class Functions:
 
     def _name_of_lambda(self, node: Node, name: str = "lambda") -> FunctionName:
         key = f"{self._stream.source.path}::{self._names.frame.key} lambda {node.start}"
-        marks = {"static", "method", "by signature", *["template"] * self._names.frame.is_template}
+        marks = {"static", "method", "lambda", "by signature"}
+        marks.update(["template"] * self._names.frame.is_template)
         return FunctionName(name, key, frozenset(marks), text=name)
 
     def _find_closures(self, top: Node, lambdas: list[Node]) -> None:

@@ -270,6 +270,9 @@ def _region(stretch: Stretch, kept: Sequence[Kept]) -> DataRegion:
     loop, function = stretch.loop, stretch.function
     if len({each.device and each.device.text for each in kept}) > 1:
         raise Refusal("the loop uses several devices", rule=rules.MEANING)
+    if "lambda" in function.attributes:
+        cause = "clang 22 can lose results under a data region in a lambda"
+        raise Refusal(cause, "move the loop to a function", rule=rules.TEXT)
     for around in function.constructs_around(stretch.statements[0]):
         if around.name != "target data":
             raise Refusal(f"the loop lies in `{around.name}`", rule=rules.TEXT)
