@@ -1,6 +1,7 @@
 // passes: keep-resident
 // expect: untouched
 // remark: KR207
+// needs: device memory
 #include <cstdio>
 
 static void run(int n) {
