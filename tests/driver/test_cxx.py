@@ -143,3 +143,16 @@ def test_a_guard_widens_an_index_as_in_c():
     in_c, in_cxx = (rewrite(text, name, passes="offload-guard").text() for name in ("a.c", "a.cc"))
     assert "(long)first" in in_cxx
     assert in_cxx == in_c
+
+
+def test_nothing_comes_between_an_unreadable_directive_and_its_loop():
+    text = """\
+static double a[99999], b[99999];
+void f() {
+  for (int i = 0; i < 99999; i++) a[i] = 1;
+#pragma omp target <junk> map(tofrom: b)
+  for (int i = 0; i < 99999; i++) b[i] = 1;
+#pragma omp target enter data map(to: a)
+}
+"""
+    assert rewrite(text, "a.cpp", passes="split-transfers").codes == ["ST201"]

@@ -234,7 +234,10 @@ class Reader(StatementReader):
             first = stream.after(first)
         if not (body := self._by_start.get(first)) or "defaultmap" in words:
             return {}
-        clauses = read_pragma(scope, start, self._expression).clauses
+        try:
+            clauses = read_pragma(scope, start, self._expression).clauses
+        except CSyntaxError:
+            return {}  # it becomes opaque, together with its body
         copies, listed = (
             {},
             {e.root for each in clauses if each.name in _LISTING for e in each.items},
