@@ -338,7 +338,7 @@ def _addressed_in(where: Unit | Function) -> frozenset[Variable]:
     for statement in (each for function in functions for each in function.body.walk()):
         is_unread = isinstance(statement, Opaque) or statement.uncertain
         if not isinstance(statement, Construct) or is_unread:
-            for expression in statement.expressions:
+            for expression in (*statement.expressions, *statement.may_name):
                 found.update(expression.variables if is_unread else _addressed(expression))
     for each in where.unseen if isinstance(where, Unit) else ():
         found.update(each.variables)

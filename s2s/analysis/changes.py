@@ -173,7 +173,7 @@ class StatementChanges:
             yield from statement.listed("reduction", "linear")
         elif isinstance(statement, Opaque) and _DIRECTIVES.fullmatch(statement.span.text):
             return  # another build's, for the same loop
-        for expression in statement.expressions:
+        for expression in (*statement.expressions, *statement.may_name):
             if isinstance(statement, Opaque) or statement.uncertain:
                 yield from expression.variables
             elif any(

@@ -205,7 +205,11 @@ class Flow:
     def _is_out_of_reach(self, variable: Variable, function: Function) -> bool:
         """Whether only the function's own text can read it."""
         is_local = variable.storage == "automatic" and variable in function.variables
-        return is_local and self._has_one_name(variable, function)
+        is_own = is_local and self._has_one_name(variable, function)
+        if is_own and variable.type.shape:  # FFTW's plans and MPI's requests keep an address
+            stores = self._effects.of(function.body, function).stores
+            return not any(e.value.root == variable for e in stores if e.value)
+        return is_own
 
     def _has_one_name(self, variable: Variable, function: Function) -> bool:
         return (

@@ -57,7 +57,7 @@ def _use(actions: EffectSets, call: Call, argument: Expr, use: str) -> None:
         actions.works |= argument.type.kind == "array" and (use == "w" or call.name == "write")
         if argument.type.kind in ("record", "unknown") and _is_bound_to_c(call):
             memory |= {ANYWHERE}  # it may be a c_ptr
-    if use in "rwc":
+    if use in "rwc" or call.name == "move_alloc":  # the values live on under the other name
         actions.reads |= memory
     if use in "wc":
         actions.writes |= memory

@@ -77,7 +77,7 @@ class Summaries:
 
     def _add(self, actions: Actions, statement: Statement, function: Function) -> None:
         if statement.uncertain:
-            named = (node for node in statement.nodes() if isinstance(node, Name))
+            named = (e for e in (*statement.nodes(), *statement.may_name) if isinstance(e, Name))
             actions.anything("means something else under other macro settings", named)
         if isinstance(statement, Construct):
             body = self.of(statement.body, function) if statement.body else Effects()

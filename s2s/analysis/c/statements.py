@@ -29,6 +29,7 @@ from s2s.analysis.model import (
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.scanner import is_name
+from s2s.parsers.c.settling import Variation
 from s2s.parsers.c.stream import PRAGMA
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.depth import TOO_MANY_TERMS
@@ -81,7 +82,7 @@ class StatementReader:
         return [
             Opaque(
                 each.reason,
-                mentions(scope, each.origin.words),
+                self._may_name(scope, each.origin.words),
                 span=span_of(seen_from(self._file, each.origin)),
                 from_macro=each.origin.file is not self._file,
                 arms=each.origin.context.arms,
@@ -99,7 +100,17 @@ class StatementReader:
             statement = self._opaque(scope, "a statement that s2s cannot read", start, stop)
         if any(each.leads_on for each in self._stream.hidden.get(start, ())):
             statement = replace(statement, uncertain=True, straddles=True)
+        if statement.uncertain:
+            origins = dict.fromkeys(self._stream.origins[start:stop])
+            words = [w for e in origins if e.variation == Variation.MEANING for w in e.words]
+            if isinstance(statement, Declaration):
+                words += (each.name for each in statement.variables)
+            statement = replace(statement, may_name=self._may_name(scope, words))
         return [*found, statement], stop
+
+    def _may_name(self, scope: CScope, words: list[str]) -> tuple[Expr, ...]:
+        """What text as written may name, under any definition of its macros."""
+        return mentions(scope, [*words, *sorted(self._stream.words_behind(words))])
 
     def _recover(self, start: int, limit: int) -> int:
         if self._stream.texts[start] == PRAGMA:

@@ -28,6 +28,8 @@ class Statement(Node["Statement"]):
     arms: Arms = field(default=(), kw_only=True)
     # Under other macro settings its own text, children aside, may do something else.
     uncertain: bool = field(default=False, kw_only=True)
+    # What it may then use besides: `u`, where `DUMP(u)` gives no text in this build.
+    may_name: tuple[Expr, ...] = field(default=(), kw_only=True)
     # It starts and ends in different arms of `#if`, settled or not, so it cannot be enclosed.
     straddles: bool = field(default=False, kw_only=True)
 

@@ -180,7 +180,7 @@ class _Reader:
 
     def _read_statement(self, statement: Statement) -> None:
         if isinstance(statement, Opaque) or (statement.uncertain and not statement.children):
-            self._unread(statement.span.text, [*statement.nodes()])
+            self._unread(statement.span.text, [*statement.nodes(), *statement.may_name])
         if isinstance(statement, Declaration):
             for variable in statement.variables:
                 name = Name(variable, text=variable.name, type=variable.type)

@@ -120,6 +120,11 @@ class Settling:
         )
         return Variation.VALUE if harmless else Variation.MEANING
 
+    def words_behind(self, words: Iterable[str]) -> set[str]:
+        """Those in any definition of the macros that some text leads to."""
+        macros = (each for name in self._reached(words) for each in self._macros[name])
+        return {word for each in macros for word in each.body}
+
     def _reached(self, words: Iterable[str]) -> set[str]:
         found: set[str] = set()
         pending = list(words)

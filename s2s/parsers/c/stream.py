@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -80,6 +80,7 @@ class Stream:
     missing: list[Hidden] = field(default_factory=list)  # headers not found, and `#error` lines
     headers: dict[File, None] = field(default_factory=dict)
     macros: frozenset[str] = frozenset()
+    words_behind: Callable[[Iterable[str]], set[str]] = field(kw_only=True)  # see Settling
     # C++ has no tokens from system headers. These lines read them as the compiler did: includes,
     # `#define` and `#undef`, each with the index of the token that follows.
     system_lines: list[tuple[int, str]] = field(default_factory=list)
@@ -125,7 +126,7 @@ class Stream:
 def preprocess(source: SourceFile, settings: Settings) -> Stream:
     preprocessor = Preprocessor(source, settings)
     output = preprocessor.run()
-    reader = _Reader(preprocessor, Stream(source, macros=frozenset(preprocessor.macros)))
+    reader = _Reader(preprocessor, source)
     for line in output.split("\n"):
         if preprocessor.is_cxx and reader.is_in_system_header and MARKER not in line:
             continue
@@ -144,10 +145,11 @@ def preprocess(source: SourceFile, settings: Settings) -> Stream:
 class _Reader:
     """Turns the preprocessor's output, markers and all, into a stream."""
 
-    def __init__(self, preprocessor: Preprocessor, stream: Stream) -> None:
-        self.stream = stream
+    def __init__(self, preprocessor: Preprocessor, source: SourceFile) -> None:
         self._preprocessor, self._files = preprocessor, preprocessor.files
         self._settling = Settling(preprocessor.settings, preprocessor.macros, preprocessor.is_cxx)
+        macros = frozenset(preprocessor.macros)
+        self.stream = Stream(source, macros=macros, words_behind=self._settling.words_behind)
         self._contexts = [Context()]
         self._taken: list[tuple[Conditional, list[Hidden]]] = []  # with the arms that follow
         self._current: Origin | None = None  # of tokens that are not markers

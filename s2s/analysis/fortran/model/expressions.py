@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -92,8 +92,9 @@ class Expressions:
         return model.Call(callee, *self._arguments(arguments), **self._where(whole))
 
     def mentions(self, text: str) -> tuple[model.Expr, ...]:
-        """The variables and procedures that unread text names."""
+        """The variables and procedures that unread text names, also through its macros."""
         found: list[model.Expr] = []
+        text = " ".join([text, *self._macro_bodies(text, set())])
         for name in dict.fromkeys(word.lower() for word in _WORD.findall(text) if word):
             with suppress(Unresolved):
                 symbol = self.scope.find(name)
@@ -102,6 +103,14 @@ class Expressions:
                 elif re.search(rf"(?i)\bcall\s+{re.escape(name)}\b", text):
                     found.append(model.FunctionName(name, f"{name}_", text=name))
         return tuple(found)
+
+    def _macro_bodies(self, text: str, seen: set[str]) -> Iterator[str]:
+        for word in (each for each in _WORD.findall(text) if each not in seen):
+            seen.add(word)
+            with suppress(Unresolved):
+                for body in (each.body for each in self.scope.macros(word) if each and each.body):
+                    yield body
+                    yield from self._macro_bodies(body, seen)
 
     def is_finalised(self, node: syntax.Expr) -> bool:
         """Whether assigning to it or freeing it may run the user's code."""
