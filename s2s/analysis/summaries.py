@@ -91,6 +91,9 @@ class Summaries:
         elif isinstance(statement, Opaque):
             actions.anything(f"holds {statement.reason}", statement.mentions)
             actions.jumps.add(("unknown", None))
+            if self._is_missing_code(statement, function):
+                own = (*function.parameters, *function.variables)
+                actions.anything(f"holds {statement.reason}", (Name(e, text=e.name) for e in own))
         elif isinstance(statement, Declaration):
             for variable in statement.variables:
                 _declare(actions, variable)
@@ -100,6 +103,14 @@ class Summaries:
         for child in statement.children:
             actions.include(self.of(child, function))
         _add_control(actions, statement, function)
+
+    def _is_missing_code(self, unread: Opaque, function: Function) -> bool:
+        """An include that was not found may name any local, unless it declares, as `mpif.h`."""
+        if not any(unread.span.contains(e.span) for e in self._program.unit_of(function).missing):
+            return False
+        earlier = (e for e in function.body.statements if e.span.start < unread.span.start)
+        are_declarations = all(isinstance(each, Declaration | Opaque) for each in earlier)
+        return function.language != "fortran" or not are_declarations
 
     def fresh_state(self, function: Function) -> PointsTo:
         """On entry."""

@@ -96,3 +96,22 @@ def test_a_continued_directive_keeps_its_lines():
     kernel = "!$OMP TARGET MAP(a, b) &\n!$OMP  MAP(TO: s)\nb(1) = s*a(1)\n!$OMP END TARGET\n"
     text = f"subroutine f(a, b, s)\nreal :: a(:), b(:), s\n{kernel}end\n"
     assert rewrite(text, "f.f90").text() == text.replace("MAP(a, b)", "MAP(TO: a) MAP(TOFROM: b)")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "wanted"),
+    [("include 'absent.inc'", "", "map(to: u)"), ("", "include 'absent.inc'", "map(u)")],
+)
+def test_statements_that_are_not_found_may_read_a_local(before, after, wanted):
+    kernel = "!$omp target map(u)\nu(1) = u(2)\n!$omp end target"
+    text = f"subroutine f\n{before}\nreal :: u(5000)\nu = 1\n{kernel}\n{after}\nend\n"
+    assert maps(text, "f.f90") == wanted
+
+
+@pytest.mark.parametrize(
+    ("after", "wanted"), [("", "map(to: u)"), ('#include "absent.inc"', "map(u)")]
+)
+def test_c_statements_that_are_not_found_may_read_a_local(after, wanted):
+    kernel = "#pragma omp target map(u)\nu[1] = u[2];"
+    text = f"void f(void) {{\ndouble u[5000] = {{0}};\n{kernel}\n{after}\n}}\n"
+    assert maps(text, "f.c") == wanted

@@ -30,7 +30,7 @@ from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.scanner import is_name
 from s2s.parsers.c.settling import Variation
-from s2s.parsers.c.stream import PRAGMA
+from s2s.parsers.c.stream import PRAGMA, Hidden
 from s2s.parsers.conditionals import Arms
 from s2s.parsers.depth import TOO_MANY_TERMS
 
@@ -87,8 +87,15 @@ class StatementReader:
                 from_macro=each.origin.file is not self._file,
                 arms=each.origin.context.arms,
             )
-            for each in self._stream.hidden.get(index, ())
+            for each in (*self._stream.hidden.get(index, ()), *self._missing_before(index))
         ]
+
+    def _missing_before(self, index: int) -> Iterator[Hidden]:
+        """The includes that were not found, between a token and the one before it."""
+        for each in self._stream.missing:
+            last, next_ = (seen_from(self._file, self._stream.origins[index - n]) for n in (1, 0))
+            if each.origin.file is self._file and last.end <= each.origin.start < next_.start:
+                yield each
 
     def _statement(self, scope: CScope, start: int, limit: int) -> tuple[list[Statement], int]:
         """One statement, after the hidden text that stands before it."""
@@ -101,8 +108,15 @@ class StatementReader:
         if any(each.leads_on for each in self._stream.hidden.get(start, ())):
             statement = replace(statement, uncertain=True, straddles=True)
         if statement.uncertain:
-            origins = dict.fromkeys(self._stream.origins[start:stop])
-            words = [w for e in origins if e.variation == Variation.MEANING for w in e.words]
+            origins = [
+                *(e for e in self._stream.origins[start:stop] if e.variation == Variation.MEANING),
+                *(
+                    e.origin
+                    for at in range(start + 1, stop)
+                    for e in self._stream.hidden.get(at, ())
+                ),
+            ]
+            words = [word for each in dict.fromkeys(origins) for word in each.words]
             if isinstance(statement, Declaration):
                 words += (each.name for each in statement.variables)
             statement = replace(statement, may_name=self._may_name(scope, words))
