@@ -188,10 +188,16 @@ def measure(shape, size, limit):
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def best(shape, size, limit):
+    """The small size costs little more than start-up, so one noisy run would decide the ratio."""
+    costs = [measure(shape, size, limit) for _ in range(3)]
+    return min(costs) if all(costs) else None
+
+
 def row(name, scale, limit):
     shape = SHAPES[name]
     size = shape.size * scale
-    start, small, large = (measure(shape, count, limit) for count in (1, size, FACTOR * size))
+    start, small, large = (best(shape, count, limit) for count in (1, size, FACTOR * size))
     if not (start and small and large):
         return f"| {name} | {size} | failed, or took over {limit} s |"
     # The cost of one item at each size, since start-up holds the first item.
