@@ -90,8 +90,9 @@ def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement
 
 
 def style_at(project: Project, file: FortranFile, statement: Statement) -> FortranStyle:
-    macros = project.analysis(FortranProgram).macro_names(file)
-    return replace(FortranStyle.at(file, statement), macros=macros)
+    program = project.analysis(FortranProgram)
+    macros, growth = program.macro_names(file), program.macro_growth(file)
+    return replace(FortranStyle.at(file, statement), macros=macros, growth=growth)
 
 
 def rewritten(style: FortranStyle, statement: Statement, lines: str) -> Edit:

@@ -38,6 +38,7 @@ T = TypeVar("T")
 MAX_EXPANSION = 100_000  # characters
 SETTLE = "settle the macros with -D and -U or with -p BUILD_DIR, or run s2s on preprocessed source"
 
+_DEEPEST = 4  # macros within macros that count towards the length of a line
 _DIRECTIVE = re.compile(r"#(define|undef) (\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 _DEFINED = re.compile(r"\bdefined\b[\s(]*\w+")
 
@@ -117,6 +118,14 @@ class Macros:
         """All that the macro is ever defined as."""
         bodies = [macro.body or "" for _, macro in self._changes.get(name, ()) if macro]
         return bodies + ([self._flags.defines[name]] if name in self._flags.defines else [])
+
+    def growth(self, text: str, within: frozenset[str] = frozenset()) -> int:
+        """About how many columns longer the text gets, at most, as its macros expand."""
+        return sum(
+            max(0, *(len(e) + self.growth(e, within | {name}) - len(name) for e in bodies))
+            for name in re.findall(r"\w+", text)
+            if name not in within and len(within) < _DEEPEST and (bodies := self.bodies(name))
+        )
 
     def macro(self, name: str, order: int, setting: Setting) -> Definition | None:
         for place, macro in reversed(self._changes.get(name, ())):

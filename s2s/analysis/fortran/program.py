@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -53,6 +53,9 @@ class FortranProgram:
 
     def macro_names(self, file: FortranFile) -> frozenset[str]:
         return self._translation(file).macro_names
+
+    def macro_growth(self, file: FortranFile) -> Callable[[str], int]:
+        return self._translation(file).preprocessor.growth
 
     def scope_of(self, unit: ScopingUnit, place: StatementPlace | None = None) -> Scope:
         """The unit as one of its statements sees it, or as its specification part leaves it."""

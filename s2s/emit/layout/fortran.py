@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from s2s.emit.edits import Edit
@@ -22,7 +23,7 @@ from s2s.emit.layout.text import (
 )
 from s2s.options import Form
 from s2s.parsers.brackets import STRING
-from s2s.parsers.fortran.forms import FIXED_LIMIT
+from s2s.parsers.fortran.forms import FIXED_LIMIT, before_comment
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.source import SourceFile
 
@@ -52,6 +53,7 @@ class FortranStyle:
     directive_indent: str | None  # None: directives are indented with the code
     reserved: int = 0  # columns that stay free at the right
     macros: frozenset[str] = frozenset()  # new words take the other case rather than spell one
+    growth: Callable[[str], int] = field(default=lambda _: 0, compare=False)  # of a line, by macros
 
     @classmethod
     def at(cls, file: FortranFile, statement: Statement) -> FortranStyle:
@@ -177,7 +179,7 @@ class FortranStyle:
             margins = self._directive_margins(indent, directive)
         else:
             margins = self._code_margins(indent, conditional or "", label or "")
-        return continued(text, margins, self.limit, self.form)
+        return self._continued(text, margins, self.limit)
 
     def _broken(self, text: str, indent: str) -> list[str]:
         """A line that begins or ends at one of the user's own line breaks."""
@@ -192,10 +194,19 @@ class FortranStyle:
             margins = replace(margins, first=first)
         mark = " &" if end and is_free else ""
         code = cased(text, self.upper, self.macros).strip(" ")
-        *lines, last = continued(code, margins, self.limit - len(mark), self.form)
+        *lines, last = self._continued(code, margins, self.limit - len(mark))
         if end:
-            last = last.ljust(min(int(end[0]), self.limit - 1) - 1) + mark
+            last = last.ljust(min(int(end[0]), self.limit - 1 - self.growth(last)) - 1) + mark
         return [*lines, f"{last} {end[1]}" if end and end[1] else last]
+
+    def _continued(self, text: str, margins: Margins, limit: int) -> list[str]:
+        """The compiler measures a line after its macros have expanded."""
+        longest = max(map(len, re.findall(r"\w+", text)), default=0)  # a name has to stay whole
+        for width in range(limit, len(margins.later) + max(longest + 4, _MIN_ROOM // 2), -1):
+            lines = continued(text, margins, width, self.form)
+            if all(len(e) + self.growth(e) <= limit for e in map(before_comment, lines)):
+                return lines
+        return continued(text, margins, limit, self.form)
 
     def _clipped(self, indent: str) -> str:
         return indent[: max(0, self.limit - _MIN_ROOM)]
