@@ -43,6 +43,8 @@ struct Log { double *seen; ~Log() { counter += *seen; } };
 struct Counted { int id = counter++; };
 struct Copied { Copied() = default; Copied(const Copied &) { counter++; } };
 struct Holder { Copied part; };
+struct Blank { double x; Blank() {} };
+struct Blanks { Blank all[4]; int n; Blanks() : n(0) {} };
 struct Child : Counted {};
 #define MAX(a, b) ({ auto x = (a); auto y = (b); x > y ? x : y; })
 int main() {}
@@ -63,6 +65,8 @@ WRITES = {
     "{ const double &r = n; x = r; }": {"x"},
     "{ Grid own(a); own.zero(); }": {"a.*"},
     "{ Pair p{a, 1}, q = p; q.p[0] = 1; }": {"a.*"},
+    "{ Blanks b; }": set(),
+    "{ double table[] = {" + "-1, " * 200 + "}; x = table[n]; }": {"x"},
     "{ Copied c(h.part); }": {"counter"},
     "{ auto put = [&](int i) { b[i] = x++; }; put(1); }": {"b.*", "x"},
     "{ auto put = [=] { *a = 0; }; put(); }": {"a.*"},
@@ -133,7 +137,7 @@ def effects(statement):
     return function, tree().project.analysis(EffectAnalysis).of(function.body, function)
 
 
-@pytest.mark.parametrize("statement", WRITES)
+@pytest.mark.parametrize("statement", WRITES, ids=lambda each: each[:60])
 def test_writes_are_seen(statement):
     function, found = effects(statement)
     aliasing, top = tree().project.analysis(Aliasing), function.body.statements[0]

@@ -168,7 +168,9 @@ class Classes:
         methods = [e for e in parts if kind_of(e) in ("CONSTRUCTOR", "CXX_METHOD", "DESTRUCTOR")]
         written = [e for e in methods if not (e.is_default_method() or e.is_deleted_method())]
         is_virtual = any(each.is_virtual_method() for each in methods)
-        starts = all(map(self.starts_quietly, fields)) and not any(map(_is_default, written))
+        starts = all(map(self.starts_quietly, fields)) and all(
+            map(self._is_empty, filter(_is_default, written))
+        )
         copies = not is_virtual and not any(map(_copies, written))
         ends = all(self._is_empty(each) for each in written if kind_of(each) == "DESTRUCTOR")
         return Nature(
@@ -180,7 +182,8 @@ class Classes:
         )
 
     def _is_empty(self, function: Cursor) -> bool:
-        body = self._tree.node(function.get_definition() or function).children[-1:]
+        node = self._tree.node(function.get_definition() or function)
+        body = [] if node.operands or [*function.get_arguments()] else node.children[-1:]
         return any(each.kind == "COMPOUND_STMT" and each.stop == each.start + 2 for each in body)
 
 

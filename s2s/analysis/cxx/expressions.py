@@ -381,6 +381,8 @@ class Expressions:
                 raise NotUnderstood
             designators.append(each.children[0].cursor.spelling if is_named else "")
             items.append(self.convert(each.children[1] if is_named else each))
+        if not items and node.stop > node.start + 2:  # a table of numbers
+            items, designators = [Constant(None, **made_up("…"))], [""]
         record = type_.element.record
         if record and (record.members is None or not (nature.family or _is_plain(node.type))):
             raise NotUnderstood

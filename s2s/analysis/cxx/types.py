@@ -152,7 +152,8 @@ class Types:
     def _tagged(self, type_: ClangType) -> Type:
         declaration, spelling = type_.get_declaration(), _spelling(type_)
         if type_kind(type_) == "ENUM":
-            found = replace(self.of(declaration.enum_type.get_canonical()), spelling=spelling)
+            held = self.of(declaration.enum_type.get_canonical())
+            found = replace(held, spelling=spelling, qualifiers=held.qualifiers | {"enum"})
         else:
             size = type_.get_size()
             found = Type("record", spelling, size if size > 0 else None, record=self._record(type_))

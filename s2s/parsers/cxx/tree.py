@@ -172,6 +172,11 @@ class Tree:
             index = stream.after(index)
         return index
 
+    def _is_table(self, node: Node) -> bool:
+        """Whether a list is long and all literals. Its items are then left out."""
+        words = self._transcript.stream.texts[node.start : node.stop]
+        return len(words) > 200 and all(each[0] in "0123456789.,{}+-" for each in words)
+
     def node(self, cursor: Cursor) -> Node:
         top = Node(cursor, *self.range_of(cursor))
         pending, siblings = [top], top.children
@@ -184,7 +189,8 @@ class Tree:
         visitor, visit_children = _VISITOR(visit), load_library().clang_visitChildren
         while pending:
             siblings = (node := pending.pop()).children
-            visit_children(node.cursor, visitor, None)
+            if not (node.kind == "INIT_LIST_EXPR" and self._is_table(node)):
+                visit_children(node.cursor, visitor, None)
             if node.kind == "VARIABLE_REF" and self.position(node.referenced) == node.start:
                 visit(node.referenced)  # libclang hides what a capture is set to
             pending += siblings
