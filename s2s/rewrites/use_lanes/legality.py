@@ -402,6 +402,9 @@ def _held_in_memory(nodes: list[Expr]) -> Iterator[Variable]:
 
 
 def _is_compound_literal(node: Expr) -> bool:
+    """Or, in C++, the result of a call that a reference is bound to."""
+    if is_address(node):
+        return isinstance(node.children[0], Call)
     return isinstance(node, Operation) and node.operator == "{}" and not node.text.startswith("{")
 
 
