@@ -39,7 +39,7 @@ def traffic(files, folder, **options):
     return result, found
 
 
-@pytest.mark.parametrize("name", ["shapes.c", "shapes.f90", "heap.c"])
+@pytest.mark.parametrize("name", ["shapes.c", "shapes.f90", "shapes.cpp", "heap.c"])
 def test_each_loop_gets_its_remark_and_behaves_as_before(name, tmp_path):
     text = (PROGRAMS / name).read_text()
     result, found = traffic({name: text}, tmp_path, more_device_memory=name == "heap.c")
