@@ -406,8 +406,16 @@ class _Activation:
         """A callee's own functions may be out of sight at the point."""
         if not call.name or (self.calls and not is_supplied(call)):
             return False
-        effects = self.point.project.analysis(EffectAnalysis).of_expression(call, self.function)
+        analysis, function = self.point.project.analysis(EffectAnalysis), self.function
+        effects = analysis.of_expression(call, function)
         own = {place.holder for each in call.walk() if each.root for place in places(each)}
+        if function.language != "fortran":  # an address says nothing of what is there
+            given = {p for e in call.arguments for p in analysis.of_expression(e, function).reads}
+            further, top = effects.reads - given, self.point.statement
+            is_on_host = not self.calls and not isinstance(top, Construct)
+            is_steady = is_on_host and not analysis.may_change(top, further, function, top)
+            is_steady = is_steady and all(e.root in call.variables for e in further)
+            own = {each.holder for each in effects.reads} if is_steady or not further else set()
         results = {temporary(each) for each in call.walk() if isinstance(each, Call)}
         reads = {each.holder for each in effects.reads if each.root not in results}
         return not (effects.writes or effects.events) and reads <= own

@@ -173,14 +173,17 @@ def test_what_may_throw_is_a_way_out_if_a_handler_may_exist(rest):
         ("auto &w = u; double *p = u.data(), *q = w.data();", True),
         ("double *p = u.data(); u.swap(v); double *q = v.data();", True),
         ("double *p = u.data(); v = std::move(u); double *q = v.data();", True),
+        ("Inward *s = new Inward(); double *p = s->all, *q = s->own;", True),
+        ("Inward s{}; double *p = s.all, *q = s.own;", True),
         ("double *p, *q; auto w = made(p); q = w.data();", True),
     ],
 )
-def test_vectors_own_their_elements(setting, may_overlap):
+def test_what_pointers_into_objects_may_share(setting, may_overlap):
     tree = Tree(
         {
             "a.cpp": f"""
             #include <vector>
+            struct Inward {{ double all[3], *own = all; }};
             using Vector = std::vector<double>;
             Vector made(double *&start) {{ Vector v(3); start = v.data(); return v; }}
             int main() {{ Vector u(3), v(3); {setting} *p = *q; }}

@@ -19,7 +19,7 @@ from s2s.analysis.cxx.sites import Site
 from s2s.analysis.cxx.standard import Standard
 from s2s.analysis.cxx.types import varied
 from s2s.analysis.expressions import number, settled_value
-from s2s.analysis.model import Assign, Call, Constant, Expr, Operation, SizeOf, Variable
+from s2s.analysis.model import Assign, Call, Constant, Expr, Operation, SizeOf, Unknown, Variable
 from s2s.analysis.model.routines import Routine
 from s2s.analysis.places import NUMBERS, pointer_paths
 from s2s.parsers.cxx.tree import (
@@ -55,7 +55,16 @@ class Calls:
         return self.value_for(node, name_of(variable))
 
     def value_for(self, node: Node, target: Expr) -> Expr | None:
-        """The first value of an object."""
+        """The first value of an object. Code that is not followed may keep its address."""
+        try:
+            found = self._first_value(node, target)
+        except NotUnderstood:
+            found = self._expressions.unknown(node.bare)
+        if isinstance(found, Unknown) and target.type.element.record:
+            return replace(found, parts=(*found.parts, target))
+        return found
+
+    def _first_value(self, node: Node, target: Expr) -> Expr | None:
         inner = node.bare
         while inner.kind == "CXX_FUNCTIONAL_CAST_EXPR" and target.type.record:
             inner = inner.operands[-1].bare
@@ -66,11 +75,12 @@ class Calls:
         is_bare = inner.stop == inner.start + 1 and not inner.children
         if is_bare and self._types.classes.of(inner.type).starts_quietly and inner.type.is_pod():
             return None
-        try:
-            return self._call(inner, target)
-        except NotUnderstood:
-            found = self._expressions.unknown(inner)
-            return replace(found, parts=(*found.parts, *_root_of(target)))
+        found, nature = self._call(inner, target), self._types.classes.of(inner.type)
+        members = (target.type.record and target.type.record.members) or ()
+        may_point_inward = not nature.copies_plainly and any(each.type.shape for each in members)
+        if isinstance(found, Call) and may_point_inward:  # the callee makes it in this very place
+            raise NotUnderstood
+        return found
 
     def _referred(self, node: Node, variable: Variable) -> Expr:
         value = self._expressions.convert(node)
@@ -233,10 +243,6 @@ class Calls:
 
 def _marks(call: Call) -> frozenset[str]:
     return getattr(call.callee, "attributes", frozenset())
-
-
-def _root_of(target: Expr) -> list[Expr]:
-    return [each for each in target.walk() if each.named]
 
 
 def _copies(site: Site) -> bool:

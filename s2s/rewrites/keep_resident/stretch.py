@@ -20,6 +20,7 @@ from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.model import (
     Assign,
     Block,
+    Constant,
     Declaration,
     Evaluate,
     Expr,
@@ -28,6 +29,7 @@ from s2s.analysis.model import (
     Loop,
     Member,
     Name,
+    Operation,
     Span,
     Statement,
     Variable,
@@ -220,6 +222,8 @@ class Frame:
                 return self._member(node, self.name(node.base, at))
             case Index(subscripts=()):
                 return rebuilt(node, [self.name(node.base, at)], language)
+            case Operation("&", (Index(base, (Constant(0),)),)) if base.type.kind == "pointer":
+                return self.name(base, at)
             case _ if is_address(node):
                 return rebuilt(node, [self.name(node.children[0], at)], language)
             case _ if is_cast(node) and not self.calls and self._is_steady_cast(node, at):
