@@ -13,6 +13,7 @@ from s2s.analysis.generated import uses_generated
 from s2s.analysis.heap import Heap
 from s2s.analysis.model import (
     Branch,
+    Call,
     Declaration,
     Expr,
     Jump,
@@ -263,6 +264,7 @@ def _is_fragile(buffer: Buffer) -> bool:
     is_behind = any(
         e.type.kind == "pointer" or ((v := named(e)) and is_descriptor(v)) for e in holders
     )
+    is_behind = is_behind or isinstance(buffer.name, Call)
     return is_behind or any(map(is_fragile, (*subscripts_of(buffer.section), *buffer.size_tests)))
 
 

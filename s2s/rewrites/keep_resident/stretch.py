@@ -20,6 +20,7 @@ from s2s.analysis.fortran.symbols import Scope, Unresolved
 from s2s.analysis.model import (
     Assign,
     Block,
+    Call,
     Constant,
     Declaration,
     Evaluate,
@@ -32,6 +33,7 @@ from s2s.analysis.model import (
     Operation,
     Span,
     Statement,
+    Type,
     Variable,
 )
 from s2s.analysis.overlap import differ_in_type, types_differ
@@ -227,6 +229,8 @@ class Frame:
             case _ if is_address(node):
                 return rebuilt(node, [self.name(node.children[0], at)], language)
             case _ if is_cast(node) and not self.calls and self._is_steady_cast(node, at):
+                return node
+            case Call(type=Type("pointer")) if not self.calls and self.value(node, at) is node:
                 return node
         raise Refusal(f"`{node.text}` is not a whole array")
 

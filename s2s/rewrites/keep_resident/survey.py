@@ -81,6 +81,8 @@ class Mapping:
 
     @property
     def key(self) -> object:
+        if isinstance(self.name, Call):  # each has its own result, but all are the same pointer
+            return self.name.text
         if self.name and is_cast(self.name):  # its sections count other elements
             return self.places, "".join(self.name.text.split())
         return self.places if self.name else self

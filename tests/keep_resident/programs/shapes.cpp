@@ -11,6 +11,14 @@ struct Field {
     for (int i = 0; i < n; i++) u[i] += i;
   }
 };
+class Grid {
+  std::vector<double> cells;
+
+public:
+  explicit Grid(int n) : cells(n) {}
+  double *data() { return cells.data(); }
+  int count() const { return cells.size(); }
+};
 static void by_reference(double *&a, const int &n) {
 #pragma omp target teams distribute parallel for map(tofrom: a[0:n])
   for (int i = 0; i < n; i++) a[i] += 1;
@@ -45,5 +53,11 @@ int main() {
     smooth(x.data(), y.data(), size);
     std::swap(x, y);
   }
-  std::printf("%g %g %g %g %g\n", field.u[7], a[1], b[2], x[3], y[4]);
+  Grid one(size), other(size);
+  for (int t = 0; t < 9; t++) { // KR101
+    smooth(one.data(), other.data(), one.count());
+    smooth(other.data(), one.data(), one.count());
+    if (t == 3) one.data()[1] = 5;
+  }
+  std::printf("%g %g %g %g %g %g\n", one.data()[1], field.u[7], a[1], b[2], x[3], y[4]);
 }
