@@ -94,6 +94,11 @@ def test_newer_syntax_is_read():
     assert branch.bodies[0].statements[0].kind == "return"
 
 
+def test_a_type_that_the_bindings_lack_is_unknown():
+    function = read("_Float16 f(_Float16 *p) { _Float16 own[2]; return f(own); }").function()
+    assert function.variables[0].type.element.kind == "unknown"
+
+
 def test_the_version_of_the_language_is_not_settled():
     text = """void f(int n) {
         #ifdef __cplusplus

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2s.analysis.cxx.classes import REFERENCES, type_kind
+from s2s.analysis.cxx.classes import REFERENCES
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import (
     address,
@@ -30,6 +30,7 @@ from s2s.parsers.cxx.tree import (
     identity,
     is_invalid,
     kind_of,
+    type_kind,
 )
 
 

@@ -14,6 +14,7 @@ from s2s.parsers.cxx.tree import (
     is_invalid,
     kind_of,
     template_of,
+    type_kind,
 )
 
 # "sealed" and "stream": it holds no address of the user's memory, and calls none of their code.
@@ -60,13 +61,6 @@ def qualified(declaration: Cursor) -> str:
             names.append(declaration.spelling)
         declaration = declaration.semantic_parent
     return "::".join(reversed(names))
-
-
-def type_kind(type_: ClangType) -> str:
-    try:
-        return str(type_.kind.name)
-    except ValueError:  # newer than the bindings
-        return "UNEXPOSED"
 
 
 def element(type_: ClangType) -> ClangType:

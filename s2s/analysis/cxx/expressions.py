@@ -9,7 +9,7 @@ from typing import Any
 from s2s.analysis.c import types
 from s2s.analysis.c.expressions import colons, is_too_long
 from s2s.analysis.c.scope import CScope
-from s2s.analysis.cxx.classes import REFERENCES, type_kind
+from s2s.analysis.cxx.classes import REFERENCES
 from s2s.analysis.cxx.lowering import address, followed, like, made_up, name_of, temporary
 from s2s.analysis.cxx.names import Names
 from s2s.analysis.cxx.types import varied
@@ -39,6 +39,7 @@ from s2s.parsers.cxx.tree import (
     integer_of,
     is_invalid,
     kind_of,
+    type_kind,
 )
 
 VARIABLES = ("VAR_DECL", "PARM_DECL", "ENUM_CONSTANT_DECL")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from s2s.analysis.c import types
 from s2s.analysis.cxx.calls import Calls
-from s2s.analysis.cxx.classes import REFERENCES, qualified, type_kind
+from s2s.analysis.cxx.classes import REFERENCES, qualified
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import followed, made_up, name_of
 from s2s.analysis.cxx.names import Frame, Names
@@ -28,7 +28,7 @@ from s2s.analysis.model import (
 from s2s.analysis.places import NUMBERS
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.c.settling import Variation
-from s2s.parsers.cxx.tree import FUNCTIONS, ClangType, Cursor, Node, identity, kind_of
+from s2s.parsers.cxx.tree import FUNCTIONS, ClangType, Cursor, Node, identity, kind_of, type_kind
 
 
 class Functions:

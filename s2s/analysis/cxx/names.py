@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from s2s.analysis.c import types
 from s2s.analysis.c.pragmas import Declarative
 from s2s.analysis.c.text import Text
-from s2s.analysis.cxx.classes import REFERENCES, qualified, type_kind
+from s2s.analysis.cxx.classes import REFERENCES, qualified
 from s2s.analysis.cxx.lowering import made_up
 from s2s.analysis.cxx.types import Types, as_in_template, statement_start, varied
 from s2s.analysis.expressions import number
@@ -26,6 +26,7 @@ from s2s.parsers.cxx.tree import (
     integer_of,
     kind_of,
     template_of,
+    type_kind,
 )
 
 _POINTING = ("*", "&", "&&", "(")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from s2s.analysis.c import types
-from s2s.analysis.cxx.classes import REFERENCES, qualified, referred, type_kind
+from s2s.analysis.cxx.classes import REFERENCES, qualified, referred
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import address, followed, in_turn, library_call, temporary
 from s2s.analysis.cxx.sites import Site
@@ -13,7 +13,7 @@ from s2s.analysis.expressions import is_cast
 from s2s.analysis.model import Expr, FunctionName
 from s2s.analysis.model.routines import Event, Routine
 from s2s.analysis.places import NUMBERS, pointer_paths
-from s2s.parsers.cxx.tree import ClangType
+from s2s.parsers.cxx.tree import ClangType, type_kind
 
 # With these a stream may run the user's code, write their memory, or throw.
 _OWN_STREAMS = {"streambuf", "basic_streambuf", "stringbuf", "filebuf", "exceptions", "pubsetbuf"}

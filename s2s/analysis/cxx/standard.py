@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from s2s.analysis import library
 from s2s.analysis.c import types
-from s2s.analysis.cxx.classes import qualified, referred, type_kind
+from s2s.analysis.cxx.classes import qualified, referred
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import (
     VOID,
@@ -28,7 +28,7 @@ from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Unknown
 from s2s.analysis.model.routines import Event, Routine
 from s2s.analysis.places import NUMBERS, pointer_paths
-from s2s.parsers.cxx.tree import Node
+from s2s.parsers.cxx.tree import Node, type_kind
 
 _OF_NUMBERS = ("min", "max", "clamp", "gcd", "lcm", "lerp", "midpoint")
 _OF_TEXT = ("strchr", "strrchr", "strstr", "memchr")

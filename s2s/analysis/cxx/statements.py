@@ -11,7 +11,7 @@ from s2s.analysis.c.expressions import colons, mentions, unknown
 from s2s.analysis.c.pragmas import read_pragma
 from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.statements import Read, StatementReader
-from s2s.analysis.cxx.classes import REFERENCES, type_kind
+from s2s.analysis.cxx.classes import REFERENCES
 from s2s.analysis.cxx.expressions import NAMING, Expressions
 from s2s.analysis.cxx.lowering import address, elements, followed, made_up, name_of
 from s2s.analysis.expressions import number
@@ -38,7 +38,17 @@ from s2s.analysis.places import NUMBERS
 from s2s.parsers.c.grammar import CSyntaxError
 from s2s.parsers.c.preprocessor import File
 from s2s.parsers.c.stream import PRAGMA
-from s2s.parsers.cxx.tree import CLASSES, FUNCTIONS, ClangType, Cursor, Node, identity, is_invalid
+from s2s.parsers.cxx.tree import (
+    CLASSES,
+    FUNCTIONS,
+    ClangType,
+    Cursor,
+    Node,
+    identity,
+    is_invalid,
+    kind_of,
+    type_kind,
+)
 
 _DECLARING_NOTHING = (
     *(*CLASSES, "ENUM_DECL", "TYPEDEF_DECL", "TYPE_ALIAS_DECL", "STATIC_ASSERT", "FUNCTION_DECL"),
@@ -93,7 +103,7 @@ class Reader(StatementReader):
                 if node.kind in NAMING and (found := node.referenced):
                     self._named[found.spelling][identity(found)] = found
         for each in (*self._named[word].values(), *self._names.declared.get(word, ())):
-            is_local = each.semantic_parent and each.semantic_parent.kind.name in FUNCTIONS
+            is_local = each.semantic_parent and kind_of(each.semantic_parent) in FUNCTIONS
             if identity(each) in self._names.frame.closures or not (local or is_local):
                 yield from self._expressions.meaning(each)
         if isinstance(local, Variable):
@@ -260,7 +270,7 @@ def scalar_uses(top: Node) -> list[tuple[Cursor, bool]]:
     for parent in top.walk():
         for node in parent.children:
             cursor = node.referenced if node.kind == "DECL_REF_EXPR" else None
-            if cursor is None or cursor.kind.name not in ("VAR_DECL", "PARM_DECL"):
+            if cursor is None or kind_of(cursor) not in ("VAR_DECL", "PARM_DECL"):
                 continue
             is_bound = parent.kind == "BINARY_OPERATOR" and parent.start < 0  # of a section
             is_capture = parent.kind == "LAMBDA_EXPR"

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from s2s.analysis.c import types
 from s2s.analysis.c.text import Text
-from s2s.analysis.cxx.classes import ARRAYS, REFERENCES, Classes, element, type_kind
+from s2s.analysis.cxx.classes import ARRAYS, REFERENCES, Classes, element
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Dimension, Expr, Record, Type, Variable
 from s2s.analysis.model.data import TypeKind
@@ -24,6 +24,7 @@ from s2s.parsers.cxx.tree import (
     identity,
     is_invalid,
     kind_of,
+    type_kind,
 )
 
 _UNSIGNED = ("CHAR_U", "UCHAR", "CHAR16", "CHAR32", "USHORT", "UINT", "ULONG", "ULONGLONG")
@@ -166,7 +167,7 @@ class Types:
             self._records[key] = Record(
                 declaration.spelling,
                 lambda: members[0],
-                union=declaration.kind.name == "UNION_DECL",
+                union=kind_of(declaration) == "UNION_DECL",
                 alignment=number(max(1, type_.get_align())),
                 span=self._text.span(*self._tree.range_of(declaration)),
                 has_behaviour=not self.classes.of(type_).is_bytes,

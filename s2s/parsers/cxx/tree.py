@@ -36,11 +36,10 @@ _FLAGS = (
     "-D__malloc__(x)=__malloc__",  # GCC's omp.h
 )
 _VISITOR = ctypes.CFUNCTYPE(ctypes.c_int, cindex.Cursor, cindex.Cursor, ctypes.c_void_p)
-_KINDS: dict[int, str] = {
-    each.value: name
-    for name, each in vars(cindex.CursorKind).items()
-    if isinstance(each, cindex.CursorKind)
-}
+_KINDS, _TYPE_KINDS = (
+    {each.value: str(name) for name, each in vars(kinds).items() if isinstance(each, kinds)}
+    for kinds in (cindex.CursorKind, cindex.TypeKind)
+)
 _EXPRESSIONS = range(100, 200)
 
 
@@ -51,6 +50,8 @@ def load_library() -> Any:
         library = ctypes.CDLL(cindex.conf.lib._name)
     except cindex.LibclangError as error:
         raise ImportError from error
+    for kind in {*range(256)} - _TYPE_KINDS.keys():  # the bindings fail on one that they lack
+        cindex.TypeKind(kind)
     cursor, pointer, number = cindex.Cursor, ctypes.c_void_p, ctypes.c_int
     for name, arguments, result in (
         ("visitChildren", (cursor, _VISITOR, pointer), number),
@@ -224,6 +225,10 @@ def _compiled(prelude: bytes, flags: tuple[bytes, ...]) -> bytes | None:
 
 def kind_of(cursor: Cursor) -> str:
     return _KINDS.get(cursor._kind_id, "")
+
+
+def type_kind(type_: ClangType) -> str:
+    return _TYPE_KINDS.get(type_._kind_id, "UNEXPOSED")
 
 
 def identity(cursor: Cursor) -> int:
