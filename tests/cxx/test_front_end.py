@@ -88,6 +88,11 @@ def test_an_error_outside_functions_may_change_any_of_them():
     assert read("typedef Gone real;\nvoid f(real x) {}").unit.functions == ()
 
 
+def test_a_kernel_in_a_function_that_libclang_drops_is_still_reported():
+    (skipped,) = read("void Gone::f() {\n#pragma omp target\n;\n}").unit.skipped
+    assert "Gone" in skipped.reason and "omp target" in skipped.span.text
+
+
 def test_newer_syntax_is_read():
     text = "template <class T> concept Any = true;\nvoid f(int n) { if (n) [[likely]] return; }"
     branch = read(text).function().body.statements[0]

@@ -153,7 +153,7 @@ class _UnitReader:
         return end if end is not None and self._bodies[end][0] <= index else None
 
     def _errors(self) -> dict[int, str]:
-        """Why a function is not read, by its end. libclang drops code silently after an error."""
+        """Why a function is not read, by its end; -1 stands for the rest of the file."""
         found: dict[int, str] = {}
         for index, message in self._tree.errors():
             opening = self._pragmas[max(0, bisect_right(self._pragmas, index) - 1) :][:1]
@@ -165,7 +165,7 @@ class _UnitReader:
                 if self._stream.missing:
                     reason += f" after {self._stream.missing[0].reason}"
                 end = self._body_at(index)
-                for each in self._ends if end is None else [end]:
+                for each in [*self._ends, -1] if end is None else [end]:
                     found.setdefault(each, reason)
         return found
 
@@ -194,6 +194,10 @@ class _UnitReader:
             start, _, is_template = self._bodies[end]
             usual = NOT_INSTANTIATED if is_template else "a function that s2s cannot read"
             skipped.append(Skipped(self._text.cover(start, end), unread.get(end, usual)))
+        if -1 in unread:  # libclang may have dropped whole functions
+            outside = (at for at in self._pragmas if self._body_at(at) is None)
+            for at in (each for each in outside if stream.at(each + 2) == "target"):
+                skipped.append(Skipped(self._text.cover(at, stream.after(at)), unread[-1]))
         prototypes = self._prototypes()
         own = tuple(dict.fromkeys(variables))
         directives = tuple(self._declarative.constructs(_Outside(reader), _by_name))
