@@ -300,7 +300,7 @@ def _region(stretch: Stretch, kept: Sequence[Kept]) -> DataRegion:
         else:
             tests = {test.text: test, **tests}
     enclosing, saves = test if is_enclosing else None, not (is_steady or is_enclosing)
-    if function.language == "c++":  # clang 22 fails on a clause of `target data` that may throw
+    if not stretch.is_fortran:  # clang 22 fails on a clause of `target data` that may throw
         clauses = [bound for each in buffers for bound in subscripts_of(each.section)]
         clauses += [*(e.device for e in kept if e.device), *(() if saves else tests.values())]
         nodes = (node for each in clauses for node in each.walk())
