@@ -171,6 +171,7 @@ class Types:
                 alignment=number(max(1, type_.get_align())),
                 span=self._text.span(*self._tree.range_of(declaration)),
                 has_behaviour=not self.classes.of(type_).is_bytes,
+                is_constructed=not type_.is_pod(),
             )
             members.append(self._members(type_, f"member {key}"))
         return self._records[key]

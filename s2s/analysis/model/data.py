@@ -46,6 +46,7 @@ class Record:
     alignment: Expr | None = None
     span: Span | None = None
     has_behaviour: bool = False  # code runs when one is copied or ends
+    is_constructed: bool = False  # a new one may be more than bytes without a value
 
     @cached_property
     def members(self) -> tuple[Variable, ...] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -83,6 +84,14 @@ class Function:
     def is_file_local(self) -> bool:
         """Whether no other source can name it. A private Fortran procedure may have submodules."""
         return self.language != "fortran" and not self.public
+
+    def may_hide(self, text: str) -> bool:
+        """Whether a name in it may be a template's parameter, or a local around a lambda."""
+        names = set(re.findall(r"\b[^\W\d]\w*", text))
+        if "lambda" in self.attributes:
+            return bool(names)
+        heading = self.header.text if "template" in self.attributes else ""
+        return not names.isdisjoint(re.findall(r"(\w+)\s*(?=[,>=])", heading))
 
     def declaration_of(self, variable: Variable) -> Declaration:
         """The first statement that declares one of its variables."""

@@ -12,6 +12,7 @@ import re
 from dataclasses import dataclass, field
 
 from s2s.analysis.model import Assign, Call, Clause, Construct, Expr, Index, Member, Unknown
+from s2s.analysis.openmp.clauses import REFERRED
 from s2s.analysis.refusal import Refusal
 from s2s.emit.layout import verbatim
 from s2s.emit.templating import Template
@@ -56,6 +57,8 @@ def _distribute(construct: Construct, clause: Clause, levels: list[Level], inner
     has_threads = "parallel" in inner.words
     if name in _OF_TARGET:
         target.clauses.append(text)
+    elif name == REFERRED:  # it has no text, and `target` goes on implying it
+        _require_plain_copies(construct)
     elif name in _OF_TEAMS:
         teams.clauses.append(text)
     elif name in _INNERMOST:
@@ -106,6 +109,13 @@ def _distribute_result(
         mapped = set(construct.listed("map"))
         if items := [verbatim(item.text) for item in clause.items if item.root not in mapped]:
             target.clauses.append(spell.mapped(items))
+
+
+def _require_plain_copies(construct: Construct) -> None:
+    for clause in construct.named("private", "firstprivate", "lastprivate", "reduction"):
+        if not all(item.named for item in clause.items):
+            cause = f"`{clause.text}` may copy a member, or what a reference stands for"
+            raise Refusal(cause, "use a local variable in that clause", construct.pragma)
 
 
 def _require_same_on_the_device(construct: Construct, clause: Clause) -> None:

@@ -151,7 +151,7 @@ class Stretch:
         if here.path != there.path or (is_elsewhere and re.search(r"\b[^\W\d]", node.text)):
             return False
         bodies = (self.project.analysis(Changes).within(e.body, e) for e in (home, self.function))
-        if any(each.gives_meaning(node.text) for each in bodies):
+        if self.function.may_hide(node.text) or any(e.gives_meaning(node.text) for e in bodies):
             return False
         between = replace(here, start=min(here.start, there.start), end=max(here.end, there.end))
         lines = conditionals(here.source).lines_in(between)

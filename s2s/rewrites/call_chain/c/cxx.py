@@ -38,9 +38,10 @@ def require_plain_object(variable: Variable, function: Function) -> None:
     record, name = variable.type.element.record, variable.name
     texts = (each.text for each in (variable.specifiers, variable.declarator) if each)
     is_walked = re.search(rf":\s*{name}\s*\)\s*[^\s;]", function.span.text)
-    if record and (record.has_behaviour or variable.initialiser):
+    is_asked_for = re.search(rf"\bdecltype\s*\(\s*{name}\s*\)", function.span.text)
+    if record and (record.has_behaviour or record.is_constructed or variable.initialiser):
         cause = f"the elements of `{name}` are constructed or destroyed"
-    elif any(map(_NOT_A_TYPE.search, texts)) or f"decltype({name})" in function.span.text:
+    elif any(map(_NOT_A_TYPE.search, texts)) or is_asked_for:
         cause = f"the type of `{name}` is deduced, has attributes, or is asked for"
     elif not is_bound_by_reference(variable, function) and is_walked:
         cause = f"a `for` may walk over all of `{name}`, whose length is no constant"
@@ -52,9 +53,15 @@ def require_plain_object(variable: Variable, function: Function) -> None:
 def require_replaceable(variable: Variable, function: Function) -> None:
     """Of a private copy, whose type a typedef names."""
     require_plain_object(replace(variable, initialiser=None), function)
-    if is_cxx(function) and not is_bound_by_reference(variable, function):
+    if not is_cxx(function):
+        return
+    if not is_bound_by_reference(variable, function):
         cause = f"the length of `{variable.name}` is no constant"
-        raise Refusal(cause, "declare it in the kernel", variable.name_span or function.header)
+    elif re.search(rf"::\s*{variable.name}\b", function.span.text):
+        cause = f"`{variable.name}` is used under a qualified name"
+    else:
+        return
+    raise Refusal(cause, "declare it in the kernel", variable.name_span or function.header)
 
 
 def oddity(route: Route, function: Function) -> str | None:

@@ -210,7 +210,7 @@ def _is_declared_for(project: Project, name: str, owner: Function, at: Function)
     if owner is at and cxx.is_cxx(at):  # it may be a member, or a template's parameter
         own = rf"\b(?:typedef|using|struct|class|enum|union)\b[^;]*\b(?:{name}|namespace)\b"
         return not re.search(own, at.body.span.text)
-    if owner.module != at.module or "template" in owner.attributes:
+    if owner.module != at.module or "template" in owner.attributes or at.may_hide(name):
         return False
     bodies = (project.analysis(Changes).within(each.body, each) for each in (owner, at))
     if cxx.is_cxx(at) and any(each.gives_meaning(name) for each in bodies):
