@@ -96,6 +96,8 @@ class _Proof:
         return any(all(self.slope(each, use.statement) for use in uses) for each in subscripts)
 
     def is_fixed(self, node: Expr) -> bool:
+        inquiries = (each for each in node.walk() if isinstance(each, Call) and is_inquiry(each))
+        asked = {each.arguments[0] for each in inquiries if not any(each.keywords[:1])}
         return not any(
             isinstance(each, Assign | Unknown)
             or (
@@ -105,6 +107,22 @@ class _Proof:
             )
             or (each.named and (each.named in self.whole.locals or self.whole.of(each.named)))
             for each in node.walk()
+            if not (each in asked and self._keeps_its_shape(each))
+        )
+
+    def _keeps_its_shape(self, node: Expr) -> bool:
+        """Whether it names an array of which the loop sets only elements and sections."""
+        if not isinstance(node, Name) or node.variable in self.whole.locals:
+            return False
+        changes = (
+            e.expression if isinstance(e, Evaluate) else e for e in self.whole.of(node.variable)
+        )
+        return all(
+            isinstance(each, Assign)
+            and each.operator == "="
+            and isinstance(each.target, Index)
+            and each.target.base.named == node.variable
+            for each in changes
         )
 
     def slope(self, node: Expr, at: Statement) -> int | None:

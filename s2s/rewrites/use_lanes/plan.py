@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import prod
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.expressions import is_fragile
 from s2s.analysis.independence import walks_along_memory
-from s2s.analysis.model import Construct, Label, Loop, Statement
+from s2s.analysis.model import Construct, Label, Loop, Opaque, Statement
 from s2s.analysis.openmp.clauses import cyclic_schedule, only_statement, shared_loops
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -163,8 +164,21 @@ def _can_take_a_directive(nest: Nest, loop: Loop) -> bool:
         not source.text[source.line_start(loop.span.start) : loop.span.start].strip()
         and not _DIRECTIVE.search(source.text, start, loop.body.span.start)
         and not any(isinstance(each, Label) for each in before[-1:])
+        and not _may_follow_a_macro(nest, loop)
         and (is_alone or not nest.is_fortran)  # no `do 10` twice
         and conditionals(source).to_repeat(nest.span.start, loop.span.start) is not None
+    )
+
+
+def _may_follow_a_macro(nest: Nest, loop: Loop) -> bool:
+    """One that stands for a directive, before this loop or one that it may be collapsed with."""
+    if not nest.is_fortran:  # the span of a loop takes in its hints
+        return not re.match(r"for\b", loop.span.text)
+    blocks = (each.children for each in nest.kernel.construct.walk())
+    return any(
+        isinstance(one, Opaque) and isinstance(other, Loop) and other.span.contains(loop.span)
+        for block in blocks
+        for one, other in pairwise(block)
     )
 
 
