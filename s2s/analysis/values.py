@@ -54,6 +54,7 @@ from s2s.analysis.places import NUMBERS, places, temporary
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
+from s2s.parsers.conditionals import conditionals, imply
 
 _MOST_STEPS = 400  # definitions and arguments followed for one expression: they can multiply
 _OTHER_NAMES = {"pointer", "target", "allocatable", "equivalence", "associate"}
@@ -184,6 +185,7 @@ class _Activation:
             case Name():
                 return self._whole(node)
             case Member() if self._knows_types() and not self._is_private(node):
+                self._require_in_every_build(node)
                 return self._rebuilt(node, self.address(node.base))
             case Index(base=base):
                 found = self.value(base) if base.type.kind == "pointer" else self.address(base)
@@ -194,6 +196,15 @@ class _Activation:
                 except Refusal as why:
                     raise Refusal(f"in `{node.text}`, {why.cause}") from None
         raise Refusal(f"`{node.text}` cannot be named before the kernel")
+
+    def _require_in_every_build(self, node: Member) -> None:
+        """A member that is declared under `#if`, if only its use is under one too."""
+        record, declared = node.base.type.element.record, node.member and node.member.declaration
+        arm = conditionals(declared.source).around(declared) if declared else None
+        if arm and record and record.span and record.span.contains(arm.span):
+            uses = (self.statement, *(each.statement for each in self.calls))
+            if not all(imply(self.point.statement.arms, each.arms) for each in uses if each):
+                raise Refusal(f"only some builds declare `{node.text}`")
 
     def extent(self, array: Expr, k: int) -> Expr:
         ranked = _ranked(array)

@@ -80,6 +80,19 @@ def scope_of(project: Project, function: Function) -> Scope:
         return program.scope_at(file, first)  # a main program without its opening statement
 
 
+def scope_at(project: Project, span: Span, offset: int | None = None) -> Scope:
+    """As the statement of `statement_at` sees it."""
+    with resolving(span):
+        return project.analysis(FortranProgram).scope_at(*statement_at(project, span, offset))
+
+
+def require_always_declared(scope: Scope, name: str, span: Span | None = None) -> None:
+    """For a name that is to be written outside the `#if` under which the user has it."""
+    if scope.is_conditional(name.lower()):
+        cause = f"only some builds declare `{name}`"
+        raise Refusal(cause, "settle the `#if` with -D, -U or -p", span)
+
+
 def _units_by_header(project: Project) -> Callable[[FortranFile], dict[Statement, ScopingUnit]]:
     def index(file: FortranFile) -> dict[Statement, ScopingUnit]:
         outermost = project.analysis(FortranProgram).units(file)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from s2s.analysis.callgraph import Kernel
+from s2s.analysis.fortran.symbols import Scope
 from s2s.analysis.model import Construct, Function, Span, Statement
 from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
@@ -13,6 +14,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
+from s2s.emit.fortran import scope_at
 from s2s.parsers.source import family
 from s2s.rewrites.call_chain.c import calls as c_calls
 from s2s.rewrites.call_chain.c import functions as c_functions
@@ -54,7 +56,9 @@ def spell_type(
 ) -> Spelling:
     """The type of the array's elements, as `at` has to write it."""
     if at.language == "fortran":
-        return fortran_spelling.Speller(project, array.owner, at).element_type(array)
+        return fortran_spelling.Speller(
+            project, array.owner, _place(project, at, offset)
+        ).element_type(array)
     return spell_constant(project, array.variable.type.element.spelling, array.owner, at, offset)
 
 
@@ -63,12 +67,18 @@ def spell_constant(
 ) -> Spelling:
     """An expression of `function` over constants and globals, as `at` has to write it."""
     if at.language == "fortran":
-        return fortran_spelling.Speller(project, function, at).expression(text)
+        return fortran_spelling.Speller(project, function, _place(project, at, offset)).expression(
+            text
+        )
     end = Span(function.span.source, function.span.end, function.span.end)
     if name := c_spelling.out_of_reach(project, text, function, end, at, offset):
         cause = f"`{name}` does not mean the same in `{at.name}` as in `{function.name}`"
         raise Refusal(cause, "define it in a header that both include", function.header)
     return Spelling(text)
+
+
+def _place(project: Project, function: Function, offset: int | None) -> Function | Scope:
+    return function if offset is None else scope_at(project, function.span, offset)
 
 
 def _sharing(route: Route, shared: Mapping[Kernel, Sequence[str]]) -> Iterator[Edit]:

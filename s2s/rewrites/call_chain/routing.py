@@ -18,7 +18,7 @@ from s2s.analysis.openmp.sharing import has_copies, is_declared_in
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.parsers.conditionals import conditionals, is_balanced
+from s2s.parsers.conditionals import conditionals, imply, is_balanced
 from s2s.parsers.source import SourceError, SourceFile
 from s2s.rewrites.call_chain.route import Names, PassedArray, Route
 
@@ -232,7 +232,10 @@ def _require_plain_call(site: CallSite) -> None:
     span, name = site.statement.span, site.callees[0].name
     if site.call is None or isinstance(site.statement, Construct):
         raise Refusal(f"s2s cannot edit this use of `{name}`", "make it a plain call", span)
-    if site.statement.uncertain:
+    # What a C callee's arrays need is written further up, and may be under the call's `#if` too.
+    above = site.kernel.construct if site.kernel else site.caller.body
+    is_optional = site.caller.language != "fortran" and not imply(above.arms, site.statement.arms)
+    if site.statement.uncertain or is_optional:
         cause = f"this call of `{name}` depends on the preprocessor"
         raise Refusal(cause, "settle its macros with -D, -U or -p", span)
     if not site.indirect and len(site.callees) > 1:

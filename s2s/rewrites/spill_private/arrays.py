@@ -250,7 +250,8 @@ def _fortran_element(local: Local, early: EarlyValues) -> str:
     if local.owner == early.kernel and not isinstance(local.statement, Construct):
         return variable.type.element.spelling  # it has been checked to hold outside the block
     array = PassedArray(local.function, variable, variable.name)
-    spelling = spell_type(early.project, array, early.kernel.function)
+    kernel = early.kernel
+    spelling = spell_type(early.project, array, kernel.function, kernel.construct.span.start)
     early.uses += spelling.uses
     return spelling.text
 

@@ -22,14 +22,22 @@ from s2s.analysis.expressions import (
     subscripts_of,
     widened,
 )
-from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.frames import Owner, function_of
-from s2s.analysis.model import Call, Dimension, Expr, Function, Operation, Statement, Variable
+from s2s.analysis.model import (
+    Call,
+    Dimension,
+    Expr,
+    Function,
+    Name,
+    Operation,
+    Statement,
+    Variable,
+)
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of
 from s2s.analysis.values import Point, value_at
-from s2s.emit.fortran import name_at, resolving, statement_at
+from s2s.emit.fortran import name_at, require_always_declared, resolving, scope_at
 from s2s.parsers.source import Language
 from s2s.rewrites.call_chain.passing import spell_constant
 
@@ -149,6 +157,10 @@ class EarlyValues:
 
     def value(self, expression: Expr, statement: Statement, chain: Chain = ()) -> Expr:
         value = self._safe(value_at(expression, statement, self._point, chain))
+        if self._language == "fortran":  # the launch is outside the `#if` that a call may be under
+            scope = scope_at(self.project, self.kernel.construct.pragma)
+            for name in (each.text for each in value.walk() if isinstance(each, Name)):
+                require_always_declared(scope, name)
         self.frozen |= value.expanded
         self.varies |= not all(map(is_reusable, value.walk()))
         self.variables |= value.variables
@@ -237,7 +249,7 @@ def hidden_intrinsics(early: Sequence[EarlyValues]) -> list[str]:
     called = sorted({*_CALLED_BY_TEMPLATE, *(name for each in early for name in each.intrinsics)})
     needed = {variable.name for each in early for variable in each.variables}
     with resolving(pragma):
-        scope = project.analysis(FortranProgram).scope_at(*statement_at(project, pragma))
+        scope = scope_at(project, pragma)
         hidden = [name for name in called if not scope.is_intrinsic(name)]
     for name in hidden:
         if name in needed or name == "lbound":  # that one is also called inside the kernel

@@ -13,7 +13,15 @@ from s2s.analysis.model import Declaration, Function, Loop
 from s2s.analysis.refusal import Refusal
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import dressed, resolving, scope_of, span_of, statement_at
+from s2s.emit.fortran import (
+    dressed,
+    require_always_declared,
+    resolving,
+    scope_at,
+    scope_of,
+    span_of,
+    statement_at,
+)
 from s2s.emit.layout import verbatim
 from s2s.parsers.brackets import STRING, splice
 from s2s.parsers.fortran.syntax import FortranFile, Statement
@@ -28,6 +36,7 @@ def edits(route: Route, sites: Sequence[CallSite], argument: Argument) -> Iterat
     by_statement: dict[tuple[FortranFile, Statement], list[CallSite]] = defaultdict(list)
     for site in sites:
         _require_plain(site)
+        _require_callee_in_every_build(route, site)
         assert site.call
         place = statement_at(route.project, site.call.span or site.statement.span)
         by_statement[place].append(site)
@@ -113,6 +122,15 @@ def _require_plain(site: CallSite) -> None:
         raise Refusal(f"the elemental `{callee.name}` is applied to arrays", "write the loop", span)
 
 
+def _require_callee_in_every_build(route: Route, site: CallSite) -> None:
+    """Those above name its arrays' types and modules, also in builds that leave the call out."""
+    project, span = route.project, site.statement.span
+    pragma = site.kernel and site.kernel.construct.pragma
+    with resolving(span):
+        scope = scope_at(project, pragma) if pragma else scope_of(project, site.caller)
+        require_always_declared(scope, _written_name(site), span)
+
+
 def _described(
     route: Route, site: CallSite, file: FortranFile, statement: Statement
 ) -> Procedure | None:
@@ -143,6 +161,9 @@ def _made_known(route: Route, site: CallSite, described: Procedure | None) -> It
         own_lines = (each.statement for each in scope_of(project, caller).unit.body)
         sure = (each.text.lower() for each in own_lines if not (each.branches or each.openmp_only))
         if f"use {module.name}" not in sure:
+            require_always_declared(
+                scope_of(project, caller), _written_name(site), site.statement.span
+            )
             yield from Editor(project).need_import(caller, [spell.use(module.name, name, None)])
         yield from export(project, module, name)
 

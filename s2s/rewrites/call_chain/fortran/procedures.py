@@ -13,7 +13,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.emit.fortran import inner_style, resolving, scope_of, span_of
+from s2s.emit.fortran import inner_style, require_always_declared, resolving, scope_of, span_of
 from s2s.emit.layout import FortranStyle, untouched, verbatim
 from s2s.parsers.fortran.units import ScopingUnit
 from s2s.rewrites.call_chain.fortran import spell
@@ -219,6 +219,7 @@ def _oddity(route: Route, function: Function, scope: Scope) -> str | None:
 
 
 def _require_plain_array(array: PassedArray, scope: Scope) -> None:
+    require_always_declared(scope, array.variable.name, array.span)
     symbol = scope.find(array.variable.name)
     derived = symbol.type.derived if symbol and symbol.type else None
     if not symbol or next(array.owner.ancestors(array.statement)) is not array.owner.body:

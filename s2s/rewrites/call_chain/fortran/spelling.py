@@ -12,11 +12,12 @@ from contextlib import suppress
 
 from s2s.analysis.fortran.constants import constant
 from s2s.analysis.fortran.model.variables import Variables
+from s2s.analysis.fortran.program import FortranProgram
 from s2s.analysis.fortran.symbols import DOUBLES, Scope, Symbol
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.emit.fortran import resolving, scope_of
+from s2s.emit.fortran import require_always_declared, resolving, scope_of
 from s2s.emit.layout import fresh_name, verbatim
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Expr, Name
@@ -159,7 +160,9 @@ class Speller:
         if scope.is_intrinsic(name):
             return not target or target.is_intrinsic(name)
         symbol = scope.find(name)
-        return bool(symbol and target and symbol == target.find(name))
+        return bool(
+            symbol and target and symbol == target.find(name) and not target.is_conditional(name)
+        )
 
     def _name(self, spelling: str, scope: Scope) -> str:
         if self._is_in_sight(spelling, scope):
@@ -179,6 +182,9 @@ class Speller:
             return verbatim(value.text)
         home = symbol.scope.unit
         if home.kind == "module" and home.name and not symbol.scope.is_private(symbol.name):
+            module = self._project.analysis(FortranProgram).scope_of(home)
+            require_always_declared(module, symbol.name, self._function.header)
+            require_always_declared(self._source, name, self._function.header)
             local = fresh_name(self._function.span.source, f"{home.name}_{symbol.name}")
             self._uses.append(spell.use(home.name, symbol.name, local))
             return local
