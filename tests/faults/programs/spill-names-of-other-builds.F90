@@ -31,6 +31,8 @@ contains
     real(8) :: r, w(n)
 #ifdef CHEMISTRY
     real(ck) :: z(n)
+#endif
+#ifdef CHEMISTRY
     z = 1
     r = r + sum(z)
 #endif
