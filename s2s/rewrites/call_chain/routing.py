@@ -232,10 +232,12 @@ def _require_plain_call(site: CallSite) -> None:
     span, name = site.statement.span, site.callees[0].name
     if site.call is None or isinstance(site.statement, Construct):
         raise Refusal(f"s2s cannot edit this use of `{name}`", "make it a plain call", span)
-    # What a C callee's arrays need is written further up, and may be under the call's `#if` too.
+    # What the callee's arrays need is written further up, and may be under the call's `#if` too.
+    # Only of a Fortran module's procedure is it known whether every build has it.
     above = site.kernel.construct if site.kernel else site.caller.body
-    is_optional = site.caller.language != "fortran" and not imply(above.arms, site.statement.arms)
-    if site.statement.uncertain or is_optional:
+    is_optional = not imply(above.arms, site.statement.arms)
+    in_module = site.caller.language == "fortran" and site.callees[0].module
+    if site.statement.uncertain or (is_optional and not in_module):
         cause = f"this call of `{name}` depends on the preprocessor"
         raise Refusal(cause, "settle its macros with -D, -U or -p", span)
     if not site.indirect and len(site.callees) > 1:
