@@ -234,8 +234,8 @@ def _require_plain_call(site: CallSite) -> None:
         raise Refusal(f"s2s cannot edit this use of `{name}`", "make it a plain call", span)
     # What the callee's arrays need is written further up, and may be under the call's `#if` too.
     # Only of a Fortran module's procedure is it known whether every build has it.
-    above = site.kernel.construct if site.kernel else site.caller.body
-    is_optional = not imply(above.arms, site.statement.arms)
+    above = site.kernel.construct.arms if site.kernel else site.caller.arms
+    is_optional = not imply(above, site.statement.arms)
     in_module = site.caller.language == "fortran" and site.callees[0].module
     if site.statement.uncertain or (is_optional and not in_module):
         cause = f"this call of `{name}` depends on the preprocessor"
