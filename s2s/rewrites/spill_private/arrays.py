@@ -58,6 +58,7 @@ def spill_of(local: Local, launch: Launch, project: Project, obstacle: Refusal |
     early = EarlyValues(project, kernel)
     if oddity := _oddity(local):
         raise refusal(rules.IMMOVABLE, local.span, oddity)
+    _require_no_capture_by_reference(local, kernel.function)
     _require_one_activation(local, graph)
     _require_room(local, launch)
     positions = _positions(local, launch, project)
@@ -113,6 +114,13 @@ def _oddity(local: Local) -> str | None:
     else:
         return None
     return message
+
+
+def _require_no_capture_by_reference(local: Local, holder: Function) -> None:
+    """Under g++ 12, such a kernel can crash once it has the buffer's clauses."""
+    if "lambda" in holder.attributes and "&" in holder.header.text.partition("]")[0]:
+        message = "its kernel is in a lambda that captures by reference; capture by value"
+        raise refusal(rules.IMMOVABLE, local.span, message)
 
 
 def _require_one_activation(local: Local, graph: CallGraph) -> None:
