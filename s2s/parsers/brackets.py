@@ -29,6 +29,13 @@ def closing(text: str, opening: int) -> int:
     return next(closers, -1)
 
 
+def repeats_a_call(fortran: str) -> bool:
+    """By its looks. From -O1 on, gfortran 12 crashes on such a bound of a directive's loop."""
+    text = fortran.lower().replace(" ", "").replace("dim=", "")
+    calls = [text[e.start() : closing(text, e.end())] for e in re.finditer(r"\w+(?=\()", text)]
+    return len({*calls}) < len(calls)
+
+
 def find_top(text: str, separator: str) -> list[int]:
     """Where `separator`, one of `,:;=`, stands outside all brackets."""
     return [at for at, mark, depth in _marks(text) if depth == 0 and mark == separator]

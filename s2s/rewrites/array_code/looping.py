@@ -9,9 +9,10 @@ from math import prod
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import may_change
 from s2s.emit.code import Assign, Piece, call, infix, lines
-from s2s.rewrites.array_code.spelling import clause, derived, intrinsic, listed, show
+from s2s.parsers.brackets import repeats_a_call
+from s2s.rewrites.array_code.spelling import clause, derived, intrinsic, key_of, listed, show
 from s2s.rewrites.array_code.steps import FEW, Choice, IndexLoop, Nest, Once, Step, code_of
-from s2s.rewrites.array_code.variables import NewVariables, variables_in
+from s2s.rewrites.array_code.variables import NewVariables, integer_for, variables_in
 
 _LANES = 1024  # elements that one thread of a kernel gives to its lanes
 _TILE = 64  # two tiles of doubles fit a second-level cache many times over
@@ -40,6 +41,34 @@ def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: b
     for loop in shared:
         text = loop.around(text)
     return Loops(text, tuple(shared), simd and not own)
+
+
+def awkward_bounds(nest: Nest) -> list[Affine]:
+    """Those that cannot stand under a directive."""
+    ends = (end for loop in nest.loops for end in (loop.first, loop.last, loop.step))
+    return [e for e in dict.fromkeys(ends) if not _folds(e) and repeats_a_call(key_of(show(e)))]
+
+
+def _folds(value: Affine) -> bool:
+    """Whether the compiler knows it."""
+    names = (each for read in value.reads for each in read.names)
+    is_fixed = all(each.attributes.isdisjoint(("allocatable", "pointer")) for each in names)
+    return is_fixed and value.estimate is not None
+
+
+def with_plain_bounds(nest: Nest, variables: NewVariables) -> tuple[Piece, Nest]:
+    """Assignments of its awkward bounds to private variables, and the nest that uses those."""
+    texts, new = [], {}
+    for end in awkward_bounds(nest):
+        variable = variables.private("bound", integer_for(end))
+        texts.append(Assign(variable.text, show(end)))
+        new[end] = Affine.of(replace(variable.value.terms[0][0], estimate=end.estimate))
+
+    def plain(loop: IndexLoop) -> IndexLoop:
+        first, last, step = (new.get(e, e) for e in (loop.first, loop.last, loop.step))
+        return replace(loop, first=first, last=last, step=step)
+
+    return lines(*texts), replace(nest, loops=(*map(plain, nest.loops),))
 
 
 def may_be_short(steps: Sequence[Step]) -> bool:

@@ -17,11 +17,13 @@ from s2s.rewrites.array_code.body import LONGEST, Fence, WorkUnit
 from s2s.rewrites.array_code.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.looping import (
+    awkward_bounds,
     by_elements,
     by_extent,
     gains_by_elements,
     loops_for,
     may_be_short,
+    with_plain_bounds,
 )
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled
@@ -154,7 +156,7 @@ class HostLowering:
 
     def _combines(self, nest: Nest, clauses: set[str]) -> bool:
         is_listed = bool(nest.reductions) and bool(clauses & {"default", "shared"})
-        return clauses <= _NEUTRAL and not is_listed
+        return clauses <= _NEUTRAL and not is_listed and not awkward_bounds(nest)
 
     def _in_parallel(self, body: Piece, large: Piece | None) -> Piece:
         return host.construct("parallel", self._team_clauses(body, large), body, True)
@@ -211,6 +213,7 @@ class HostLowering:
         self, nest: Nest, waits: bool, large: Piece | None = None, *, is_combined: bool = False
     ) -> Piece:
         options = self.region.project.options
+        bounds, nest = with_plain_bounds(nest, self._variables)
         # Only GCC both needs `simd` and always builds it.
         loops = loops_for(
             nest, self._variables, marks_simd=options.compiler == "gcc", tiles=options.tune
@@ -222,7 +225,7 @@ class HostLowering:
         clauses = [*loops.clauses, schedule, *reduction_clauses(nest)]
         if is_combined:
             clauses += self._team_clauses(loops.text, large, "parallel" * loops.simd)
-        return host.loops(name, clauses, loops.text, waits)
+        return lines(bounds, host.loops(name, clauses, loops.text, waits))
 
 
 def _serial(steps: Sequence[Step]) -> Piece:

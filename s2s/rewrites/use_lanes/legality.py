@@ -34,6 +34,7 @@ from s2s.analysis.places import NUMBERS
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusing
 from s2s.analysis.sizes import is_descriptor, size_of
+from s2s.parsers.brackets import repeats_a_call
 from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.use_lanes import rules
 
@@ -245,6 +246,9 @@ class Nest:
             or any(each.type.kind == "real" for each in bounds if each)
         ):
             raise Refusal("it does not count from one integer to another", rule=rules.BODY)
+        if self.is_fortran and any(repeats_a_call(each.text) for each in bounds if each):
+            cause = "under a directive, gfortran 12 crashes on a bound that repeats a call"
+            raise Refusal(cause, "assign the bound to a variable", rule=rules.BODY)
         if is_new and _may_wrap_round(loop):
             cause = f"a directive may misread `{counter.limit.text}` as an unsigned index's limit"
             raise Refusal(cause, "give the index a signed type", rule=rules.BODY)

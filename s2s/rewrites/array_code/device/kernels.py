@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, sums_in
+from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Assign, Idioms, Piece, Variable, Verbatim, found, lines
 from s2s.rewrites.array_code.device.region import root_name
-from s2s.rewrites.array_code.looping import kernel_loops
+from s2s.rewrites.array_code.looping import awkward_bounds, kernel_loops, with_plain_bounds
 from s2s.rewrites.array_code.schedule import arranged
 from s2s.rewrites.array_code.spelling import (
     WIDE,
@@ -62,13 +63,16 @@ class Launcher:
         return device.data([*clauses, *self.placement.on("")], body) if any(clauses) else body
 
     def kernel(self, nest: Nest, maps: Sequence[Piece]) -> Piece:
+        if not all(self.is_on_host(read) for end in awkward_bounds(nest) for read in end.reads):
+            raise Refusal("gfortran 12 crashes on a loop bound that repeats a call")
+        bounds, nest = with_plain_bounds(nest, self.variables)
         folds = reduction_clauses(nest)
         nest = replace(nest, heavy=nest.heavy or self.is_too_deep(nest.text))
         loops = kernel_loops(nest, self.variables, folds)
         collapse, private = loops.clauses
         placement = self.placement.on("target")
         clauses = [collapse, *maps, *placement, *self.data, *self.teams, *folds, private]
-        return device.kernel(clauses, loops.text)
+        return lines(bounds, device.kernel(clauses, loops.text))
 
     def _step(self, step: Step) -> Piece:
         if isinstance(step, Nest):

@@ -1,0 +1,31 @@
+! passes: workshare
+! expect: applied
+! options: --compiler gcc
+! flags: -O1
+! gfortran 12 crashes on a directive's loop whose bound holds one call twice.
+module grids
+contains
+  subroutine halves(u, a, n)
+    integer :: n
+    real(8) :: u(n,n)
+    real(8), allocatable :: a(:,:)
+    !$omp workshare
+    u(1::2,1::2) = u(1::2,1::2) + 1
+    a(:,size(a,2)/2+1:) = 2*a(:,size(a,2)/2+1:)
+    a(:size(a,1)/2,:) = a(:size(a,1)/2,:) - 3
+    !$omp end workshare
+  end subroutine
+end module
+
+program main
+  use grids
+  real(8) :: u(41,41)
+  real(8), allocatable :: a(:,:)
+  integer :: i
+  u = reshape([(i, i = 1, 41*41)], [41, 41])
+  allocate(a(0:40,41), source=u)
+  !$omp parallel
+  call halves(u, a, 41)
+  !$omp end parallel
+  print *, sum(u*u), sum(a*u)
+end program
