@@ -31,6 +31,7 @@ from s2s.rewrites.array_code.device.stand_ins import StandIn, with_stand_ins
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.legality import only_accumulates
+from s2s.rewrites.array_code.looping import awkward_bounds
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged
 from s2s.rewrites.array_code.spelling import clause as made
@@ -68,7 +69,7 @@ class TargetLowering:
         steps = self._plan()
         first, *rest = arranged(steps, on_device=True)
         if isinstance(first, Nest) and not (
-            rest or variables_in(first.text, "shared") or self._copies
+            rest or variables_in(first.text, "shared") or self._copies or awkward_bounds(first)
         ):
             body = lines(first.comments, self._one_kernel(first))
         else:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import Affine, sums_in
-from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Assign, Idioms, Piece, Variable, Verbatim, found, lines
 from s2s.rewrites.array_code.device.region import root_name
 from s2s.rewrites.array_code.looping import awkward_bounds, kernel_loops, with_plain_bounds
@@ -63,9 +62,11 @@ class Launcher:
         return device.data([*clauses, *self.placement.on("")], body) if any(clauses) else body
 
     def kernel(self, nest: Nest, maps: Sequence[Piece]) -> Piece:
-        if not all(self.is_on_host(read) for end in awkward_bounds(nest) for read in end.reads):
-            raise Refusal("gfortran 12 crashes on a loop bound that repeats a call")
+        is_known = all(self.is_on_host(read) for end in awkward_bounds(nest) for read in end.reads)
         bounds, nest = with_plain_bounds(nest, self.variables)
+        if not is_known:
+            fetched = [each.target for each in found(Assign, bounds)]
+            bounds = self._serial(bounds, clause("map", fetched, "from"))
         folds = reduction_clauses(nest)
         nest = replace(nest, heavy=nest.heavy or self.is_too_deep(nest.text))
         loops = kernel_loops(nest, self.variables, folds)
