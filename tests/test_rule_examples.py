@@ -176,7 +176,7 @@ CURED = {
         "",
     ),
 }
-OTHERS = {"IO202", "IO204", "IO401", "IO599"}  # IO204 is in builds/test_cmake_habits.py
+OTHERS = {"IO202", "IO302", "IO401", "IO599"}  # IO302 is in builds/test_cmake_habits.py
 
 
 @pytest.mark.parametrize("code", sorted(RULES.keys() - {*DRAWN, *CURED, *OTHERS}))

@@ -14,7 +14,6 @@ from s2s.analysis.source_index import Inclusion, SourceIndex, inclusions_in, sea
 from s2s.driver import rules, triggers
 from s2s.driver.revision import Revision
 from s2s.emit.edits import Edit
-from s2s.parsers.conditionals import conditionals
 from s2s.parsers.depth import room_to_recurse
 from s2s.parsers.source import SourceError, SourceFile, Span
 from s2s.remarks import Finding
@@ -62,6 +61,7 @@ def attempt(step: Pass, sources: Sequence[SourceFile], project: Project) -> Outc
 def _unread(step: Pass, source: SourceFile, project: Project, told: Outcome) -> list[Finding]:
     """The candidates that lie in no C++ function of the model, unless the pass has spoken."""
     from s2s.analysis.program import Program
+    from s2s.parsers.conditionals import conditionals
 
     if source.language != "c++" and not project.analysis(SourceIndex).cxx_readers(source):
         return []

@@ -54,7 +54,7 @@ LINKED = _rule(
     "ln -s ../model/solver.f90 run && s2s check .   # model/ and run/ each have a size.inc",
 )
 SHARED_MODULE = _rule(
-    "IO204",
+    "IO302",
     "warning",
     "Two CMake targets write one module file",
     "Both compile this source into the same module folder, so either may read the module file "

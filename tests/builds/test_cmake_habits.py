@@ -71,7 +71,7 @@ def test_two_targets_may_compile_one_module(tmp_path, is_apart):
     files = {"CMakeLists.txt": lists, "physics.f90": PHYSICS, "app.f90": KERNEL, "unit.f90": UNIT}
     source = write_tree(tmp_path / "source", files)
     project = CMakeBuild(source, tmp_path / "build", "make-newest")
-    assert ("IO204" in project.build()) != is_apart
+    assert ("IO302" in project.build()) != is_apart
     assert ("s2s_column" in project.copy("app", "physics.f90").read_text()) == is_apart
     write_tree(source, {"app.f90": KERNEL.replace("out(3)", "out(4)")})
     project.build()

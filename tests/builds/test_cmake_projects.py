@@ -102,7 +102,7 @@ s2s_rewrite(old OPTIONS --offload)
 @pytest.mark.parametrize("name", ["hidden-use", "cxx20-response-file"])
 def test_projects_that_trip_the_module_scanners(tmp_path, name, way):
     require("clang++-22")
-    env = GNU | WITH_S2S | {"CXX": "clang++-22", "LDFLAGS": ""}
+    env = GNU | WITH_S2S | {"CXX": "clang++-22", "CXXFLAGS": "", "LDFLAGS": ""}
     project = CMakeBuild(Path(__file__).parent / name, tmp_path, way, env=env)
     assert "0 applied" not in project.build()
     assert project.run("p") == "ok\n"

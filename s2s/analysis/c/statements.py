@@ -108,13 +108,11 @@ class StatementReader:
         if any(each.leads_on for each in self._stream.hidden.get(start, ())):
             statement = replace(statement, uncertain=True, straddles=True)
         if statement.uncertain:
+            # What a construct's body hides is among its children.
+            own = () if isinstance(statement, Construct) else range(start + 1, stop)
             origins = [
                 *(e for e in self._stream.origins[start:stop] if e.variation == Variation.MEANING),
-                *(
-                    e.origin
-                    for at in range(start + 1, stop)
-                    for e in self._stream.hidden.get(at, ())
-                ),
+                *(e.origin for at in own for e in self._stream.hidden.get(at, ())),
             ]
             words = [word for each in dict.fromkeys(origins) for word in each.words]
             if isinstance(statement, Declaration):
