@@ -49,7 +49,7 @@ int main() {
     for (int i = 0; i < size; i++) p[i] += by;
   };
   for (int t = 0; t < 9; t++) shift(t); // KR101
-  for (int t = 0; t < 2; t++) { // KR202
+  for (int t = 0; t < 9; t++) { // KR101
     smooth(x.data(), y.data(), size);
     std::swap(x, y);
   }
