@@ -66,11 +66,11 @@ def _unread(step: Pass, source: SourceFile, project: Project, told: Outcome) -> 
     if source.language != "c++" and not project.analysis(SourceIndex).cxx_readers(source):
         return []
     program, found = project.analysis(Program), dict[str, int]()
-    shown = [each.span for each in program.functions(source)]
+    shown, unread = [each.span for each in program.functions(source)], program.skipped(source)
     for each in triggers.directives(source.text):
         place = Span(source, each.offset, each.offset)
         if each.role == "written" and each.opens(step.trigger):
-            around = [e for e in program.skipped(source) if e.span.contains(place)]
+            around = [e for e in unread if e.span.contains(place)]
             is_outside = not (around or conditionals(source).at(each.offset))
             if is_outside and not any(span.contains(place) for span in shown):
                 found.setdefault("text that is included into a function", each.offset)

@@ -56,7 +56,7 @@ def name_at(project: Project, function: Function, span: Span, variable: Variable
     Raises Refusal."""
     if function.language != "fortran":
         return variable.name
-    scope = project.analysis(FortranProgram).scope_at(*statement_at(project, span))
+    scope = scope_at(project, span)
     uses = (each for each in function.body.all_nodes() if isinstance(each, Name))
     written = (each.text.lower() for each in uses if each.variable == variable)
     for name in chain([variable.name], written):

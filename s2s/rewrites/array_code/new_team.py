@@ -155,7 +155,7 @@ def require_no_thread_data(draft: Draft, project: Project) -> None:
 
 
 def require_none_threadprivate(variables: Iterable[model.Variable | None]) -> None:
-    if names := [each.name for each in variables if each and "threadprivate" in each.attributes]:
+    if names := [each.name for each in variables if each and each.is_threadprivate]:
         raise Refusal(f"it uses `{min(names)}`, which is threadprivate")
 
 
