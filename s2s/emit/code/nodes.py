@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -104,19 +104,24 @@ class Idiom(Node):
     values: tuple[Any, ...]
 
 
+_BRANCHING, _LEAVES = (Node, tuple), (Variable, Verbatim)
+
+
 def found(kind: type[N], *trees: Any) -> list[N]:
     """The nodes of a kind, each after those that it holds, and in the order of the text."""
     nodes: list[N] = []
-    pending, seen = [(each, False) for each in reversed(trees)], set[int]()
-    while pending:
-        tree, is_left = pending.pop()
-        if is_left:
-            nodes.append(tree)
-        elif isinstance(tree, Node | tuple) and id(tree) not in seen:
-            seen.add(id(tree))
-            pending += [(tree, True)] * isinstance(tree, kind)
-            inner = tree if isinstance(tree, tuple) else [*_holes(tree).values()]
-            pending += ((each, False) for each in reversed(inner))
+    seen = set[int]()
+    entered: list[tuple[object, Iterator[Any]]] = [(None, iter(trees))]
+    while entered:
+        for tree in entered[-1][1]:
+            if isinstance(tree, _BRANCHING) and id(tree) not in seen:
+                seen.add(id(tree))
+                inner = tree if isinstance(tree, tuple) else _holes(tree).values()
+                entered.append((tree, iter(inner)))
+                break
+        else:
+            if isinstance(left := entered.pop()[0], kind):
+                nodes.append(left)
     return nodes
 
 
@@ -135,4 +140,4 @@ def changed(tree: Piece, change: Callable[[Node], Piece]) -> Piece:
 
 
 def _holes(node: Node) -> dict[str, Any]:
-    return {} if isinstance(node, Variable | Verbatim) else vars(node)
+    return {} if isinstance(node, _LEAVES) else vars(node)

@@ -55,7 +55,7 @@ class ArmAt(NamedTuple):
     arm: Arm
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen, for speed
 class StatementPlace:
     """A statement as it is met when includes are followed."""
 

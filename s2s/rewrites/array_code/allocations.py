@@ -16,6 +16,7 @@ from s2s.analysis.expressions import is_intrinsic, links, named
 from s2s.analysis.model import Assign, Call, Dimension, Expr, Index, Operation, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
+from s2s.parsers.fortran.outline import squeezed
 from s2s.rewrites.array_code.site import Region
 
 _Shape = tuple[Dimension, ...]
@@ -37,7 +38,7 @@ class Allocations:
     region: Region
 
     def bounds(self, array: Access, at: int) -> Bounds:
-        if "allocatable" not in array.names[-1].attributes or array.section or not self._function:
+        if "allocatable" not in array.names[-1].attributes or array.section:
             return Bounds()
         if shape := self._fresh.get(array.names):
             key = ":".join(each.text for each in _ends(shape[at]))
@@ -53,6 +54,10 @@ class Allocations:
     @cached_property
     def _fresh(self) -> dict[tuple[Variable | None, ...], _Shape]:
         """The arrays that the statements before have allocated, and the region leaves so."""
+        earlier = reversed(self.region.file.statements[: self.region.first.index])
+        previous = next((each.text for each in earlier if each.kind == "code"), "")
+        if "allocate" not in squeezed(previous).lower() or not self._function:
+            return {}  # without the cost of the file's model
         before, inside = self._neighbours()
         if not inside or not all(map(_is_plain, (e for each in inside for e in each.walk()))):
             return {}
@@ -87,9 +92,9 @@ class Allocations:
 
     def _all_shapes(self, array: Variable) -> Iterator[_Shape | None]:
         """Each that a variable may be given; None for any that is not known."""
-        assert self._function
-        is_own = array in self._function.variables and "result" not in array.attributes
-        if not is_own or array.in_host or not self._is_all_in_sight:
+        if array.in_host or "result" in array.attributes or not self._function:
+            return
+        if array not in self._function.variables or not self._is_all_in_sight:
             return
         for statement in self._function.statements_naming(array):
             for node in statement.nodes():

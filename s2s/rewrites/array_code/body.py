@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from s2s.analysis.refusal import Refusal, refusal
 from s2s.emit.fortran import span_of
@@ -90,6 +91,7 @@ def assignments_in(item: Item) -> Iterator[Assignment]:
         yield from assignments_in(each)
 
 
+@lru_cache(maxsize=1024)
 def syntax_of(statement: Statement) -> ArraySyntax | None:
     """None for other statements, and for those that cannot be read."""
     try:
@@ -156,9 +158,9 @@ def _unit(file: FortranFile, rest: Sequence[Statement]) -> WorkUnit:
     for each in span:
         if each.interrupted or each.kind != "code" or re.search(r"[$@]\{", each.text):
             return Unread(span, "the preprocessor decides what it says", rules.PREPROCESS)
-        if limit := _limit_passed(each):
-            return Unread(span, limit, "split it into several statements")
         if not syntax_of(each):
+            if limit := _limit_passed(each):
+                return Unread(span, limit, "split it into several statements")
             cause = f"`{each.text[:40]}` is not a statement that s2s can read"
             return Unread(span, cause, f"if it holds a macro, {rules.PREPROCESS}")
     if len(span) > LONGEST:

@@ -47,9 +47,11 @@ def section(
     """With `whole`, it will only be asked for slices that take everything."""
     parts: list[tuple[Part, list[_Slot]]] = []
     for part in designator.parts:
-        outer, access = _assemble(translator, part.reference, [*parts, (part, [])], None)
-        array = Code(outer.text, (*outer.reads, access.shape()))
-        parts.append((part, _slots(translator, part, array, whole=whole)))
+        array = None
+        if part.rank and not whole:
+            outer, access = _assemble(translator, part.reference, [*parts, (part, [])], None)
+            array = Code(outer.text, (*outer.reads, access.shape()))
+        parts.append((part, _slots(translator, part, array)))
     ends = designator.substring.children if designator.substring else ()
     substring = [(end, translator.scalar(end)) for end in ends]
     slots = [slot for _, own in parts for slot in own]
@@ -57,8 +59,7 @@ def section(
     def at(positions: Positions) -> tuple[Code, Access]:
         code, access = _assemble(translator, expr, parts, positions, substring)
         is_locatable = not designator.suffix and _has_linear_address(access)
-        element = code.text if is_locatable else None
-        return code, replace(access, element=element)
+        return code, replace(access, element=code.text) if is_locatable else access
 
     return Target(
         tuple(slot.axis for slot in slots if slot.axis),
@@ -109,7 +110,8 @@ def _has_linear_address(access: Access) -> bool:
     )
 
 
-def _slots(translator: ExpressionReader, part: Part, array: Code, *, whole: bool) -> list[_Slot]:
+def _slots(translator: ExpressionReader, part: Part, array: Code | None) -> list[_Slot]:
+    """Without an array whose bounds can be asked for, they have no axes."""
     if part.subscripts is None:
         return [_range(translator, part.symbol, at, array, None) for at in range(part.rank)]
     slots = []
@@ -117,7 +119,7 @@ def _slots(translator: ExpressionReader, part: Part, array: Code, *, whole: bool
         if isinstance(node, Triplet):
             slots.append(_range(translator, part.symbol, at, array, node))
         elif translator.rank(node):
-            slots.append(_vector(translator, node, whole=whole))
+            slots.append(_vector(translator, node, whole=not array))
         else:
             slots.append(_fixed(*translator.subscript(node)))
     return slots
@@ -138,14 +140,22 @@ def _range(
     translator: ExpressionReader,
     symbol: Symbol,
     dimension: int,
-    array: Code,
+    array: Code | None,
     given: Triplet | None,
 ) -> _Slot:
-    declared = _declared_axis(symbol, dimension, array, translator.draft)
     written = (given.lower, given.upper, given.stride) if given else (None, None, None)
     parts = {node: translator.subscript(node) for node in written if node}
     lower, upper, step = (parts[node][1] if node else None for node in written)
-    start, end, stride = lower or declared.first, upper or declared.last, step or ONE
+    stride = step or ONE
+    sign = stride.constant or 0
+    span = Interval(*(lower, upper)[:: 1 if sign > 0 else -1]) if sign else Interval()
+    splices = [(node.start, node.end, code.text) for node, (code, _) in parts.items()]
+    text = spliced(given, splices) if given else ":"
+    as_written = Code(text, reads_in(code for code, _ in parts.values()))
+    if not array:
+        return _fixed(as_written, span)
+    declared = _declared_axis(symbol, dimension, array, translator.draft)
+    start, end = lower or declared.first, upper or declared.last
     if not (lower or upper or step):
         axis = declared
     else:
@@ -165,15 +175,11 @@ def _range(
         if isinstance(position, Affine):
             value = subscript(position)
             return Code(tight(show(value)), value.reads), value
-        sign = stride.constant or 0
-        span = Interval(*(lower, upper)[:: 1 if sign > 0 else -1]) if sign else Interval()
         if position.first and position.last:
             ends = [subscript(position.first), subscript(position.last), *([step] if step else [])]
             code = Code(tight(triplet(*map(show, ends))), reads_of(ends))
             return code, ends[0] if position.is_strip else span
-        splices = [(node.start, node.end, code.text) for node, (code, _) in parts.items()]
-        text = spliced(given, splices) if given else ":"
-        return Code(text, reads_in(code for code, _ in parts.values())), span
+        return as_written, span
 
     return _Slot(axis, at)
 

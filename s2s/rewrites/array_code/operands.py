@@ -146,9 +146,9 @@ def inquire(
     text = tight(call(name, array.text, dimension + 1, LONG if wide else None))
     sums = (each for access in array.reads for each in sums_in(access))
     varies = frozenset(index for each in sums for index in each.varies)
-    atom = Atom(key_of(text), text, array.reads, varies, estimate=estimate)
     inquiry = (name, dimension) if array.reads else None
-    return Affine.of(replace(atom, wide=wide, default=not wide, inquiry=inquiry))
+    fields = key_of(text), text, array.reads, varies
+    return Affine.of(Atom(*fields, estimate=estimate, wide=wide, default=not wide, inquiry=inquiry))
 
 
 def dimension_of(size: Affine) -> int | None:

@@ -53,7 +53,8 @@ class ExpressionReader(ABC):
 
     @property
     def inline(self) -> Self:
-        return replace(self, hoisting="nothing", in_target=False)
+        is_inline = self.hoisting == "nothing" and not self.in_target
+        return self if is_inline else replace(self, hoisting="nothing", in_target=False)
 
     @property
     def links(self) -> Links:

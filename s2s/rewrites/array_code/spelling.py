@@ -51,7 +51,8 @@ def spliced(expr: Expr, splices: Iterable[Splice] = ()) -> Piece:
     """The user's text for `expr`, with spans of it replaced."""
     parts, done = list[Piece](), expr.start
     for start, end, new in [*sorted(splices, key=lambda each: each[:2]), (expr.end, expr.end, "")]:
-        parts += [Verbatim(expr.whole[done:start], expr.whole, done)] * (start > done)
+        if start > done:
+            parts.append(Verbatim(expr.whole[done:start], expr.whole, done))
         parts += new.parts if isinstance(new, Joined) else [new] * bool(new)
         done = end
     operator = expr.operator if isinstance(expr, Operation) else None

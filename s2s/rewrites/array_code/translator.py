@@ -129,7 +129,13 @@ class Translator(ExpressionReader):
 
     def whole(self, expr: Expr) -> tuple[Code, Access]:
         """A variable as written: its text with what finding it reads, and what it names."""
-        return section(self, expr, self.designator(expr), whole=True).at(())
+        designator = self.designator(expr)
+
+        def as_written() -> tuple[Code, Access]:
+            return section(self, expr, designator, whole=True).at(())
+
+        is_settled = isinstance(expr, Name) and not self.renames
+        return self.scope.remember((section, expr), as_written) if is_settled else as_written()
 
     def _section(self, expr: Expr, designator: Designator) -> Target:
         if designator.value.type.polymorphic or designator.value.type.base == "unknown":
