@@ -25,6 +25,10 @@ from s2s.parsers.source import SourceFile
 PREFIX = "s2s_"
 
 _NAME = re.compile(rf"{PREFIX}\w*", re.ASCII)
+_OFFERS = {
+    ".f90": r"(?m)^(?:module|  public) .*",
+    ".h": r"\w+\(|\} \w+;|struct \w+|(?<=enum \{)[^}]*",
+}
 _MARK = re.compile(r"s2s: off\b.*\(generated\)(?: \*/)?\s*$", re.IGNORECASE)
 
 
@@ -69,10 +73,13 @@ def generated_names(source: SourceFile) -> frozenset[str]:
 
 
 @cache
-def shim_names() -> frozenset[str]:
-    """The modules and their public names, and the headers' functions."""
-    fortran, c = (
-        "".join(each.read_text() for each in SHIM_FOLDER.glob(files)) for files in ("*.f90", "*.h")
+def shim_names(*stems: str) -> frozenset[str]:
+    """What the shims offer whose files start with one of the stems, or what they all offer."""
+    files = [each for each in SHIM_FOLDER.iterdir() if each.name.startswith(stems or PREFIX)]
+    offered = (
+        line
+        for each in files
+        if each.suffix in _OFFERS
+        for line in re.findall(_OFFERS[each.suffix], each.read_text().lower())
     )
-    offered = re.findall(r"(?m)^(?:module|  public) .*", fortran) + re.findall(r"\w+\(", c)
     return frozenset(_NAME.findall(" ".join(offered)))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from s2s.parsers.brackets import splice
@@ -19,6 +20,17 @@ class Edit:
     end: int
     text: str  # with the file's own line ends
     is_import: bool = False  # a `use` line, which goes before other insertions at its offset
+
+
+def joined_at_semicolons(edits: Iterable[Edit]) -> list[Edit]:
+    """Of one file. Those that have each made a line break of the same `;` become one."""
+    joined: list[Edit] = []
+    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
+        if joined and edit.start < joined[-1].end:
+            last, rest = joined.pop(), re.sub(r"\A\r?\n", "", edit.text)
+            edit = replace(last, end=edit.end, text=last.text.rstrip(" \t") + rest)
+        joined.append(edit)
+    return joined
 
 
 def spliced(span: Span, edits: Iterable[Edit]) -> str:

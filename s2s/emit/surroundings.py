@@ -12,7 +12,7 @@ from s2s.analysis.model import Block, Branch, Construct, Function, Label, Span, 
 from s2s.analysis.refusal import Refusal
 from s2s.emit import c, common, fortran
 from s2s.emit.editor import Editor
-from s2s.emit.edits import Edit
+from s2s.emit.edits import Edit, joined_at_semicolons
 from s2s.emit.layout import CStyle, verbatim
 from s2s.parsers.brackets import closing
 from s2s.parsers.conditionals import conditionals
@@ -66,15 +66,7 @@ class Surroundings:
         pairs = [make(each, self._checked(each)) for each in ordered]
         closers = [edit for _, edits in reversed(pairs) for edit in edits]
         edits = [*closers, *(edit for edits, _ in pairs for edit in edits)]
-        return [self._yielding(each, edits[at + 1 :]) for at, each in enumerate(edits)]
-
-    def _yielding(self, edit: Edit, later: list[Edit]) -> Edit:
-        """Two Fortran statements of one line may both claim the `;` between them."""
-        source = self._function.span.source
-        for other in (e for e in later if edit.start <= e.start < edit.end):
-            if source.text[other.start : edit.end].strip() == ";":
-                return replace(edit, end=other.start, text=edit.text.rpartition(source.newline)[0])
-        return edit
+        return joined_at_semicolons(edits) if self._function.language == "fortran" else edits
 
     def _checked(self, statement: Statement) -> _Lines:
         block, line = self._block(statement), statement.span.line

@@ -14,6 +14,7 @@ from s2s.parsers.source import SourceFile
 # Source text is Latin-1, so it cannot hold these private-use characters.
 OPEN, CLOSE, _UNTOUCHED, _NEWLINE, _MOVABLE = "\ue000", "\ue001", "\ue002", "\ue003", "\ue004"
 _UNMARK = str.maketrans("", "", OPEN + CLOSE)
+_BLANKS = re.compile(r"[ \t]+")
 _MOVING = re.compile(r"(?!!)[ \t]*(?=[^\s#])")  # not a line that stands in column 1 on purpose
 _MAX_NAME = 63  # Fortran's
 
@@ -90,8 +91,9 @@ def template_lines(text: str, newline: str) -> Iterator[Line | str]:
 
 
 def indentation(source: SourceFile, offset: int) -> str:
-    line = source.text[source.line_start(offset) : source.line_end(offset)]
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    start = source.line_start(offset)
+    blanks = _BLANKS.match(source.text, start)
+    return blanks[0] if blanks else ""
 
 
 def usual_step(indents: Iterable[str], default: str) -> str:

@@ -27,7 +27,7 @@ from s2s.emit.code import (
     total,
 )
 from s2s.emit.editor import Editor
-from s2s.emit.edits import Edit
+from s2s.emit.edits import Edit, joined_at_semicolons
 from s2s.emit.fortran import end_of_specification
 from s2s.emit.layout import untouched, verbatim
 from s2s.parsers.brackets import STRING
@@ -109,17 +109,6 @@ class Home(Names):
         texts += [each.text for each in unit.file.statements if each.kind == "cpp"]
         texts += [each.name for each in unit.outwards()]
         return set(re.findall(r"[a-z]\w*", " ".join(texts).lower()))
-
-
-def joined_at_semicolons(edits: Iterable[Edit]) -> list[Edit]:
-    """Of one file. Those that have each made a line break of the same `;` become one."""
-    joined: list[Edit] = []
-    for edit in sorted(edits, key=lambda each: (each.start, each.end)):
-        if joined and edit.start < joined[-1].end:
-            last, rest = joined.pop(), re.sub(r"\A\r?\n", "", edit.text)
-            edit = replace(last, end=edit.end, text=last.text.rstrip(" \t") + rest)
-        joined.append(edit)
-    return joined
 
 
 def _variants(stem: str) -> Iterator[str]:

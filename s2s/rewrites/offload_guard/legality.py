@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.effects import EffectAnalysis, Event
 from s2s.analysis.expressions import is_reusable
-from s2s.analysis.generated import uses_generated
+from s2s.analysis.generated import shim_names, uses_generated
 from s2s.analysis.model import Clause, Construct, Function, Loop, Name, Opaque, Unknown, Variable
 from s2s.analysis.openmp.clauses import REFERRED, leaves_taking
 from s2s.analysis.openmp.requirements import may_have_default_mapper
@@ -31,11 +31,6 @@ _TELLS_WHERE: dict[Event, str] = {
 }
 _DEVICE_MACRO = re.compile(
     r"__(?:nvptx|amdgcn|amdgpu|cuda_arch|gcn|spir|hip_device)", re.IGNORECASE
-)
-_SHIM_NAME = re.compile(
-    r"\bs2s_(?:offloads?|device_guard|min|max|(?:device_)?pays|count|trips|apart|mappable|[0-7]d|(?:object_)?size"
-    r"|(?:\w*on_(?:given_)?|default_)device)\b",
-    re.IGNORECASE,
 )
 _HAS_SHIM = re.compile(r"s2s_offload\.h|\buse +s2s_(?:offload|device_guard)\b", re.IGNORECASE)
 _NO_HOST = re.compile(r"device_type\s*\(\s*nohost", re.IGNORECASE)
@@ -104,8 +99,9 @@ def _require_free_shim_names(region: TargetRegion) -> None:
     """A Fortran guard sees them in its procedure, and a C file throughout."""
     span = region.function.span
     text = span.text if region.is_fortran else span.source.text
-    if not _HAS_SHIM.search(text) and (name := _SHIM_NAME.search(text)):
-        message = f"the guard's helper has the name `{name[0]}` too; rename it"
+    taken = shim_names("s2s_offload", "s2s_device_guard") & {*re.findall(r"\w+", text.lower())}
+    if taken and not _HAS_SHIM.search(text):
+        message = f"the guard's helper has the name `{min(taken)}` too; rename it"
         raise region.refusal(rules.NAME, message)
 
 

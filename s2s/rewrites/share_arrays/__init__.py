@@ -25,13 +25,14 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.code import Piece, Verbatim, lines
+from s2s.emit.edits import joined_at_semicolons
 from s2s.emit.fortran import span_of
 from s2s.emit.layout.text import as_comment
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.source import SourceFile
 from s2s.rewrites.array_code import placing
 from s2s.rewrites.array_code import rules as verdicts
-from s2s.rewrites.array_code.declaring import Homes, joined_at_semicolons
+from s2s.rewrites.array_code.declaring import Homes
 from s2s.rewrites.array_code.device.offload import offloaded, plain_kernels
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.new_team import TeamGuard, require_room_for_a_team

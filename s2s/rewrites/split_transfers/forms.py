@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from s2s.analysis.generated import generated_names
+from s2s.analysis.generated import generated_names, shim_names
 from s2s.analysis.model import Expr, Index, Member, Type
 from s2s.analysis.openmp.sections import (
     base_pointer,
@@ -25,18 +25,12 @@ from s2s.rewrites.split_transfers.seams import Seams
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import written_section
 
-_SHIM_NAMES = (
-    *("s2s_copy", "s2s_issue", "s2s_issue_via", "s2s_per_call", "s2s_job", "s2s_map"),
-    *("s2s_map_always", "s2s_motion", "s2s_no_copy", "s2s_release", "s2s_update", "s2s_wait"),
-    *("s2s_release_from", "s2s_transfer", "s2s_wait_all"),
-)
-
 # not_gfortran: its `exit data` leaves part of a dummy or automatic array mapped, and stops at
 #   a component; its regions read freed memory after a release inside. It overlaps nothing anyway.
 # members_apart: GCC, and clang before 22, map the pointer `s.x` along with `s.x[0:n]`, and cannot
 #   add `s.y` to it later.
 Switch = Literal["not_gfortran", "members_apart"]
-RESERVED_NAMES = (*_SHIM_NAMES, *(f"s2s_{each}" for each in get_args(Switch)))
+RESERVED_NAMES = tuple(f"s2s_{each}" for each in get_args(Switch))
 
 _HIGHEST_RANK = 7  # of the Fortran shim
 _SHIM_IMPORT = re.compile(r'include "s2s_transfer\.h"|use s2s_transfer\b', re.IGNORECASE)
@@ -114,7 +108,7 @@ def limit(group: ItemGroup, form: Form, seams: Seams, blockers: Blockers) -> str
             return found
     if not form.shim:
         return None
-    names = generated_names(seams.source).intersection(_SHIM_NAMES)
+    names = generated_names(seams.source) & shim_names("s2s_transfer")
     if names and not _SHIM_IMPORT.search(seams.source.text):
         return f"the file uses `{min(names)}`, one of the shim's names"
     if transfer.is_fortran and _is_among_threads(transfer):
