@@ -3,20 +3,20 @@
     python -m benchmarks.growth [SHAPE...] [--scale 2]
 
 Linear growth is a ratio near 10 for time, and memory that does not depend on the number of files
-is one near 1. The time leaves out start-up, which is measured on the same shape at size 1.
+is one near 1. The time leaves out start-up: each process first does the same shape at size 3.
 """
 
 import argparse
+import io
 import os
 import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
-
-from benchmarks.common import S2S
 
 FACTOR = 10
 
@@ -169,43 +169,42 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(shape, size, limit):
-    """CPU time and peak memory of one process; None if it runs out of either."""
+def check(shape, size):
+    from s2s.cli import main
 
-    def confine():
-        resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
-        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         for name, text in shape.files(size).items():
             Path(folder, name).write_text(text)
-        command = [*S2S, "check", "--quiet", "--no-config", "-j", "1", *shape.flags, folder]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=confine)
-        _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        return None
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        if main(["check", "--quiet", "--no-config", "-j", "1", *shape.flags, folder]) > 1:
+            raise RuntimeError("s2s failed")
 
 
-def best(shape, size, limit):
-    """The small size costs little more than start-up, so one noisy run would decide the ratio."""
-    costs = [measure(shape, size, limit) for _ in range(3)]
-    return min(costs) if all(costs) else None
+def cost_after_start_up(name, size, limit):
+    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+    check(SHAPES[name], 3)
+    started = sum(os.times()[:4])
+    check(SHAPES[name], size)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Cost(sum(os.times()[:4]) - started, peak / 1024)
 
 
-def row(name, scale, limit):
-    shape = SHAPES[name]
-    size = shape.size * scale
-    start, small, large = (best(shape, count, limit) for count in (1, size, FACTOR * size))
-    if not (start and small and large):
-        return f"| {name} | {size} | failed, or took over {limit} s |"
-    # The cost of one item at each size, since start-up holds the first item.
-    small_item = max(small.seconds - start.seconds, 0.01) / (size - 1)
-    large_item = (large.seconds - start.seconds) / (FACTOR * size - 1)
+def measure(name, size, args):
+    """The best of some runs, each in a process of its own."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        runs = [pool.submit(cost_after_start_up, name, size, args.limit) for _ in range(args.runs)]
+        return min(run.result() for run in runs)
+
+
+def row(name, args):
+    size = SHAPES[name].size * args.scale
+    try:
+        small, large = (measure(name, count, args) for count in (size, FACTOR * size))
+    except (RuntimeError, MemoryError):
+        return f"| {name} | {size} | failed, or took over {args.limit} s |"
     return (
         f"| {name} | {size} | {small.seconds:.2f} | {large.seconds:.2f} "
-        f"| {FACTOR * large_item / small_item:.1f} | {small.megabytes:.0f} | {large.megabytes:.0f} "
+        f"| {large.seconds / small.seconds:.1f} | {small.megabytes:.0f} | {large.megabytes:.0f} "
         f"| {large.megabytes / small.megabytes:.1f} |"
     )
 
@@ -214,6 +213,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=", ".join(SHAPES))
     parser.add_argument("--scale", type=int, default=1, help="multiplies every size")
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--limit", type=int, default=60, help="CPU seconds for one run")
     args = parser.parse_args()
     if unknown := set(args.shapes) - set(SHAPES):
@@ -221,7 +221,7 @@ def main():
     print("| shape | n | seconds, n | 10 n | ratio | MB, n | 10 n | ratio |")
     print("| --- " * 8 + "|")
     for name in args.shapes or SHAPES:
-        print(row(name, args.scale, args.limit), flush=True)
+        print(row(name, args), flush=True)
 
 
 if __name__ == "__main__":
