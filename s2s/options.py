@@ -130,8 +130,8 @@ class Options:
         _OUTPUT, "--min-compute", "N",
         "offload-guard and --offload: fewer operations stay on the host", _whole_number)] = None
     calibration: Annotated[Path | None, Flag(
-        _OUTPUT, "--calibration", "FILE", "offload-guard: a profile written by s2s calibrate",
-        _path)] = None
+        _OUTPUT, "--calibration", "FILE",
+        "offload-guard and --offload: a profile written by s2s calibrate", _path)] = None
 
     device_profile: Annotated[str, Flag(
         _OUTPUT, "--device-profile", "NAME",
