@@ -54,6 +54,7 @@ from s2s.analysis.places import NUMBERS, places, temporary
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
+from s2s.parsers.arithmetic import ASK_FOR_BITS
 from s2s.parsers.conditionals import conditionals, imply
 
 _MOST_STEPS = 400  # definitions and arguments followed for one expression: they can multiply
@@ -262,6 +263,8 @@ class _Activation:
         """By its names where possible, so that it follows when they are redefined."""
         if spelled := self._spelled(node):
             return spelled
+        if isinstance(node, Call) and node.name in ASK_FOR_BITS and not self.point.is_estimate:
+            raise Refusal(f"a compiler's flag may change `{node.text}`, which has no name here")
         with suppress(Refusal):
             if isinstance(node, Operation) and not node.expanded:
                 return self._of_operands(node)

@@ -52,3 +52,6 @@ INTRINSICS: dict[str, Callable[..., int]] = {
     "sign": lambda value, model: -abs(value) if model < 0 else abs(value),
     "int": lambda value, kind=None: value,
 }  # fmt: skip
+
+# A flag such as -fdefault-real-8 may change what these intrinsics give.
+ASK_FOR_BITS = ("storage_size", "bit_size")

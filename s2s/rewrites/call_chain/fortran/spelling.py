@@ -19,6 +19,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.fortran import require_always_declared, resolving, scope_of
 from s2s.emit.layout import fresh_name, verbatim
+from s2s.parsers.arithmetic import ASK_FOR_BITS
 from s2s.parsers.fortran.expressions import parse_expression
 from s2s.parsers.fortran.syntax import Expr, Name
 from s2s.rewrites.call_chain.fortran import spell
@@ -28,7 +29,7 @@ from s2s.rewrites.call_chain.route import PassedArray, Spelling
 
 _KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
 _KIND_OF_LITERAL = re.compile(r"kind\s*\(\s*[\d.]+(?:[ed][-+]?\d+)?\s*\)", re.IGNORECASE)
-_ASK_FOR_KINDS = ("kind", "storage_size", "bit_size", "digits", "precision", "range")
+_ASK_FOR_KINDS = ("kind", *ASK_FOR_BITS, "digits", "precision", "range")
 _KIND_OF_NAME = re.compile(r"kind\s*\(\s*([a-z]\w*)\s*\)", re.IGNORECASE)
 _ONE_OF = {"integer": "0", "logical": ".true.", "real": "0.0", "complex": "0.0"}
 
@@ -126,6 +127,9 @@ class Speller:
             with suppress(Refusal):
                 if kind := self._declared_kind(expression, scope):
                     return kind
+            if any(node.name in ASK_FOR_BITS for node in names):
+                cause = f"a compiler's flag may change `{expression.text}`, which is out of sight"
+                raise self._obstacle(cause, "make it a parameter of the module")
         if (value := constant(expression, scope)) is not None and abs(value) < 2**31:
             return str(value)
         return self._by_names(expression, hidden, scope)
