@@ -29,14 +29,12 @@ from s2s.parsers.fortran.syntax import (
 )
 from s2s.rewrites.array_code import rules
 from s2s.rewrites.array_code.body import (
-    ArrayWork,
     Indexed,
     Item,
     Masked,
     Nested,
     WorkUnit,
     action_of,
-    assignments_in,
     syntax_of,
 )
 from s2s.rewrites.array_code.site import Site
@@ -119,17 +117,6 @@ def _require_one_procedure(expr: Expr, scope: Scope) -> None:
             cause = f"on a slice, `{node.text[:60]}` would call another procedure"
             raise Unresolved(cause, "call the specific one")
         pending += () if isinstance(node, ImpliedDo) else node.children
-
-
-def require_known_lengths(unit: ArrayWork, scope: Scope) -> None:
-    """In a parallel region, gfortran 12 can lose the length of a local deferred-length string."""
-    for each in assignments_in(unit.item):
-        for node in each.value.walk():
-            symbol = scope.find(node.name) if isinstance(node, Name) else None
-            is_deferred = symbol and symbol.type and symbol.type.length_text == ":"
-            if symbol and is_deferred and not symbol.rank and symbol.storage != "module":
-                cause = f"gfortran cannot share `{node.text}`, whose length is deferred"
-                raise Unresolved(cause, "copy it to a string of fixed length first")
 
 
 def _why_private(site: Site, at: Statement, action: Assignment) -> tuple[Sharing, str] | None:

@@ -43,7 +43,7 @@ FLAG = f"{PREFIX}share"
 
 _OPENS_A_GUARD = re.compile(rf"(?i)if\s*\({PREFIX}\w+\)\s*then")
 _FOR_DEVICE = re.compile(r"(?i)\s*(?:declare\s*(?:target|simd)\s*(?:$|\(|device_type)|routine\b)")
-_FLOATING_POINT_STATE = re.compile(r"(?i)call\s+ieee_[gs]et_")
+_FLOATING_POINT_STATE = re.compile(r"(?i)(?:call\s|=>)\s*ieee_[gs]et_")
 
 
 @dataclass(frozen=True)

@@ -35,11 +35,11 @@ from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.iterations import Iterations
 from s2s.rewrites.array_code.legality import (
     require_conformance,
-    require_known_lengths,
     require_one_meaning,
 )
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.steps import Kept, Once, code_of
+from s2s.rewrites.array_code.strings import require_known_lengths
 from s2s.rewrites.array_code.translator import Translator
 
 _FORTRAN = {"gcc": "gfortran", "llvm": "flang"}
@@ -94,8 +94,7 @@ class Planner:
             raise Refusal("it stands behind the `!$` sentinel")
         require_conformance(unit.item, scope)
         require_one_meaning(unit.item, scope)
-        if self.site.team or self.site.starts_team:
-            require_known_lengths(unit, scope)
+        require_known_lengths(self.site, unit, scope)
         translator = Translator(draft, scope, renames=self.renames)
         if isinstance(unit.item, Masked):
             where.lower(translator, unit.item)

@@ -38,6 +38,7 @@ from s2s.rewrites.array_code.operands import Axis
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import branch, subscripted, triplet
 from s2s.rewrites.array_code.steps import Nest
+from s2s.rewrites.array_code.strings import require_known_lengths_in
 from s2s.rewrites.array_code.translator import Translator
 from s2s.rewrites.share_arrays.exactness import inexact, require_no_vector_call, vector_calls
 from s2s.rewrites.share_arrays.locality import Locality
@@ -87,6 +88,7 @@ class Concurrent:
         listed = self._listed("local", "local_init", "shared", "reduce")
         self.own = [*self._listed("local", "local_init"), *self.locality.private(listed)]
         self.locality.require_steady_mask()
+        require_known_lengths_in(self.region, self.locality.loop, function, self.outer)
 
     def require_same_bits(self) -> None:
         body, function = self.locality.body, self.locality.function

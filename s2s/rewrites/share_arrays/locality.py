@@ -104,7 +104,7 @@ class Locality:
         return self.region.project.analysis(Flow)
 
     @cached_property
-    def _loop(self) -> Statement:
+    def loop(self) -> Statement:
         around = self.function.ancestors(self.body)
         return [e for e in around if isinstance(e, Loop) and e.span.end == self.region.last.end][-1]
 
@@ -145,10 +145,10 @@ class Locality:
 
     def _require_no_recurrence(self, place: Place, writes: Sequence[Use]) -> None:
         """`a(i) = a(i-1)` is not conforming, but one thread may get it right."""
-        loops = (each for each in self._loop.walk() if isinstance(each, Loop))
+        loops = (each for each in self.loop.walk() if isinstance(each, Loop))
         if any(each.concurrent and each.counter and each.counter.step for each in loops):
             return
-        sure = {each.node for each in self._flow.uses(self._loop, self.function) if each.sure}
+        sure = {each.node for each in self._flow.uses(self.loop, self.function) if each.sure}
         indices = {*map(self._variable, self.indices)}
         for write, read in product(writes, self._reads(place)):
             if write.node in sure and read.node and _is_shifted(write, read, indices):
@@ -165,7 +165,7 @@ class Locality:
             raise Refusal(f"two iterations may set one element of `{name}`")
         if self._flow.may_read_first(root, self.body, self.function):
             raise Refusal(f"iterations may pass values to each other in `{name}`", cure)
-        if self._flow.is_needed_after(root, self._loop, self.function):
+        if self._flow.is_needed_after(root, self.loop, self.function):
             raise Refusal(f"several iterations may set `{name}`, which may be used later", cure)
         for use in (each for each in self.uses if each.access.place.root == root):
             counter = use.statement.counter if isinstance(use.statement, Loop) else None
