@@ -1,5 +1,6 @@
 ! passes: spill-private
-! expect: untouched
+! expect: correct
+! remark: SP201
 ! flags: -fdefault-integer-8
 module bits
 contains
