@@ -63,7 +63,8 @@ class Buffer:
 
     @property
     def is_written(self) -> bool:
-        return any(each.use.is_written for each in self.mappings)
+        """Under its name or a mate's. If not, nothing may be copied back: it may be a constant."""
+        return any(e.use.is_written for each in (self, *self.mates) for e in each.mappings)
 
     @property
     def is_component(self) -> bool:
@@ -108,7 +109,7 @@ class Buffer:
         return [each for each in self.mappings if not each.outer]
 
     @cached_property
-    def _widest(self) -> list[Mapping]:
+    def widest(self) -> list[Mapping]:
         """Those that the first trip makes, and that are proven to hold all the others."""
         if self.survey.stretch.is_fortran and self.mates:
             return []
@@ -125,17 +126,17 @@ class Buffer:
 
     @property
     def is_late(self) -> bool:
-        return any(each.reached is None for each in self._widest)
+        return any(each.reached is None for each in self.widest)
 
     @cached_property
     def sure(self) -> Mapping:
         """The widest that the first trip makes, under the fewest conditions."""
-        reached = [each for each in self.own if each.reached is not None] or self._widest
+        reached = [each for each in self.own if each.reached is not None] or self.widest
         if not reached:
             where = self.survey.stretch.line(self.mappings[0].construct.pragma)
             raise Refusal(f"the first trip may not reach {where}", rule=rules.NOT_SURE)
-        if self._widest or not self.survey.stretch.is_fortran:
-            reached = self._widest
+        if self.widest or not self.survey.stretch.is_fortran:
+            reached = self.widest
         if not reached:
             raise Refusal("its kernels map different sections of it", rule=rules.CHANGES)
         return min(reached, key=lambda each: len(each.reached or ()))
@@ -144,7 +145,7 @@ class Buffer:
     def section(self) -> Expr:
         """What the region maps."""
         first = self.sure.section
-        return first if first and self._widest else self.name
+        return first if first and self.widest else self.name
 
     @cached_property
     def size_tests(self) -> list[Expr]:
@@ -154,7 +155,7 @@ class Buffer:
         stretch, variable = self.survey.stretch, named(self.name)
         if variable and is_assumed_size(variable):
             raise Refusal("its size is not known", rule=rules.CHANGES)
-        unsure = (e for e in self.own if not (self._widest and e.section))
+        unsure = (e for e in self.own if not (self.widest and e.section))
         counts = {e.count.text: e.count for e in unsure if e.count and not self._has(e.count)}
         extents = [extent_of(each) for each in self.name.type.shape]
         known = {*map(constant_of, counts.values()), all(extents) and prod(e or 0 for e in extents)}
@@ -181,8 +182,8 @@ class Buffer:
 
     def _is_a_sliver(self, mapping: Mapping) -> bool:
         """Whether it lacks more of the widest than a halo."""
-        part, whole = mapping.section, self._widest and self._widest[0].section
-        if not (part and whole) or mapping in self._widest:
+        part, whole = mapping.section, self.widest and self.widest[0].section
+        if not (part and whole) or mapping in self.widest:
             return False
         size, most = (most_bytes(each, constant_of) for each in (part, whole))
         is_column = len(ranges(part)) < len(subscripts_of(part))
@@ -418,6 +419,8 @@ def _share_a_launch(buffers: Sequence[Buffer]) -> bool:
 
 def _is_sure_of(mapping: Mapping, buffer: Buffer, tests: Sequence[Expr]) -> bool:
     if mapping not in buffer.own or mapping.reached is None:
+        return False
+    if not buffer.mates and buffer.widest and mapping not in buffer.widest:
         return False
     return len(mapping.reached) <= max(len(tests), len(buffer.sure.reached or ()))
 

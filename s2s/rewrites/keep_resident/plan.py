@@ -229,13 +229,10 @@ def _direction(
     is_on_heap = buffer.name.type.kind == "pointer" and not (by_count and updates)
     if is_on_heap and not buffer.is_late:
         starts_empty |= all(is_blank_before(each.name, stretch) for each in group.buffers)
-    is_read_later = group.is_written and not (
+    is_read_later = buffer.is_written and not (
         (is_alone or is_on_heap)
         and all(is_dead_after(each.name, stretch.statements[-1], stretch) for each in group.buffers)
     )
-    if len(group.buffers) > 1 and not buffer.mates and not buffer.is_written:
-        others = (p for each in group.buffers if each.is_written for p in each.places)
-        is_read_later = stretch.overlap(buffer.places, others)
     return direction_for(copied_in=not starts_empty, copied_out=is_read_later)
 
 

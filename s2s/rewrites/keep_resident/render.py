@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from s2s.analysis.expressions import links, number, operation, settled_value
-from s2s.analysis.model import Construct, Expr, Function
+from s2s.analysis.expressions import links, number, operation, rebuilt, settled_value
+from s2s.analysis.model import Construct, Expr, Function, Range
 from s2s.analysis.openmp.maps import Direction, MapItem
 from s2s.analysis.openmp.sections import ranges
 from s2s.analysis.project import Project
@@ -71,6 +71,15 @@ def _not_empty(column: Expr) -> Iterator[Expr]:
             test = operation(">=", (each.upper, each.lower), "fortran")
             if not settled_value(test):
                 yield test
+
+
+def _as_section(part: Expr) -> Expr:
+    """`u(i:i, j)` for `u(i, j)`, of which gfortran 12 would copy 8 bytes, whatever its size."""
+    if ranges(part):
+        return part
+    base, first, *others = part.children
+    only = Range(first, first, text=f"{first.text}:{first.text}")
+    return rebuilt(part, [base, only, *others], "fortran")
 
 
 def _with_base(item: Expr, base: str, other: str) -> str:
@@ -174,11 +183,14 @@ class _Renderer:
     def _directive(
         self, name: str, kept: Iterable[Kept], directions: dict[str, str], test: str = ""
     ) -> str:
-        items = (
+        items = [
             (directions.get(direction, direction), self._item(buffer))
             for each in kept
             for buffer, direction in each.directions.items()
-        )
+        ]
+        # Of two names for one array, clang copies back only by the one that is listed first.
+        if any(len({*each.directions.values()}) > 1 for each in self._region.kept):
+            items.sort(key=lambda each: "from" not in each[0])
         maps = _spell.maps(_by_direction(items))
         return _spell.directive(self._is_fortran, name, maps, test or self._test, self._device)
 
@@ -187,7 +199,8 @@ class _Renderer:
         is_one_array = len({each.root for each in items}) < len(items)  # clang takes it only once
         lines = ""
         for listed in [[each] for each in items] if is_one_array else [items] * bool(items):
-            clause = _spell.motion(direction, [verbatim(self._renamed(each)) for each in listed])
+            named = map(_as_section, listed) if self._is_fortran and not is_whole else listed
+            clause = _spell.motion(direction, [verbatim(self._renamed(each)) for each in named])
             tests = [] if is_whole else [verbatim(e.text) for e in _not_empty(listed[0])]
             test = _spell.both(self._is_fortran, tests)
             lines += _spell.directive(self._is_fortran, "update", clause, test, self._device)

@@ -162,8 +162,8 @@ class Updates:
             raise self._refusal(run[0], "uses it on the host, and may jump")
         if run[0].arms != run[-1].arms:
             raise self._refusal(run[0], "uses it on the host, under `#if`")
-        is_fetched = group.is_written and not self._sets_all(run)
-        fetched = (each.section for each in group.buffers if each in touched and is_fetched)
+        stale = () if self._sets_all(run) else (e for e in group.buffers if e.is_written)
+        fetched = (each.section for each in stale if each in touched)
         sent = (each.section for each in group.buffers if each in written)
         return Update(run[0], run[-1], (*fetched,), (*sent,), True, is_conditional)
 
@@ -203,7 +203,7 @@ class Updates:
             return None
         sent = [assignment.target] if assignment else []
         read = parts if assignment and assignment.operator != "=" else [*{*parts} - {*sent}]
-        fetched = {e.text: e for e in parts if e in read and self._group.is_written}
+        fetched = {e.text: e for e in parts if e in read and buffer.is_written}
         return Update(statement, statement, (*fetched.values(),), (*sent,), False, is_conditional)
 
     def _is_part(self, node: Expr, buffer: Buffer, writes: frozenset[Place]) -> bool:
@@ -243,7 +243,7 @@ class Updates:
     def _find_touched(self, statement: Statement) -> tuple[set[Buffer], set[Buffer]]:
         """Those whose host copy it needs to be current, and those that it writes."""
         effects = self._effects.of(statement, self._stretch.function)
-        read = self._reached(effects.reads) if self._group.is_written else set()
+        read = {each for each in self._reached(effects.reads) if each.is_written}
         return read, self._reached(effects.writes)
 
     def _reached(self, memory: frozenset[Place]) -> set[Buffer]:
