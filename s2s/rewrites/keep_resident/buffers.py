@@ -159,7 +159,8 @@ class Buffer:
         counts = {e.count.text: e.count for e in unsure if e.count and not self._has(e.count)}
         extents = [extent_of(each) for each in self.name.type.shape]
         known = {*map(constant_of, counts.values()), all(extents) and prod(e or 0 for e in extents)}
-        if len({each for each in known if each}) > 1:
+        gaps = (sum_of(one) - sum_of(other) for one, other in combinations(counts.values(), 2))
+        if len({each for each in known if each}) > 1 or any(each.constant for each in gaps):
             raise Refusal("its kernels map only a part of it", rule=rules.CHANGES)
         if counts and not stretch.is_free("size"):
             raise Refusal("a variable hides the intrinsic `size`", rule=rules.TEXT)
