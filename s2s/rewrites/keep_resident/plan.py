@@ -204,8 +204,11 @@ def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: b
         cause = f"{stretch.line((whole or updates)[0].first.span)} uses it on the host"
         raise Refusal(f"{cause}, so it would travel as often", rule=rules.HOST_USES)
     moved = [section for each in whole for section in (*each.fetched, *each.sent)]
+    always = [section for each in whole if not each.is_conditional for section in each.sent]
     for part in group.by_size():
-        if sum(moved.count(each.section) for each in part.buffers) > part.copies:
+        is_resent = not part.is_written and all(each.section in always for each in part.buffers)
+        spare = part.copies - sum(moved.count(each.section) for each in part.buffers)
+        if spare < 0 or (is_resent and not spare):  # its entry is one copy more
             cause = f"{where} may use `{part.buffers[0].text}` on the host"
             raise Refusal(f"{cause}, so that would travel more often", rule=rules.HOST_USES)
     if stretch.is_fortran and any(

@@ -1,7 +1,7 @@
 // passes: keep-resident
 // expect: untouched
 // remark: KR201
-// The two may be the same memory, so keeping the vector would copy the matrix back as well.
+// The two may be the same memory, so keeping the vector would send the matrix once more.
 #include <stdio.h>
 
 void step(int n, const double *a, double *x) {
