@@ -1,5 +1,6 @@
 // passes: keep-resident
-// expect: untouched
+// expect: correct
+// has: x\) \{\n  for \(int t = 0
 // remark: KR201
 // The two may be the same memory, so keeping the vector would send the matrix once more.
 #include <stdio.h>
