@@ -219,7 +219,7 @@ def _experiment(args: argparse.Namespace, inputs: Inputs) -> Experiment:
         recipe = UserBuild(args.build, args.serial_build or ())
     else:
         recipe = FileBuild(inputs, _compilers(args, inputs))
-    runs = args.run or [[f"./{PROGRAM}"]]
+    runs = args.run or [[f"./{recipe.program if isinstance(recipe, FileBuild) else PROGRAM}"]]
     builds = [*(args.build or ()), *(args.serial_build or ())]
     _require_relative([*(word for each in builds for word in each), runs[0][0]], inputs.root)
     return Experiment(

@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 
 from s2s.analysis.project import CompileFlags, Project
-from s2s.analysis.source_index import inclusions_in
+from s2s.analysis.source_index import SourceIndex, inclusions_in
 from s2s.driver import rules
 from s2s.driver.cmake_copies import Copies, Headers
 from s2s.driver.compile_commands import (
@@ -24,6 +24,7 @@ from s2s.driver.compile_commands import (
     enables_openmp,
     flags_of,
     forced_includes,
+    module_folder,
     read_commands,
 )
 from s2s.driver.depfile import depfile
@@ -237,21 +238,36 @@ def _with_best_form(inputs: TargetInputs) -> Options:
 
 
 def _keeping_shared_modules(result: Result, inputs: TargetInputs) -> Result:
-    """Either target may read the module file that the other one wrote last."""
+    """A module's procedures stay as they are if the compiler may read another file for it."""
     applied = {each.pass_name for each in result.remarks if each.kind == "applied"}
     passes = [name for name in _ADD_ARGUMENTS if name in applied]
-    for path in inputs.target.shared:
-        if passes and (change := result.changes.get(path)):
-            old, new = change.original.text, change.present.text
-            if (module := _MODULE.search(old)) and _HEADING.findall(old) != _HEADING.findall(new):
-                message = (
-                    f"another target writes this module's file too, so {' and '.join(passes)} "
-                    "did not run; give each target a Fortran_MODULE_DIRECTORY of its own"
-                )
-                steps = [step for step in inputs.steps if step.name not in _ADD_ARGUMENTS]
-                warning = rules.SHARED_MODULE.at(path, module.start(), message)
-                return process(inputs, steps=steps).adding([warning])
+    for path, change in result.changes.items() if passes else ():
+        old, new = change.original.text, change.present.text
+        if not (module := _MODULE.search(old)) or _HEADING.findall(old) == _HEADING.findall(new):
+            continue
+        if path in inputs.target.shared:
+            cause = "another target writes this module's file too"
+            cure = "give each target a Fortran_MODULE_DIRECTORY of its own"
+        elif leftover := next(_hiding_module_files(inputs), None):
+            cause = f"the compiler would read {leftover} in place of the one that it writes"
+            cure = "remove that file, and run cmake again"
+        else:
+            continue
+        message = f"{cause}, so {' and '.join(passes)} did not run; {cure}"
+        steps = [step for step in inputs.steps if step.name not in _ADD_ARGUMENTS]
+        warning = rules.SHARED_MODULE.at(path, module.start(), message)
+        return process(inputs, steps=steps).adding([warning])
     return result
+
+
+def _hiding_module_files(inputs: TargetInputs) -> Iterator[Path]:
+    """Those that a build by hand left beside the sources. Only the current folder comes first."""
+    index, own = inputs.project.analysis(SourceIndex), inputs.target.sources.keys()
+    for folder, path in {e.parent: e for e in own if language_of(e) == "fortran"}.items():
+        for command in inputs.commands.get(path, ()):
+            if real(module_folder(command)) not in (real(folder), real(command.folder)):
+                files = sorted(folder.glob("*.mod"))
+                yield from (each for each in files if own & {*index.modules(each.stem, path)})
 
 
 def _check_shims(result: Result, inputs: TargetInputs) -> None:

@@ -204,6 +204,7 @@ class _Build:
             system,
         )
         self.forced = self._forced_includes()
+        self.module_folders = (self.folder, *self._folders("-J"), *self._folders("-module-dir"))
         self.macros = {
             name: body
             for name, body in self.macros.items()
@@ -275,6 +276,11 @@ class _Build:
 def forced_includes(command: Command) -> set[Path]:
     """The files that may be read before the source's first line."""
     return _Build(command, Options()).forced
+
+
+def module_folder(command: Command) -> Path:
+    """Where it writes Fortran's module files."""
+    return _Build(command, Options()).module_folders[-1]
 
 
 def _path(folder: Path, name: str) -> Path:

@@ -56,12 +56,12 @@ LINKED = _rule(
 SHARED_MODULE = _rule(
     "IO302",
     "warning",
-    "Two CMake targets write one module file",
-    "Both compile this source into the same module folder, so either may read the module file "
-    "that the other wrote. hoist-shared or spill-private would change the module's procedures for "
-    "one of them, and so neither pass runs on that target. Give each target a "
-    "Fortran_MODULE_DIRECTORY of its own, and build in a fresh folder. Until then a kernel may "
-    "overflow its stack, which `s2s memory` shows.",
+    "A CMake target may read the wrong module file",
+    "Two targets compile this source into the same module folder, or an old module file lies "
+    "beside the sources. hoist-shared or spill-private would change the module's procedures, which "
+    "the other file does not show, and so neither pass runs on that target. Give each target a "
+    "Fortran_MODULE_DIRECTORY of its own, or remove the old file, and build in a fresh folder. "
+    "Until then a kernel may overflow its stack, which `s2s memory` shows.",
     "add_executable(model physics.f90 main.f90)\nadd_executable(unit physics.f90 unit.f90)",
 )
 NO_LIBCLANG = _rule(

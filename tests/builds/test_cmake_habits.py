@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cmake import GNU, LLVM, WITH_S2S, CMakeBuild
 from tests.support.rewriting import write_tree
+from tests.support.toolchains import call
 
 TOP = """\
 cmake_minimum_required(VERSION 3.20)
@@ -76,3 +77,17 @@ def test_two_targets_may_compile_one_module(tmp_path, is_apart):
     write_tree(source, {"app.f90": KERNEL.replace("out(3)", "out(4)")})
     project.build()
     assert (project.run("app"), project.run("unit")) == ("8\n", "6\n")
+
+
+@pytest.mark.parametrize("is_leftover", [True, False])
+def test_a_module_file_beside_the_sources(tmp_path, is_leftover):
+    lists = TOP.format("Fortran") + OPENMP
+    lists += f"set(CMAKE_Fortran_MODULE_DIRECTORY {'modules' if is_leftover else '../source'})\n"
+    lists += "add_executable(app physics.f90 app.f90)\n"
+    lists += "s2s_rewrite(app OPTIONS --private-limit 4K)\n"
+    files = {"CMakeLists.txt": lists, "physics.f90": PHYSICS, "app.f90": KERNEL}
+    source = write_tree(tmp_path / "source", files)
+    project = CMakeBuild(source, tmp_path / "build")
+    call([GNU["FC"], "-fsyntax-only", "physics.f90"], source)
+    assert ("IO302" in project.build()) == is_leftover
+    assert project.run("app") == "6\n"

@@ -107,6 +107,31 @@ def test_verify_tells_the_compiler_the_form_and_the_line_length(tmp_path):
     assert "agrees" in run_s2s("verify", ".", "--threads", "1", *words, cwd=tmp_path).stdout
 
 
+USES_GRID = {"main.f90": "use dynamics\nprint *, n\nend\n"}
+GRID = "module grid\n{}\ninteger :: n = 3\nend\n"
+DYNAMICS = "module dynamics\nuse grid\nend\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"dynamics.f90": DYNAMICS, "grid.f90": GRID.format("! public because dynamics reads it")},
+        {"dynamics.f90": DYNAMICS, "grid.F90": GRID.format("#if 0\nuse dynamics\n#endif")},
+        {"program/dynamics.f90": DYNAMICS, "grid.f90": GRID.format("")},
+        {
+            "dynamics.f18": DYNAMICS,
+            "grid.F77": "#define N 3\n      module grid\nC n\n      parameter (n = N)\n      end\n",
+        },
+    ],
+    ids=["use in a comment", "use in a dead arm", "folder named program", "rare suffixes"],
+)
+def test_verify_builds_what_the_user_can_build(tmp_path, files):
+    require(GFORTRAN[0])
+    write_tree(tmp_path, USES_GRID | files)
+    words = ("--threads", "1", "--repeat", "1", "--fc", " ".join(GFORTRAN))
+    assert "agrees" in run_s2s("verify", ".", *words, cwd=tmp_path).stdout
+
+
 @pytest.mark.parametrize("way", ["ninja-newest", "make-oldest"])
 def test_the_recipe_for_sources_that_are_rewritten_already(tmp_path, way):
     recipes = re.findall(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/builds.md").read_text())

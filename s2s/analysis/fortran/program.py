@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,8 @@ from s2s.parsers.fortran.scanner import scan
 from s2s.parsers.fortran.syntax import FortranFile, Statement
 from s2s.parsers.fortran.units import MODULES, ScopingUnit, StatementPlace
 from s2s.parsers.source import SourceError, SourceFile
+
+_NEEDS_MODULE = re.compile(r"use(?:,\w+)?(?:::)?(\w+)(?:,.*)?|submodule\(([\w:]+)\)\w+")
 
 
 class FortranProgram:
@@ -117,6 +120,18 @@ class FortranProgram:
     def dependencies(self, source: SourceFile) -> set[Path]:
         """The includes and modules that the file's meaning may rest on, at any depth."""
         return self.index.dependencies(source.path)
+
+    def compiled_before(self, path: Path) -> set[Path]:
+        """The sources of the modules that a file's own statements use or extend."""
+        return {
+            self._translation_of[unit].path
+            for translation in self._translations_of([path])
+            for place in translation.owners
+            if (needs := _NEEDS_MODULE.fullmatch("".join(place.statement.text.lower().split())))
+            and _is_kept(translation, place) is not False
+            for units in self.modules(needs[1] or needs[2], path)
+            for unit in units
+        }
 
     def table(self, unit: ScopingUnit) -> Table:
         if unit not in self._tables:

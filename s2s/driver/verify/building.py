@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -38,6 +39,7 @@ PROGRAM = "program"
 _LINKERS: tuple[Language, ...] = ("fortran", "c++", "c")  # the first that the program has
 _LIBRARY_FLAGS = ("-l", "-L", "-Wl,")
 _LIBRARY_SUFFIXES = (".a", ".so", ".o")
+_UNKNOWN_TO_GFORTRAN = {".f77": "f77", ".f18": "f95"}  # suffixes, with the language for -x
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,10 @@ class FileBuild:
     inputs: Inputs
     compilers: Mapping[Language, Words]  # each with its flags and libraries
 
+    @property
+    def program(self) -> str:
+        return f"s2s-{PROGRAM}" if (self.inputs.root / PROGRAM).is_dir() else PROGRAM
+
     def steps(self, tree: Path, openmp: bool) -> Sequence[Words]:
         originals = self._compiled()
         languages = {*map(language_of, originals)}
@@ -152,7 +158,7 @@ class FileBuild:
         # Linked with OpenMP in any case, for programs that call omp_get_wtime and the like.
         linker, libraries = _parted(next(self.compilers[e] for e in _LINKERS if e in languages))
         libraries += ["-lstdc++"] * ({"fortran", "c++"} <= languages)
-        return [*compiles, [*linker, *objects, *libraries, "-lm", "-o", PROGRAM]]
+        return [*compiles, [*linker, *objects, *libraries, "-lm", "-o", self.program]]
 
     def _compiled(self) -> list[Path]:
         project = self.inputs.project
@@ -175,7 +181,7 @@ class FileBuild:
                 f"{programs[0]} and {programs[1]} each hold a main program; "
                 "name the files of one program, or give --build and --run"
             )
-        return [source.path for source in sorted(sources, key=self._depth)]
+        return self._modules_first([source.path for source in sources])
 
     def _is_main(self, source: SourceFile) -> bool:
         with suppress(SourceError):  # the compiler is the judge of that
@@ -183,11 +189,19 @@ class FileBuild:
             return any("program" in each.attributes and not each.arms for each in functions)
         return False
 
-    def _depth(self, source: SourceFile) -> int:
-        """A file needs all that its modules need, and them too, so this sorts it after them."""
-        if source.language != "fortran":
-            return 0
-        return len(self.inputs.project.analysis(FortranProgram).dependencies(source))
+    def _modules_first(self, paths: Sequence[Path]) -> list[Path]:
+        needs = cache(self.inputs.project.analysis(FortranProgram).compiled_before)
+
+        def depth(path: Path) -> int:
+            """A file needs all that its modules need, and them too, so this sorts it after them."""
+            found = {path}
+            pending = [path] if language_of(path) == "fortran" else []
+            for each in pending:
+                pending += needs(each) - found
+                found |= needs(each)
+            return len(found)
+
+        return sorted(paths, key=depth)
 
     def _dialects(self) -> dict[Path, list[str]]:
         """What -p says of each file's language, if the compiler will know those flags."""
@@ -208,7 +222,7 @@ class FileBuild:
         flags = self.inputs.project.flags(original)
         has_quoted_path = language_of(original) != "fortran"
         if language_of(original) == "fortran":
-            yield from self._layout()
+            yield from self._layout(original)
         for folder in (original.parent, *flags.include_dirs):
             # Files that were not named have no copy.
             for each in dict.fromkeys((self._in(tree, folder), folder)):
@@ -220,9 +234,12 @@ class FileBuild:
         yield from (f"-D{name}={body}" for name, body in flags.defines.items())
         yield from (f"-U{name}" for name in flags.undefines)
 
-    def _layout(self) -> Iterator[str]:
+    def _layout(self, path: Path) -> Iterator[str]:
         """What the user told s2s of the source form holds for the compiler too."""
         options, name = self.inputs.options, os.path.basename(self.compilers["fortran"][0])
+        if "gfortran" in name and path.suffix.lower() in _UNKNOWN_TO_GFORTRAN:
+            cpp = "-cpp-input" if path.suffix.isupper() else ""
+            yield f"-x{_UNKNOWN_TO_GFORTRAN[path.suffix.lower()]}{cpp}"
         if options.form and re.search(r"gfortran|flang", name):
             yield f"-f{options.form}-form"
         if options.line_length and "gfortran" in name:
