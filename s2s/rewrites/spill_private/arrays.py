@@ -201,7 +201,7 @@ def part_name(local: Local, names: Names) -> str:
 
 def _require_movable_in_kernel(local: Local, project: Project) -> None:
     if private_copies.is_replaced(local):
-        private_copies.require_replaceable(local)
+        private_copies.require_replaceable(local, project)
         private_copies.whole_uses(local, project)
     else:
         relocate(project, local.function, {local.variable: "0"})
@@ -245,7 +245,7 @@ def _lower_bounds(local: Local, early: EarlyValues) -> tuple[str, ...]:
         return ()
     if early.on_device:
         raise Refusal("its shape has to be known on the host, but reads a variable on the device")
-    if all(not each.lower or each.lower.text == "1" for each in shape):
+    if not private_copies.is_pointer(variable):
         return ()
     early.intrinsics.add("lbound")
     if isinstance(local.statement, Construct):

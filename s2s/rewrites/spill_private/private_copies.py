@@ -10,6 +10,8 @@ import re
 from dataclasses import dataclass
 
 from s2s.analysis import sizes
+from s2s.analysis.actions import bind
+from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.expressions import is_address
 from s2s.analysis.frames import Local, statements_of
 from s2s.analysis.model import (
@@ -20,6 +22,7 @@ from s2s.analysis.model import (
     Evaluate,
     Expr,
     Function,
+    Index,
     Loop,
     Name,
     SizeOf,
@@ -81,10 +84,17 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
     return c_arrays.whole_uses(project, local.function, local.variable, body.span)
 
 
-def require_replaceable(local: Local) -> None:
+def is_pointer(variable: Variable) -> bool:
+    """Whether a pointer takes a Fortran array's place, since an associate name starts at 1."""
+    return any(each.lower and each.lower.text != "1" for each in variable.type.shape)
+
+
+def require_replaceable(local: Local, project: Project) -> None:
     """Raises Refusal."""
     body, statement = scope_of_copy(local).body, local.statement
     cxx.require_replaceable(local.variable, local.function)
+    if local.function.language == "fortran" and is_pointer(local.variable):
+        _require_no_element_for_array(local, body, project)
     cause = _body_cause(local, body) or _type_cause(local.variable, local.function, body)
     if isinstance(statement, Construct):
         cause = cause or _construct_cause(local.variable, statement, body)
@@ -92,6 +102,27 @@ def require_replaceable(local: Local) -> None:
         cause = cause or _declaration_cause(local, statement, body)
     if cause:
         raise Refusal(cause, "declare it in a function that the kernel calls", local.span)
+
+
+def _require_no_element_for_array(local: Local, body: Block, project: Project) -> None:
+    """An element of a pointer cannot be passed to an array dummy."""
+    for site in project.analysis(CallGraph).sites_below(body, local.function):
+        if not (call := site.call):
+            continue
+        bindings = [bind(call, each) for each in site.callees] or [None]
+        for argument in call.arguments:
+            if argument.root != local.variable or not _is_element(argument):
+                continue
+            if any(
+                not given or any(given[each] is argument and each.type.shape for each in given)
+                for given in bindings
+            ):
+                cause = f"`{argument.text}` is passed for an array"
+                raise Refusal(cause, "pass a section instead", site.statement.span)
+
+
+def _is_element(node: Expr) -> bool:
+    return isinstance(node, Index) and not node.type.shape
 
 
 def _body_cause(local: Local, body: Block) -> str | None:
