@@ -40,7 +40,7 @@ class Spill:
     local: Local
     name: str  # of the array, where it is declared or copied
     shapes: tuple[tuple[str, ...], ...]  # the extents for each way to it; the largest counts
-    lower_bounds: tuple[str, ...]  # of a replaced Fortran array, unless all are 1
+    lower_bounds: tuple[str, ...]  # of a Fortran array that a pointer replaces
     element: str  # C: the size of an element. Fortran: its type.
     early: EarlyValues  # what those rely on
     positions: Positions  # of the calls that lead to it, or of its own statement in the kernel

@@ -43,7 +43,7 @@ class BufferPart:
     lanes: int
     is_divided_later: bool  # among the threads or lanes that a function starts
     shape: tuple[str, ...]  # of a replaced Fortran array; the others are passed flat
-    lower_bounds: tuple[str, ...]  # of that, unless all are 1
+    lower_bounds: tuple[str, ...]  # of that, if a pointer replaces it
 
 
 def spell_in(language: Language) -> Idioms:

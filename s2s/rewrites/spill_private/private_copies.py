@@ -85,8 +85,12 @@ def whole_uses(local: Local, project: Project) -> list[Edit]:
 
 
 def is_pointer(variable: Variable) -> bool:
-    """Whether a pointer takes a Fortran array's place, since an associate name starts at 1."""
-    return any(each.lower and each.lower.text != "1" for each in variable.type.shape)
+    """Whether a pointer takes a Fortran array's place.
+
+    An associate name starts at 1, and gfortran 12 does not take it for a target.
+    """
+    starts_elsewhere = any(each.lower and each.lower.text != "1" for each in variable.type.shape)
+    return starts_elsewhere or "target" in variable.attributes
 
 
 def require_replaceable(local: Local, project: Project) -> None:
