@@ -160,6 +160,10 @@ def _construct_cause(variable: Variable, construct: Construct, body: Block) -> s
     if not has_settled_depth(construct):
         return "macros decide how many loops `collapse` joins"
     loops = shared_loops(construct)
+    if loops and construct.named("default"):
+        heading = construct.span.source.text[loops[0].span.start : loops[-1].body.span.start]
+        if re.search(rf"\b{variable.name}\b", heading):
+            return "the loop's heading names it, so `default` needs it in a clause"
     last = _last_of(loops[-1]) if loops else None
     if last and not (isinstance(last, Evaluate) and last.expression is None):
         return "its loop ends on a labelled statement that does work, or ends another loop"
