@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar, cast
 
 Kind = TypeVar("Kind")
+T = TypeVar("T")
 
 
 class Node(Generic[Kind]):
@@ -22,3 +23,15 @@ class Node(Generic[Kind]):
             node = pending.pop()
             yield node
             pending += reversed(node.children)
+
+
+def kept_on_node(compute: Callable[[Kind], T]) -> Callable[[Kind], T]:
+    """A cache that goes with the node. A global one would keep the whole program alive."""
+    key = f"{compute.__module__}.{compute.__name__}"
+
+    def kept(node: Kind) -> T:
+        if key not in vars(node):
+            vars(node)[key] = compute(node)
+        return cast(T, vars(node)[key])
+
+    return kept

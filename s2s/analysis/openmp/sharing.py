@@ -5,7 +5,6 @@ All of this is about the variable's own storage. What a pointer points at is ano
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Literal
 
 from s2s.analysis.model import (
@@ -21,6 +20,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.openmp.clauses import COPIED_OUT, COPYING, DEVICE_ADDRESSES, shared_loops
 from s2s.analysis.sizes import is_descriptor
+from s2s.parsers.trees import kept_on_node
 
 # "shared": the body uses the same variable as the code around it.
 # "differs": compilers disagree on whether a kernel has a copy of its own, or maps the variable.
@@ -168,7 +168,7 @@ def _clauses_naming(variable: Variable, construct: Construct) -> dict[str, list[
     return _items(construct).get(variable, {})
 
 
-@lru_cache(maxsize=64)
+@kept_on_node
 def _items(construct: Construct) -> dict[Variable | None, dict[str, list[Expr]]]:
     found: dict[Variable | None, dict[str, list[Expr]]] = {}
     for clause in construct.clauses:
@@ -177,12 +177,12 @@ def _items(construct: Construct) -> dict[Variable | None, dict[str, list[Expr]]]
     return found
 
 
-@lru_cache(maxsize=64)
+@kept_on_node
 def _defaults(construct: Construct) -> tuple[Clause, ...]:
     return construct.named("default", "defaultmap")
 
 
-@lru_cache(maxsize=64)
+@kept_on_node
 def _indices(construct: Construct) -> dict[Variable, Sharing]:
     """Those of its own loops, and in Fortran of the sequential loops of its teams or tasks."""
     found: dict[Variable, Sharing] = {}
@@ -200,7 +200,7 @@ def _indices(construct: Construct) -> dict[Variable, Sharing]:
     return found | {loop.counter.index: kind for loop in loops if loop.counter}
 
 
-@lru_cache(maxsize=64)
+@kept_on_node
 def _declared(construct: Construct) -> frozenset[Variable]:
     declarations = (each for each in construct.walk() if isinstance(each, Declaration))
     return frozenset(variable for each in declarations for variable in each.variables)

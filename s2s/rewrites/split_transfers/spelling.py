@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 
 from s2s.analysis.model import Expr, Function, Member, Name, Variable
@@ -15,6 +14,7 @@ from s2s.analysis.openmp.sections import (
 )
 from s2s.emit.c import may_initialise
 from s2s.emit.layout import verbatim
+from s2s.parsers.trees import kept_on_node
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
 from s2s.rewrites.split_transfers.written import Section, written_section
 
@@ -111,7 +111,7 @@ class Copy:
         return not is_local or pointer.variable in _mapped_by_name(self.transfer.function)
 
 
-@lru_cache(maxsize=1)
+@kept_on_node
 def _mapped_by_name(function: Function) -> frozenset[Variable]:
     items = (item for each in function.constructs() for item in each.items("map"))
     return frozenset(item.variable for item in items if isinstance(item, Name))
