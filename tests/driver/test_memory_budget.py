@@ -1,5 +1,7 @@
 """What is dropped to save memory changes no result."""
 
+import gc
+import weakref
 from pathlib import Path
 
 import pytest
@@ -44,3 +46,19 @@ def test_only_the_files_at_hand_are_held(spent, monkeypatch):
     spent()
     s2s.rewrite_texts({f"k{i}.c": KERNEL.format(i, "i") for i in range(5)}, s2s.Options(jobs=1))
     assert max(map(len, read.values())) <= 2
+
+
+def test_no_cache_keeps_a_program_alive(monkeypatch):
+    programs, unit = weakref.WeakSet(), Program.unit
+
+    def noted(self, source):
+        programs.add(self)
+        return unit(self, source)
+
+    monkeypatch.setattr(Program, "unit", noted)
+    kernel = "real :: a(9999)\n!$omp target teams distribute parallel do\n"
+    loop = "do i = 1, 9999\na(i) = i\nend do\nprint *, a\nend\n"
+    result = s2s.rewrite_texts({"a.f90": kernel + loop}, s2s.Options(passes=("all",), jobs=1))
+    gc.collect()
+    assert result.remarks
+    assert not programs
