@@ -216,7 +216,8 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
             if not (position.first and position.last):
-                return _shifted(call, source, along, _uniform(shift(())))(positions)
+                ahead = _forwards(shift(()), size)
+                return _shifted(call, source, along, _uniform(ahead))(positions)
             # Only wrapping.py asks for a part of a line, and for one that does not wrap.
             part = Slice(position.first + shift(()), position.last + shift(()))
             return _enclosed(source.at(_with(positions, along, part)))
@@ -231,6 +232,15 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
         return _enclosed(source.at(_with(positions, along, moved)))
 
     return replace(source, at=at, cuts=cuts)
+
+
+def _forwards(shift: Affine, size: Affine) -> Affine:
+    """The same circular shift, as flang miscompiles one that it finds to be negative."""
+    if shift.constant is not None and shift.constant >= 0:
+        return shift
+    if shift.constant in (-1, -2):  # the sum is negative only where there is nothing to move
+        return size + shift
+    return intrinsic("modulo", shift, intrinsic("max", size, 1))
 
 
 def _uniform(value: Affine) -> Array:
