@@ -130,7 +130,8 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
 
 
 def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
-    style, lines = inner_style(project, unit), dict.fromkeys(uses)
+    style = inner_style(project, unit)
+    lines = dict.fromkeys(_keeping_the_name(unit, use) for use in uses)
     edits = [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
     if not unit.headers:
         first = _first(unit)
@@ -138,6 +139,19 @@ def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[
             first = unit.file.statements[first.index - 1]
         edits = [style.insert_before(first, use) for use in lines]
     return [replace(each, is_import=True) for each in edits]
+
+
+def _keeping_the_name(unit: ScopingUnit, use: str) -> str:
+    """To rename an intrinsic module's entity takes its name from a unit that uses all of it."""
+    if not (renamed := re.search(r"use, intrinsic :: (\w+), only: \w+ => (\w+)", use)):
+        return use
+    module, entity = renamed.groups()
+    texts = ("".join(place.statement.text.lower().split()) for place in unit.body)
+    own = [each for each in texts if re.match(rf"use(,intrinsic)?(::)?{module}\b", each)]
+    has_all = any(",only:" not in each for each in own)
+    if not has_all or any(re.search(rf"=>{entity}\b", each) for each in own):
+        return use
+    return use.replace(renamed[0], f"{renamed[0]}, {entity}")
 
 
 def with_declarations(project: Project, unit: ScopingUnit, lines: str) -> list[Edit]:
