@@ -29,6 +29,7 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, common_blocks, places, pointees
 from s2s.analysis.points_to import PointsTo
+from s2s.analysis.procedure_names import ProcedureNames
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.summaries import Summaries
@@ -123,7 +124,8 @@ class Aliasing:
     def _find_unseen_callers(self, function: Function) -> bool:
         """A file that holds a main program is part of no other."""
         mains = (e for e in self._program.unit_of(function).functions if "program" in e.attributes)
-        if function.public and not any(
+        is_listed = self._program.project.analysis(ProcedureNames).is_listed(function)
+        if (function.public or is_listed) and not any(
             not each.arms and "unknown" not in self._summaries.summary(each).events
             for each in mains
         ):

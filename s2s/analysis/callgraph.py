@@ -122,7 +122,7 @@ class CallGraph:
         See also `Function.public` and `Program.unseen_mentions`.
         """
         if function not in self._callers:
-            units = self._program.units_seeing(function)
+            units = self._program.units_calling(function)
             if is_taken := self.address_taken(function):
                 units = self._program.units_with_pointers(function)
             if function.language == "fortran":  # a generic name or a binding hides its own

@@ -13,6 +13,7 @@ from pathlib import Path
 from s2s.analysis.library import Routine, routine
 from s2s.analysis.model import Call, Function, FunctionName, Prototype, Skipped, Span, Unit
 from s2s.analysis.model.functions import NOT_INSTANTIATED
+from s2s.analysis.procedure_names import ProcedureNames
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex, is_surely_main
 from s2s.parsers.conditionals import imply
@@ -163,12 +164,19 @@ class Program:
         naming = self._index.naming(_spellings(function))
         return list(dict.fromkeys([own, *self._linkable(naming, own)]))
 
+    def units_calling(self, function: Function) -> list[Unit]:
+        """As `units_seeing`, with those that know it by another name."""
+        others = self.project.analysis(ProcedureNames).of(function)[1:]
+        naming = self._index.naming(others) if others else ()
+        units = (*self.units_seeing(function), *self._linkable(naming, self.unit_of(function)))
+        return list(dict.fromkeys(units))
+
     def units_with_pointers(self, function: Function) -> list[Unit]:
         """Where a pointer to a function may be made or used. Only offloading Fortran is read."""
         c_files = (each for each in self.sources if each.language != "fortran")
         files = self._index.offloading if function.language == "fortran" else c_files
         others = self._linkable(files, self.unit_of(function))
-        return list(dict.fromkeys([*self.units_seeing(function), *others]))
+        return list(dict.fromkeys([*self.units_calling(function), *others]))
 
     @property
     def sources(self) -> tuple[SourceFile, ...]:

@@ -46,6 +46,7 @@ from s2s.rewrites.keep_resident.plan import DataRegion, decide
 from s2s.rewrites.keep_resident.render import narrowing_edit, region_edits
 from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.keep_resident.survey import Survey
+from s2s.rewrites.keep_resident.unfollowed import UnfollowedCalls
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.suppression import is_turned_off
 from s2s.rewrites.twins import once_for_each_text
@@ -59,7 +60,8 @@ def run(sources: Sequence[SourceFile], project: Project) -> Outcome:
     functions = [*dict.fromkeys(e.function for e in kernels if _kernels(e.function, project))]
     seen = set(functions)
     for function in functions:  # it grows, by the callers
-        callers = dict.fromkeys(e.caller for e in graph.callers(function) if e.caller not in seen)
+        sites = (*graph.callers(function), *planner.unfollowed.note_calls_of(function))
+        callers = dict.fromkeys(e.caller for e in sites if e.caller not in seen)
         seen.update(callers)
         functions += callers
     rewrite = partial(_rewrite, planner, project)
@@ -96,6 +98,7 @@ class _Planner:
         self._regions: dict[Function, list[DataRegion]] = {}
         self.missed: dict[Function, list[Finding]] = {}
         self.holders = Holders(project, self._held, hopeful=True)
+        self.unfollowed = UnfollowedCalls(project)
 
     def may_edit(self, function: Function) -> bool:
         """Included text may mean something else in each includer, unless all have twins of it."""
@@ -117,11 +120,18 @@ class _Planner:
     def _visit(self, statement: Statement, function: Function, told: set[str]) -> None:
         """`told` has the causes that a remark on a loop around it has given."""
         is_kernel = isinstance(statement, Construct) and statement.is_kernel
-        if is_kernel or "device" not in self._effects.of(statement, function).events:
+        events = () if is_kernel else self._effects.of(statement, function).events
+        launches = "device" in events
+        if not launches and not (self.unfollowed and "unknown" in events):
             return
         if isinstance(statement, Loop) and constant_trip_count(statement) not in (0, 1):
-            told = told | self._plan(Survey(Stretch((statement,), function, self._project)), told)
-        elif isinstance(statement, Block):
+            stretch = Stretch((statement,), function, self._project)
+            if launches:
+                told = told | self._plan(Survey(stretch), told)
+            told = told | self._tell(
+                stretch, self.unfollowed.copies_in(stretch, self.holders), told
+            )
+        elif isinstance(statement, Block) and launches:
             for statements in self._candidate_runs(statement, function):
                 for survey in self._runs(statements, function):
                     self._plan(survey, told)
@@ -145,9 +155,15 @@ class _Planner:
                 decision.refused += ((each.group, why) for each in region.kept)
             else:
                 self._regions[function].append(region)
-        refused = [each for each in decision.refused if stretch.loop and str(each[1]) not in told]
-        self.missed[function] += wording.missed(span, refused)
-        return {str(why) for _, why in refused}
+        refused = (([e.text for e in group.buffers], why) for group, why in decision.refused)
+        return self._tell(stretch, refused, told) if stretch.loop else set()
+
+    def _tell(
+        self, loop: Stretch, refused: Iterable[tuple[list[str], Refusal]], told: set[str]
+    ) -> set[str]:
+        new = [(arrays, why) for arrays, why in refused if arrays and str(why) not in told]
+        self.missed[loop.function] += wording.missed(loop.statements[0].span, new)
+        return {str(why) for _, why in new}
 
     def _candidate_runs(self, block: Block, function: Function) -> Iterator[list[Statement]]:
         """Kernels and calls that launch, with the plain host statements between them."""

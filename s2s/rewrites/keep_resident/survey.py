@@ -27,6 +27,7 @@ from s2s.analysis.model import (
     Loop,
     Range,
     Statement,
+    Unknown,
 )
 from s2s.analysis.openmp.clauses import DEVICE_ADDRESSES, REFERRED, leaves_taking
 from s2s.analysis.openmp.mapped_data import (
@@ -266,6 +267,8 @@ class Survey:
     def _followed(self, statement: Statement, frame: Frame) -> CallSite | None:
         match statement:
             case Evaluate(Call() as call) | Evaluate(Assign(value=Call() as call)):
+                pass
+            case Evaluate(Unknown(acts_as=Call() as call)):
                 pass
             case Jump(value=Call() as call) if frame.calls:
                 pass

@@ -10,7 +10,6 @@ from s2s.analysis.openmp.sections import section_base
 from s2s.analysis.refusal import Refusal
 from s2s.remarks import Finding
 from s2s.rewrites.keep_resident import rules
-from s2s.rewrites.keep_resident.buffers import Group
 from s2s.rewrites.keep_resident.plan import DataRegion
 
 _SAVED = {"to": "not copied back", "from": "not copied in", "alloc": "not copied either way"}
@@ -39,11 +38,11 @@ def narrowed(kernel: Construct, changes: dict[MapItem, Direction]) -> Finding:
     return rules.NARROWED.on(kernel.pragma, "; ".join(parts))
 
 
-def missed(loop: Span, refused: Sequence[tuple[Group, Refusal]]) -> Iterator[Finding]:
-    """One remark for each cause."""
+def missed(loop: Span, refused: Sequence[tuple[list[str], Refusal]]) -> Iterator[Finding]:
+    """One remark for each cause, with the arrays that it is given for."""
     by_cause: dict[str, tuple[Refusal, list[str]]] = {}
-    for group, why in refused:
-        by_cause.setdefault(str(why), (why, []))[1].extend(each.text for each in group.buffers)
+    for arrays, why in refused:
+        by_cause.setdefault(str(why), (why, []))[1].extend(arrays)
     for why, names in by_cause.values():
         if why.rule is not rules.TURNED_OFF:
             names = list(dict.fromkeys(names))
