@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from s2s.analysis.arrays.dependence import ANYTHING
 from s2s.analysis.callgraph import CallGraph
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece
 from s2s.parsers.fortran.nesting import role_in
+from s2s.parsers.fortran.syntax import Name
 from s2s.remarks import Finding
 from s2s.rewrites.array_code import placing
-from s2s.rewrites.array_code.body import ArrayWork, Fence, WorkUnit
+from s2s.rewrites.array_code.body import ArrayWork, Fence, WorkUnit, action_of
 from s2s.rewrites.array_code.declaring import Homes
 from s2s.rewrites.array_code.draft import Draft
 from s2s.rewrites.array_code.new_team import (
@@ -51,6 +53,8 @@ def with_own_team(
             require_no_thread_data(draft, site.project)
             if any(isinstance(step, Kept) for step in draft.steps):
                 raise Refusal("a team might get wrong what s2s cannot analyse")
+            if any(ANYTHING in step.writes for step in draft.steps) and _reads_an_optional(site):
+                raise Refusal("flang 22 crashes if a team passes on an absent array")
         return TeamGuard(site, lambda _: original, is_cure=any(miscompiled(orphan)))(drafts, text)
 
     lowering = HostLowering(site, partial(placing.original, site, edits=()), homes, guard=guard)
@@ -61,6 +65,13 @@ def with_own_team(
         return None
     findings = [replace(each, message=each.message + _ONLY_ALONE) for each in lowering.findings]
     return (text, findings) if text else None
+
+
+def _reads_an_optional(site: Site) -> bool:
+    scope = site.scope_at(site.first)
+    nodes = (node for each in filter(None, map(action_of, site.body)) for node in each.value.walk())
+    symbols = (scope.find(each.name) for each in nodes if isinstance(each, Name))
+    return any(each and each.rank and each.has("optional") for each in symbols)
 
 
 def _is_only_called_in_teams(orphan: Site) -> bool:
