@@ -21,6 +21,7 @@ from s2s.analysis.model import (
     Unit,
     Unknown,
 )
+from s2s.analysis.procedure_names import ProcedureNames
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.parsers.source import SourceFile
@@ -125,7 +126,7 @@ class CallGraph:
             units = self._program.units_calling(function)
             if is_taken := self.address_taken(function):
                 units = self._program.units_with_pointers(function)
-            if function.language == "fortran":  # a generic name or a binding hides its own
+            if self._program.project.analysis(ProcedureNames).may_have_others(function):
                 units = [*units, *self._units_on_device]
             indexes = (self._calls_in(unit, is_taken) for unit in dict.fromkeys(units))
             self._callers[function] = tuple(s for each in indexes for s in each.get(function, ()))

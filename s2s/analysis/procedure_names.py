@@ -13,7 +13,8 @@ from s2s.parsers.source import SourceFile
 
 _GENERIC = re.compile(r"(?ms)^[ \t]*interface[ \t]+(\w+)(.*?)^[ \t]*end[ \t]*interface")
 _LISTING = re.compile(
-    r"(?m)^[ \t]*(procedure|generic|final|use)\b((?:.*&.*\n(?:[ \t]*(?:!.*)?\n)*|.*\n {5}\S)*.*)"
+    r"(?m)(?:^|;)[ \t]*(?:module[ \t]*)?(procedure|generic|final|use)\b"
+    r"((?:.*&.*\n(?:[ \t]*(?:!.*)?\n)*|.*\n {5}\S)*.*)"
 )
 _RENAME = re.compile(r"(\w+)[\s&]*=>[\s&]*(\w+)")
 _WORD = re.compile(r"\w+")
@@ -30,6 +31,10 @@ class ProcedureNames:
         for name in names if function.language == "fortran" else ():  # it grows
             names += sorted(self._given.get(name, set()).difference(names))
         return names
+
+    def may_have_others(self, function: Function) -> bool:
+        """Also if it only stands behind an operator or an assignment."""
+        return function.language == "fortran" and function.name.lower() in self._given
 
     def is_listed(self, function: Function) -> bool:
         """In a generic or a type, which let others call even a private procedure."""

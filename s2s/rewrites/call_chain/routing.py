@@ -15,14 +15,13 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.model import Construct, Function, Span, Unit, Variable
 from s2s.analysis.openmp.clauses import COPYING
 from s2s.analysis.openmp.sharing import has_copies, is_declared_in
+from s2s.analysis.procedure_names import ProcedureNames
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.parsers.conditionals import conditionals, imply, is_balanced
-from s2s.parsers.source import SourceError, SourceFile
+from s2s.parsers.source import SourceError
 from s2s.rewrites.call_chain.route import Names, PassedArray, Route
-
-_LISTING = re.compile(r"(?im)^[^!\n]*?\b(?:procedure|generic|final)\b((?:.*&.*\n)*.*)")
 
 
 def find_route(
@@ -102,11 +101,11 @@ def _entries(
 
 
 def _has_other_users(project: Project, function: Function, sites: Collection[CallSite]) -> bool:
-    graph, words = project.analysis(CallGraph), project.analysis(_Words)
+    graph = project.analysis(CallGraph)
     in_header = project.analysis(Program).unit_of(function).source.path != function.span.path
     if function.public or in_header or graph.address_taken(function):
         return True
-    if function.language == "fortran" and function.name in words.listed(function.span.source):
+    if project.analysis(ProcedureNames).is_listed(function):
         return True
     return _is_named_in_other_builds(project, function) or any(
         site not in sites or (site.kernel and not is_balanced(site.kernel.construct.span))
@@ -126,13 +125,7 @@ class _Words:
     """Where a function may be named other than by a call in the model."""
 
     def __init__(self, project: Project) -> None:
-        self.listed = cache(self._listed)
         self.under_conditionals = cache(self._under_conditionals)
-
-    @staticmethod
-    def _listed(source: SourceFile) -> set[str]:
-        """In what may be a generic interface or a type's binding."""
-        return set(re.findall(r"\w+", " ".join(_LISTING.findall(source.text)).lower()))
 
     @staticmethod
     def _under_conditionals(unit: Unit) -> dict[str, Counter[Function]]:
