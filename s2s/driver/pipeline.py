@@ -261,10 +261,11 @@ class _Run:
 
 
 def _read_unit(source: SourceFile, project: Project) -> None:
-    from s2s.analysis.program import Program
+    """As far as its kernels, since Fortran's procedures are only read when they are needed."""
+    from s2s.analysis.callgraph import CallGraph
 
     with suppress(Exception):  # the pass meets it again, where it becomes a remark
-        project.analysis(Program).functions(source)
+        project.analysis(CallGraph).kernels(source)
 
 
 def unread_cxx(inputs: Inputs, words: Sequence[str]) -> Iterator[Finding]:

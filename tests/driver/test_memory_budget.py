@@ -35,7 +35,18 @@ def test_kernels_that_share_a_callee_are_still_rewritten_together(spent):
     assert roomy.files["work.c"].count("s2s_work(") == 1
 
 
-def test_only_the_files_at_hand_are_held(spent, monkeypatch):
+FORTRAN = """\
+subroutine k{0}(a)
+  real :: a(9)
+  !$omp target
+  a(1) = {0}
+  !$omp end target
+end
+"""
+
+
+@pytest.mark.parametrize(("suffix", "text"), [("c", KERNEL), ("f90", FORTRAN)], ids=["c", "f90"])
+def test_only_the_files_at_hand_are_held(spent, monkeypatch, suffix, text):
     read, unit = {}, Program.unit
 
     def counted(self, source):
@@ -44,7 +55,8 @@ def test_only_the_files_at_hand_are_held(spent, monkeypatch):
 
     monkeypatch.setattr(Program, "unit", counted)
     spent()
-    s2s.rewrite_texts({f"k{i}.c": KERNEL.format(i, "i") for i in range(5)}, s2s.Options(jobs=1))
+    files = {f"k{i}.{suffix}": text.format(i, "i") for i in range(5)}
+    s2s.rewrite_texts(files, s2s.Options(jobs=1))
     assert max(map(len, read.values())) <= 2
 
 
