@@ -58,6 +58,13 @@ def test_a_wrong_present_build_is_told(tmp_path):
     assert "Your present build is wrong" in done.stdout
 
 
+def test_a_runtime_error_is_not_hidden_by_its_backtrace(tmp_path):
+    write_tree(tmp_path, {"main.f90": "open(9, file='input.nml', status='old')\nend\n"})
+    done = verify(tmp_path, "main.f90", "--threads", "1", *COMPILERS, status=2)
+    assert "Cannot open file 'input.nml'" in done.stderr
+    assert "Backtrace" not in done.stderr
+
+
 def test_the_users_own_build_is_run_in_copies(tmp_path):
     require("make")
     makefile = f"OPENMP = -fopenmp\nmodel: main.f90\n\t{GFORTRAN[0]} $(OPENMP) $< -o $@\n"

@@ -17,6 +17,7 @@ from s2s.driver.verify.traffic import TRACE, Traffic, traffic_in, without_trace
 from s2s.errors import UsageError
 
 _LINES_SHOWN = 15
+_NO_BACKTRACE = {"GFORTRAN_ERROR_BACKTRACE": "0"}  # it would push the error out of those lines
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Build:
                 words,
                 self.tree,
                 time_limit=plan.time_limit,
-                environment={"OMP_NUM_THREADS": str(threads), **environment},
+                environment={"OMP_NUM_THREADS": str(threads), **_NO_BACKTRACE, **environment},
                 stdin=plan.stdin,
             )
             if plan.cpu_device:
