@@ -38,6 +38,7 @@ class CompileFlags:
     line_lengths: Mapping[Form, int] = field(default_factory=dict)
     preprocessed: bool | None = None  # None: as the suffix says
     limits: frozenset[Limit] = frozenset()
+    forced: tuple[Path, ...] = ()  # what -include or -imacros may read first, in any build
 
     @property
     def search_paths(self) -> tuple[SearchPath, ...]:

@@ -23,7 +23,6 @@ from s2s.driver.compile_commands import (
     Command,
     enables_openmp,
     flags_of,
-    forced_includes,
     module_folder,
     read_commands,
 )
@@ -113,12 +112,7 @@ class TargetInputs(Inputs):
             {path: self._flags[path] for path in paths},
             Project((), options).read,
             (target.project, target.database.parent),
-            {
-                file
-                for path in paths
-                for each in self.commands[path]
-                for file in forced_includes(each)
-            },
+            {file for path in paths for file in self._flags[path].forced},
         )
         super().__init__(
             [*paths, *filter(is_source, self.headers.paths)], options, None, target.root

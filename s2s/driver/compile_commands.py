@@ -178,6 +178,7 @@ def flags_of(commands: Sequence[Command], options: Options) -> CompileFlags:
         line_lengths=_line_lengths(builds, options),
         preprocessed=first.preprocessed if len(preprocessing) == 1 else None,
         limits=frozenset(limit for each in builds for limit in _limits(each.words)),
+        forced=tuple(sorted({path for each in builds for path in each.forced})),
     )
 
 
@@ -271,11 +272,6 @@ class _Build:
                         elif line.changes_macros and (header := _HEADER_NAME.match(line.rest)):
                             pending.append((path.parent, header[1]))
         return found
-
-
-def forced_includes(command: Command) -> set[Path]:
-    """The files that may be read before the source's first line."""
-    return _Build(command, Options()).forced
 
 
 def module_folder(command: Command) -> Path:

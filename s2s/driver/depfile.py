@@ -54,7 +54,7 @@ def _consulted(source: SourceFile, inputs: Inputs, is_one_run: bool) -> Iterator
     if not steps:
         return
     project = inputs.project
-    near: list[Path] = []
+    near = [*project.flags(source.path).forced]
     with suppress(SourceError):
         near += _included_or_used(source, project)
     yield from near
@@ -69,7 +69,8 @@ def _whole_program(project: Project) -> list[Path]:
     """Without what the rivals include: making that may need this library."""
     files = (*project.sources, *project.context)
     reached = project.analysis(SourceIndex).dependencies(*files)
-    return list(filter(os.path.isfile, (*files, *reached, *project.rivals)))
+    forced = (each for path in files for each in project.flags(path).forced)
+    return list(filter(os.path.isfile, (*files, *reached, *forced, *project.rivals)))
 
 
 def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:

@@ -14,7 +14,7 @@ from s2s.emit.edits import Edit
 from s2s.rewrites.outcome import Outcome
 from s2s.rewrites.registry import PASSES
 from s2s.rewrites.suppression import is_turned_off
-from tests.support.rewriting import write_tree
+from tests.support.rewriting import run_s2s, write_tree
 from tests.support.samples import FILL, SHIFT
 from tests.support.toolchains import call, require
 
@@ -87,6 +87,23 @@ def test_macros_are_those_that_the_compilers_get(tmp_path, words):
         command = [compiler, *shlex.split(words.replace("-o -DA=1", "")), "-dM", "-E", "a.c"]
         defined = re.findall(r"#define A (.*)", call(command, tmp_path).stdout)
         assert list(found.defines.values()) == defined
+
+
+@pytest.mark.parametrize("flag", ["-include", "-imacros"])
+@pytest.mark.parametrize(("body", "moves"), [("2", True), ("a[i]++", False)])
+def test_a_macro_of_a_forced_header_is_no_variable(tmp_path, flag, body, moves):
+    text = SENDS.replace('#include "config.h"\n', "")
+    text = re.sub(r"(?s)b\[i\] = i;.*#endif", "b[i] = SIGNAL;", text)
+    files = {"a.c": text, "first.h": '#include "b.h"\n', "b.h": f"#define SIGNAL {body}\n"}
+    source = with_commands(tmp_path, files, "a.c", f"cc -fopenmp {flag} first.h")
+    assert bool(s2s.check(source, s2s.Options(build_dir=tmp_path)).changes) == moves
+
+
+def test_a_rewrite_depends_on_forced_headers(tmp_path):
+    files = {"src/a.c": SENDS, "src/config.h": "\n", "first.h": "\n"}
+    with_commands(tmp_path, files, "src/a.c", "cc -fopenmp -include first.h")
+    run_s2s("rewrite", "src", "-p", ".", "--depfile", "s2s.d", cwd=tmp_path)
+    assert "first.h" in (tmp_path / "s2s.d").read_text()
 
 
 def test_everyday_flags_leave_the_macros_settled(tmp_path):

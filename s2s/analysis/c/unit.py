@@ -56,7 +56,9 @@ def build_unit(source: SourceFile, project: Project) -> Unit:
 
 def settings_for(source: SourceFile, project: Project) -> Settings:
     flags, read = project.flags(source.path), partial(_read_header, project)
-    return Settings(read, flags.search_paths, flags.defines, flags.undefines, flags.complete)
+    return Settings(
+        read, flags.search_paths, flags.defines, flags.undefines, flags.complete, flags.forced
+    )
 
 
 def _read_header(project: Project, path: Path) -> SourceFile | None:

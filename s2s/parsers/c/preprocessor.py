@@ -54,6 +54,7 @@ class Settings:
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     complete: bool = False  # a macro that is not named is not defined
+    forced: Sequence[Path] = ()  # headers that the build may read before the source
     standard: str = "gnu++17"  # of C++
 
 
@@ -98,7 +99,9 @@ class Preprocessor:
         self._headers: dict[tuple[File, HashLine], File] = {}
         self._unknown: set[tuple[File, HashLine]] = set()  # includes that lead to no one file
         self._offsets: dict[int, list[int]] = {}  # for each file, of each line given
+        self.forced: set[str] = set()  # macros that `settings.forced` may define
         self._collect(source)
+        self._collect_forced()
 
     def run(self) -> str:
         with tempfile.TemporaryDirectory(prefix="s2s-") as name:
@@ -134,6 +137,18 @@ class Preprocessor:
                             known[header.path] = File(len(self.files), header, scanned)
                             self.files.append(known[header.path])
                         self._headers[file, line] = known[header.path]
+
+    def _collect_forced(self) -> None:
+        """These headers are not expanded, so their macros count as those of an unsettled arm."""
+        included = {os.path.realpath(each.source.path) for each in self.files}
+        for path in self.settings.forced:
+            is_new = os.path.realpath(path) not in included and not _is_system(path)
+            if is_new and (header := self.settings.read(path)):
+                scanned = scan(header.text, self.is_cxx)
+                for line in scanned.lines.values():
+                    if line.keyword == "define" and line.words:
+                        self.macros.setdefault(line.words[0], []).append(definition(line, scanned))
+                        self.forced.add(line.words[0])
 
     def _find(self, file: File, line: HashLine, search: SearchPath) -> SourceFile | None:
         """None where the compiler goes on to its own folders."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import IntEnum
 
-from s2s.parsers.c.preprocessor import File, Macro, Settings
+from s2s.parsers.c.preprocessor import File, Preprocessor
 from s2s.parsers.c.scanner import HashLine
 from s2s.parsers.conditionals import Arm, Arms, Conditional, imply
 from s2s.parsers.conditions import (
@@ -36,8 +36,9 @@ class Variation(IntEnum):
 class Settling:
     """Follows the preprocessor's way through the user's files."""
 
-    def __init__(self, settings: Settings, macros: Mapping[str, list[Macro]], is_cxx: bool) -> None:
-        self._macros = macros
+    def __init__(self, preprocessor: Preprocessor) -> None:
+        settings, is_cxx = preprocessor.settings, preprocessor.is_cxx
+        self._macros, self._forced = preprocessor.macros, preprocessor.forced
         # In C++ the value of `__cplusplus` depends on the build.
         self._always_known = _ALWAYS_KNOWN - {"__cplusplus"} if is_cxx else _ALWAYS_KNOWN
         self._always_true = {defined("_OPENMP"), *[defined("__cplusplus")] * is_cxx}
@@ -105,7 +106,8 @@ class Settling:
         return not self._differs(name, arms)
 
     def _differs(self, name: str, arms: Arms) -> bool:
-        return not all(imply(arms, each) for each in self._set_under.get(name, ()))
+        is_sure = all(imply(arms, each) for each in self._set_under.get(name, ()))
+        return name in self._forced or not is_sure
 
     def variation(self, words: Iterable[str], arms: Arms) -> Variation:
         """How much the expansion of some text may differ between builds."""

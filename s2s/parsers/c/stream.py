@@ -147,7 +147,7 @@ class _Reader:
 
     def __init__(self, preprocessor: Preprocessor, source: SourceFile) -> None:
         self._preprocessor, self._files = preprocessor, preprocessor.files
-        self._settling = Settling(preprocessor.settings, preprocessor.macros, preprocessor.is_cxx)
+        self._settling = Settling(preprocessor)
         macros = frozenset(preprocessor.macros)
         self.stream = Stream(source, macros=macros, words_behind=self._settling.words_behind)
         self._contexts = [Context()]
