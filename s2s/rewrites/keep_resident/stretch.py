@@ -38,12 +38,14 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.overlap import differ_in_type, types_differ
 from s2s.analysis.places import Place, is_fortran_pointer
+from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor, size_of
 from s2s.analysis.values import Point, extents_at, value_at
 from s2s.emit.fortran import scope_of
 from s2s.parsers.conditionals import conditionals
+from s2s.rewrites.call_chain.c.spelling import out_of_reach
 
 _NAMING = re.compile(r"\benum\b|^\s*(?:using|namespace)\b", re.MULTILINE)
 
@@ -147,6 +149,8 @@ class Stretch:
 
     def _sees_in_c(self, node: Expr, home: Function) -> bool:
         here, there = self.function.span, home.span
+        if here.path != there.path and home.language == self.function.language == "c":
+            return self._shares_a_header(node, home)
         is_elsewhere = home.module != self.function.module or "template" in home.attributes
         if here.path != there.path or (is_elsewhere and re.search(r"\b[^\W\d]", node.text)):
             return False
@@ -164,6 +168,17 @@ class Stretch:
             and all(each.storage in ("global", "constant") for each in node.variables)
             and all(e and (e.path != here.path or e.start < here.start) for e in declared)
             and node.variables.isdisjoint(home.variables)
+        )
+
+    def _shares_a_header(self, node: Expr, home: Function) -> bool:
+        """Each file has its own of a `static` variable, and may not know an array's length."""
+        unit = self.project.analysis(Program).unit_of(self.function)
+        sizes = {each: size_of(each.type) for each in unit.globals() if not each.configurable}
+        return all(
+            each.storage == "constant" or sizes.get(each, -1) == size_of(each.type)
+            for each in node.variables
+        ) and not (
+            node.expanded or out_of_reach(self.project, node.text, home, home.span, self.function)
         )
 
 
