@@ -67,6 +67,14 @@ def test_what_is_small_or_taken_gets_no_remark(body):
 
 
 @pytest.mark.parametrize(
+    ("target", "codes"), [("a", ["SA201"]), ("r", []), ("r(:,:)", []), ("a(1,1)", [])]
+)
+def test_the_target_tells_the_size_of_an_unknown_value(target, codes):
+    result = shared(f"block\nuse unseen, only: f\n{target} = f(b)\nend block")
+    assert (result.changed, result.codes) == ([], codes)
+
+
+@pytest.mark.parametrize(
     ("body", "code", "words"),
     [
         ("s = sum(a)", "SA202", "`sum`"),

@@ -163,6 +163,8 @@ class Finder:
             scope = self._scope(first)
             most = _whole(action.target, scope) if by_array else self._most_work(action, scope)
         except (Unresolved, RecursionError):
+            with suppress(Unresolved, RecursionError):  # only its value may be unknown
+                return self._most(action.target, self._scope(first)) >= least_size(self.project)
             is_section = any(isinstance(each, Triplet) for each in action.target.children)
             return is_section or isinstance(syntax, Where)
         return most >= least_size(self.project)
