@@ -149,7 +149,7 @@ class Stretch:
 
     def _sees_in_c(self, node: Expr, home: Function) -> bool:
         here, there = self.function.span, home.span
-        if here.path != there.path and home.language == self.function.language == "c":
+        if here.path != there.path and home.language != "fortran":
             return self._shares_a_header(node, home)
         is_elsewhere = home.module != self.function.module or "template" in home.attributes
         if here.path != there.path or (is_elsewhere and re.search(r"\b[^\W\d]", node.text)):
