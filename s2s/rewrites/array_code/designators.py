@@ -154,7 +154,8 @@ def _range(
     as_written = Code(text, reads_in(code for code, _ in parts.values()))
     if not array:
         return _fixed(as_written, span)
-    declared = _declared_axis(symbol, dimension, array, translator.draft)
+    is_long = any(describe(node, translator.scope).type.kind in (8, 16) for node in parts)
+    declared = _declared_axis(symbol, dimension, array, translator.draft, is_long=is_long)
     start, end = lower or declared.first, upper or declared.last
     if not (lower or upper or step):
         axis = declared
@@ -193,7 +194,7 @@ def count(first: Affine, last: Affine, stride: Affine) -> Affine:
     return quotient(span, stride)
 
 
-def _declared_axis(symbol: Symbol, at: int, array: Code, draft: Draft) -> Axis:
+def _declared_axis(symbol: Symbol, at: int, array: Code, draft: Draft, *, is_long: bool) -> Axis:
     """Only a literal lower bound is taken from the declaration: variables change after entry."""
     dimension = symbol.dimensions[at]
     is_stated = dimension.known and dimension.form not in ("deferred", "assumed rank")
@@ -204,9 +205,9 @@ def _declared_axis(symbol: Symbol, at: int, array: Code, draft: Draft) -> Axis:
         low = constant(dimension.lower, symbol.scope) if dimension.lower else 1
         high = constant(dimension.upper, symbol.scope)
     given = draft.allocated(array.reads[-1], at)
-    # One extent of several is taken to fit the default kind, unless its declaration says otherwise.
+    # One extent of several fits the default kind, unless its declaration or subscript is long.
     is_open = symbol.rank == 1 and dimension.form in ("deferred", "assumed shape")
-    wide = draft.on_device or any(abs(each or 0) >= 2**30 for each in (low, high))
+    wide = is_long or draft.on_device or any(abs(each or 0) >= 2**30 for each in (low, high))
     wide |= is_open and given.is_long is not False
     wide |= any(_may_be_long(each, symbol) for each in ends)
     alike = given.key
