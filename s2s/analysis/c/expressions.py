@@ -316,7 +316,8 @@ class _ExpressionReader:
             subscript = self._convert(node.subscript).expr
             if base.type.kind == "integer":  # `2[a]`
                 base, subscript = subscript, base
-            made = Index(base, (subscript,), type=_element(base), **wording)
+            is_led = self._stream.texts[start].isidentifier()
+            made = Index(base, (subscript,), not is_led, type=_element(base), **wording)
         elif word == "(":
             while isinstance(base, Index) and isinstance(base.base, FunctionName):
                 base = base.base

@@ -59,6 +59,7 @@ class Index(Expr):
 
     base: Expr
     subscripts: tuple[Expr, ...]
+    lacks_leading_name: bool = False  # C: `(a)[i]` or `2[a]`, which a macro may hide
 
     @property
     def root(self) -> Variable | None:

@@ -89,8 +89,8 @@ class Buffer:
 
     @property
     def is_computed(self) -> bool:
-        """Whether its name is a cast or a call, which GCC 12 takes in no directive."""
-        return not self.name.root or self.name.text.endswith(")")
+        """Whether its name is a cast, a call or in parentheses, which GCC 12 cannot update."""
+        return not self.name.root or self.name.text.endswith(")") or self.section.text[0] in "(*"
 
     @cached_property
     def may_find_its_pointer(self) -> bool:

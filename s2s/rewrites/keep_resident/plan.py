@@ -153,6 +153,9 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
     if updates and any(is_address(each.name) for each in group.buffers):
         cause = "the host uses it, and no directive can name a section of its address"
         raise Refusal(cause, "pass a pointer variable", rule=rules.HOST_USES)
+    if not by_count and updates and any(map(_lacks_a_name, group.buffers)):
+        cause = "the host uses it, and GCC 12 cannot update an array named in parentheses"
+        raise Refusal(cause, "pass a pointer variable", rule=rules.HOST_USES)
     directions = {each: _direction(each, group, updates, by_count) for each in group.buffers}
     once = _copies_at_ends(group, directions)
     is_dearer = any(each.copies < _copies_at_ends(each, directions) for each in group.by_size())
@@ -173,6 +176,10 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
     if any(map(_is_fragile, group.buffers)) and any(each.sure.reached for each in group.buffers):
         raise Refusal("its kernel may not run, and then it may not exist", rule=rules.NOT_SURE)
     yield Kept(group, directions, (*updates,), by_count and bool(updates), (*tests,))
+
+
+def _lacks_a_name(buffer: Buffer) -> bool:
+    return buffer.is_computed and not buffer.needs_stand_in
 
 
 def _require_room_to_enter_late(group: Group, has_updates: bool, by_count: bool) -> None:

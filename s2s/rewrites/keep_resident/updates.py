@@ -71,6 +71,18 @@ def share_in_columns(updates: Sequence[Update], buffer: Buffer) -> float:
     return len(columns) / max(declared, len({*columns}))
 
 
+def _can_name(part: Index, buffer: Buffer) -> bool:
+    """In GCC 12, an item of `target update` has to start with a variable's name."""
+    name = buffer.name.text
+    if not buffer.is_computed:
+        is_spelled = name in part.text or part.base.text == name
+        return is_spelled and not (part.lacks_leading_name or part.text.startswith("("))
+    # Its stand-in replaces the start. `v[3]` of a container has `v.data()` for its base.
+    is_first = part.text.lstrip("( ").startswith(name.lstrip("( "))
+    is_container = name not in part.text and part.base.text == name
+    return (is_first or is_container) and buffer.needs_stand_in and not buffer.mates
+
+
 class Updates:
     """`by_count`: a caller may have the data there, so that an update could change the result.
     The group then leaves the device and comes back, which copies only if nobody else holds it."""
@@ -209,9 +221,7 @@ class Updates:
     def _is_part(self, node: Expr, buffer: Buffer, writes: frozenset[Place]) -> bool:
         if not isinstance(node, Index) or places(node) != buffer.places or not node.subscripts:
             return False
-        # `v[3]` of a container is a call, which only a stand-in for `v.data()` can replace.
-        is_spelled = buffer.name.text in node.text or node.base.text == buffer.name.text
-        if not is_spelled or (buffer.is_computed and (buffer.mates or not buffer.needs_stand_in)):
+        if not _can_name(node, buffer):
             return False
         indices = subscripts_of(node)
         if ranges(node):
