@@ -212,6 +212,7 @@ def rewrite_target(inputs: TargetInputs) -> Result:
 def write_stamp(inputs: TargetInputs, settings: Sequence[Path]) -> None:
     stamp = inputs.target.folder / "stamp"
     always = [*settings, *inputs.headers.paths]  # any header may gain a candidate
+    always.append(stamp.with_name("manifest.txt"))  # CMake 3.20 fails if a rule needs nothing
     # CMake 3.22 ignores a whole depfile that has an empty rule.
     text = depfile(inputs, inputs.target.mirror, str(stamp), always, empty_rules=False)
     write_file(stamp.with_suffix(".d"), text)

@@ -64,6 +64,12 @@ _FORMS: dict[Form, str] = {
 }
 _FIXED_LENGTH = r"-ffixed-line-length[-=](\w+)|-qfixed=(\d+)|-?(72|80|132)|-Mextend|-extend.source"
 _STATIC_LOCALS = r"-fno-automatic|-fautomatic|-fmax-stack-var-size=0|-save|-Msave|-qsave"
+_WARNINGS = {  # each with the topic of its limit, if it is an error
+    "use-without-only": "only lists",
+    "declaration-after-statement": "declarations first",
+    "old-style-cast": "new casts",
+    r"c\+\+-compat": "typed pointers",
+}
 _DIALECT = re.compile(
     r"-(?:no)?cpp|-std=.*|-f(?:no-)?(?:(?:free|fixed)-(?:form|line-length-\w+)|default-.*|dec.*"
     r"|(?:real|integer)-\d.*|allow-.*|automatic|backslash|cray-pointer|dollar-ok|range-check"
@@ -357,12 +363,9 @@ def _limits(words: Sequence[str]) -> Iterator[Limit]:
         yield Limit("OpenMP library", 0, flag[0])
     if length := _free_length(words):
         yield Limit("line length", length, f"-ffree-line-length-{length}")
-    if fatal := _fatal_warning("use-without-only", words):
-        yield Limit("only lists", 0, fatal)
-    if fatal := _fatal_warning("declaration-after-statement", words):
-        yield Limit("declarations first", 0, fatal)
-    if fatal := _fatal_warning("old-style-cast", words):
-        yield Limit("new casts", 0, fatal)
+    for warning, topic in _WARNINGS.items():
+        if fatal := _fatal_warning(warning, words):
+            yield Limit(topic, 0, fatal)
     if (flag := _last(r"-std=(?:(?:c|gnu)\+\+(\d\d)|.*)", words)) and flag[1]:
         yield Limit("C++", _year(flag[1]), flag[0])
     flag = _last(r"-ansi|-std=(?:(?:c|gnu|iso9899:)(\d\d(?:\d\d)?)\d*|.*)", words)

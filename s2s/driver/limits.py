@@ -163,6 +163,11 @@ _C_FEATURES = (
         {"new casts": 1},
         _c(r"\((?:const )?(?:double|int|long|size_t|\w+ \*)\)|\bs2s_(?:count|spill_|.*device)"),
     ),
+    _Feature(
+        "a conversion from `void *`",
+        {"typed pointers": 1},
+        _c(r"(?<!mem(?:set|cpy)\()\(void \*\)"),
+    ),
     _Feature("`if(parallel:)`", {"OpenMP": 45}, _c(r"\bif *\((?:parallel|target):")),
     _Feature("a private index under `simd`", {"OpenMP": 50}, _c(r"\bsimd\b.*private\(")),
     _Feature("`taskwait depend`", {"OpenMP": 50}, _c(r"\bomp taskwait depend")),

@@ -162,3 +162,39 @@ def test_the_old_copy_of_an_included_file_does_not_hide_the_moved_one(tmp_path):
     write_tree(source, {"include/SIZE": ""})
     run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
     assert set(read_tree(tmp_path / "out")) == {"main.f90", "include/SIZE", "SIZE.~1~"}
+
+
+@pytest.mark.parametrize("way", ["ninja-oldest", "make-oldest"])
+def test_a_target_that_only_gathers_objects_still_builds(tmp_path, way):
+    top = "cmake_minimum_required(VERSION 3.20)\nproject(gathered C)\nfind_package(s2s REQUIRED)\n"
+    top += "add_library(parts OBJECT main.c)\nadd_executable(model $<TARGET_OBJECTS:parts>)\n"
+    top += "s2s_rewrite(model)\n"
+    main = '#include <stdio.h>\nint main(void) { puts("ok"); }\n'
+    write_tree(tmp_path, {"CMakeLists.txt": top, "main.c": main})
+    project = CMakeBuild(tmp_path, tmp_path / "build", way)
+    project.build()
+    assert project.run("model") == "ok\n"
+    assert "Rewriting" not in project.build()
+
+
+@pytest.mark.parametrize(("flags", "code"), [("", "SP101"), ("-Werror", "IO202")])
+def test_c_that_must_suit_cxx_gets_no_untyped_pointer(tmp_path, flags, code):
+    kernel = "#pragma omp target map(out[0:1])\n{\ndouble w[50000];\nw[n] = 1;\n*out = w[2];\n}"
+    entry = {"directory": ".", "file": "a.c", "command": f"gcc -Wc++-compat {flags} -c a.c"}
+    write_tree(tmp_path, {"a.c": f"void f(double *out, int n) {{\n{kernel}\n}}\n"})
+    write_tree(tmp_path, {"compile_commands.json": json.dumps([entry])})
+    assert code in run_s2s("rewrite", "a.c", "-p", ".", "--format", "json", cwd=tmp_path).stdout
+
+
+def test_check_names_the_missing_header_that_hides_a_time_loop(tmp_path):
+    kernel = "#pragma omp target map(x[0:n])\nfor (int i = 0; i < n; i++) x[i] += 1;\n"
+    loop = "for (int step = 0; step < 9; step++) push(n, x);"
+    files = {
+        "inc/md.h": "void push(int n, double *x);\n",
+        "src/push.c": f'#include "md.h"\nvoid push(int n, double *x) {{\n{kernel}}}\n',
+        "src/run.c": f'#include "md.h"\nvoid run(int n, double *x) {{\n{loop}\n}}\n',
+    }
+    write_tree(tmp_path, files)
+    said = run_s2s("check", "src", cwd=tmp_path).stderr
+    assert said.count('`#include "md.h"` was not found') == 1
+    assert "KR101" in run_s2s("check", "src", "-I", "inc", cwd=tmp_path).stdout

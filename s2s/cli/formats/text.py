@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import get_args
 
+from s2s.analysis.project import Project
+from s2s.analysis.source_index import SourceIndex, inclusions_in
 from s2s.cli.terminal import Paint, counted, printable
 from s2s.driver.pipeline import Progress, Result, process
 from s2s.driver.rules import rules_by_pass
-from s2s.parsers.source import SourceFile, readable
+from s2s.parsers.source import SourceError, SourceFile, readable
 from s2s.remarks import Kind, Remark
 from s2s.rewrites.registry import PASSES, selected
 
@@ -63,6 +67,25 @@ def search_lines(result: Result) -> Iterator[str]:
     yield "no pass found a candidate; s2s looked for OpenMP constructs of these kinds:"
     for step in selected(result.inputs.options.passes):
         yield f"  {step.name}: {step.looks_for}"
+    if any("c" in step.languages for step in selected(result.inputs.options.passes)):
+        for line in dict.fromkeys(map(printable, _missing_includes(result.inputs.project))):
+            yield f"`{line}` was not found, and may hide a candidate; add its folder with -I"
+
+
+def _missing_includes(project: Project) -> Iterator[str]:
+    """Of a few C files with kernels. Calls of what such a header declares are not followed."""
+    from s2s.analysis.program import Program
+
+    def lacks_a_header(source: SourceFile) -> bool:
+        flags, beside = project.flags(source.path), (source.path.parent,)
+        quoted = (line for line in inclusions_in(source) if "<" not in line.text)
+        return not all(flags.find_include(line.name, beside) for line in quoted)
+
+    sources = (each for each in project.analysis(SourceIndex).offloading if each.language == "c")
+    for source in islice(filter(lacks_a_header, sources), _CAUSES):
+        with suppress(SourceError, RecursionError):  # only the preprocessor knows the system's
+            lines = (e.span.text.strip() for e in project.analysis(Program).unit(source).missing)
+            yield from (line for line in lines if re.match(r"#\s*include", line))
 
 
 def passes_off_lines(result: Result, progress: Progress | None) -> Iterator[str]:
