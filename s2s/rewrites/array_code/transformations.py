@@ -37,7 +37,6 @@ Shifted = Callable[[Positions], Code]
 _ZEROS = {"logical": ("logical", ".false."), "complex": ("cmplx", "0", "0")}
 _ZEROS |= {"real": ("real", "0"), "integer": ("int", "0")}
 _MOST_SHIFTS = 3
-_UNROLLED = 128  # flang may unroll a shorter loop in full: at -O3, one of 90 trips
 _BLOCK = 128  # lines of a product; a compiler multiplies fewer at a fraction of its speed
 
 
@@ -207,7 +206,7 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     size, shift = source.axes[along].size, _shift(translator, call, along)
     period = intrinsic("max", size, 1)  # a constant divisor of 0 does not compile
     cuts, distance = _cuts(translator, call, source), None
-    if along and source.rank > 2 and (source.axes[0].estimate or _UNROLLED) < _UNROLLED:
+    if along and source.rank > 2 and translator.scope.project.options.compiler != "gcc":
         cuts = Cuts.ELEMENTS  # flang miscompiles the shift of a slice whose columns it can unroll
     is_sliced = cuts and source.rank > 1
     if not (is_sliced or translator.rank(call.arguments["shift"]) or draft.on_device):
