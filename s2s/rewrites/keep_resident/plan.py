@@ -206,7 +206,8 @@ def _require_updates_to_pay(group: Group, updates: Sequence[Update], by_count: b
     whole = [each for each in updates if each.is_whole]
     most = sum(len(each.fetched) + len(each.sent) for each in whole)
     least = sum(len(each.fetched) + len(each.sent) for each in whole if not each.is_conditional)
-    columns = sum(share_in_columns(updates, each) for each in group.buffers)
+    regular = [each for each in updates if not each.is_conditional]
+    columns = sum(share_in_columns(regular, each) for each in group.buffers)
     if least >= group.copies or max(most, least + columns) > group.copies:
         cause = f"{stretch.line((whole or updates)[0].first.span)} uses it on the host"
         raise Refusal(f"{cause}, so it would travel as often", rule=rules.HOST_USES)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from math import prod
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.expressions import is_address, is_fragile, links, named, subscripts_of
@@ -36,6 +37,7 @@ from s2s.analysis.places import NUMBERS, Place, places
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of, extent_of
+from s2s.analysis.symbolic import sum_of
 from s2s.analysis.value_effects import ValueEffects
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import Buffer, Group, memory_of
@@ -53,22 +55,19 @@ class Update:
 
 
 def share_in_columns(updates: Sequence[Update], buffer: Buffer) -> float:
-    """How many times its size the numbered columns that travel on every trip may amount to."""
-    parts = (
-        part
-        for each in updates
-        if not (each.is_whole or each.is_conditional)
-        for part in (*each.fetched, *each.sent)
-        if places(part) == buffer.places and ranges(part)
-    )
+    """How many times its size the columns that these copy may amount to."""
+    parts = (part for e in updates if not e.is_whole for part in (*e.fetched, *e.sent))
     columns = [
-        tuple(constant_of(e) for e in subscripts_of(part) if not isinstance(e, Range))
+        tuple(sum_of(e) for e in subscripts_of(part) if not isinstance(e, Range))
         for part in parts
+        if places(part) == buffer.places and ranges(part)
     ]
-    if not columns or any(None in each for each in columns):
+    if not columns:
         return 0
-    declared = extent_of(buffer.name.type.shape[-1]) or 0
-    return len(columns) / max(declared, len({*columns}))
+    # It has the columns that are named, and perhaps no others.
+    last = buffer.name.type.shape[-min(map(len, columns)) :]
+    extents = [extent_of(each) or 0 for each in last]
+    return len(columns) / (prod(extents) or max(*extents, len({*columns})))
 
 
 def _can_name(part: Index, buffer: Buffer) -> bool:
@@ -89,6 +88,7 @@ class Updates:
 
     def __init__(self, group: Group, by_count: bool) -> None:
         self._group, self._by_count = group, by_count
+        self._takes_columns = True
         self._survey = group.buffers[0].survey
         self._stretch = self._survey.stretch
         self._effects = self._stretch.project.analysis(ValueEffects)
@@ -96,8 +96,13 @@ class Updates:
 
     def all(self) -> list[Update]:
         """Raises Refusal."""
-        loop = self._stretch.loop
-        return list(self._among(loop.body.statements if loop else self._stretch.statements, False))
+        loop, group = self._stretch.loop, self._group
+        statements = loop.body.statements if loop else self._stretch.statements
+        found = [*self._among(statements, False)]
+        if sum(share_in_columns(found, each) for each in group.buffers) > group.copies:
+            self._takes_columns = False  # one copy of the whole serves several statements
+            found = [*self._among(statements, False)]
+        return found
 
     def _among(self, statements: Sequence[Statement], is_conditional: bool) -> Iterator[Update]:
         for is_active, run in groupby(statements, self._survey.active.__contains__):
@@ -225,6 +230,8 @@ class Updates:
             return False
         indices = subscripts_of(node)
         if ranges(node):
+            if not self._takes_columns:
+                return False
             is_column = len(ranges(node)) < len(indices) and is_contiguous_in_fortran(node)
             open_ends = (e.children[0] for e in ranges(node) if len(e.children) == 1)
             if not is_column or ranges(buffer.section) or None in map(constant_of, open_ends):
