@@ -213,8 +213,7 @@ def write_stamp(inputs: TargetInputs, settings: Sequence[Path]) -> None:
     stamp = inputs.target.folder / "stamp"
     always = [*settings, *inputs.headers.paths]  # any header may gain a candidate
     always.append(stamp.with_name("manifest.txt"))  # CMake 3.20 fails if a rule needs nothing
-    # CMake 3.22 ignores a whole depfile that has an empty rule.
-    text = depfile(inputs, inputs.target.mirror, str(stamp), always, empty_rules=False)
+    text = depfile(inputs, inputs.target.mirror, str(stamp), always, for_cmake=True)
     write_file(stamp.with_suffix(".d"), text)
     stamp.touch()
 

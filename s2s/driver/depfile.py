@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def depfile(
     target: str | None,
     settings: Sequence[Path],
     *,
-    empty_rules: bool = True,
+    for_cmake: bool = False,
 ) -> bytes:
     """A rule for each source's copy in `folder`, or one for `target`. All depend on `settings`."""
     needs: dict[str, set[Path]] = {target: set(settings)} if target else {}
@@ -34,10 +34,16 @@ def depfile(
         needs.setdefault(name, set(settings)).update([path, *consulted])
     if target:
         needs[target] |= _copied_code(inputs)
-    rules = [f"{_escaped(name)}:{_listed(paths)}\n" for name, paths in needs.items()]
-    # An empty rule lets Make go on when a file has been deleted.
-    needed = set().union(*needs.values()) if empty_rules else ()
-    return os.fsencode("".join([*rules, *(f"{_escaped(str(path))}:\n" for path in sorted(needed))]))
+    spelled: Callable[[Path], str] = str if for_cmake else _for_make
+    rules = [f"{_escaped(name)}:{_listed(map(spelled, paths))}\n" for name, paths in needs.items()]
+    # An empty rule lets Make go on when a file has been deleted. CMake 3.22 would ignore the file.
+    needed = () if for_cmake else sorted(map(spelled, set().union(*needs.values())))
+    return os.fsencode("".join([*rules, *(f"{_escaped(name)}:\n" for name in needed)]))
+
+
+def _for_make(path: Path) -> str:
+    """Make takes a rule that starts with a name such as /runs/Re=100/a.c for an assignment."""
+    return os.path.relpath(path) if "=" in str(path) else str(path)
 
 
 def _copied_code(inputs: Inputs) -> set[Path]:
@@ -87,8 +93,9 @@ def _included_or_used(source: SourceFile, project: Project) -> Iterable[Path]:
     return ()
 
 
-def _listed(paths: Iterable[Path]) -> str:
-    return "".join(f" \\\n  {_escaped(str(path))}" for path in sorted(paths))
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(names, key=lambda name: ("=" in name, name))
+    return "".join(f" \\\n  {_escaped(name)}" for name in ordered)
 
 
 def _escaped(name: str) -> str:

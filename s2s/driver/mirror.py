@@ -9,9 +9,8 @@ from __future__ import annotations
 import errno
 import os
 import stat
-import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import count
@@ -20,6 +19,7 @@ from pathlib import Path
 from s2s.analysis.source_index import inclusions_in
 from s2s.cache import cache_folder
 from s2s.driver import rules
+from s2s.driver.dates import date_in_order, date_of
 from s2s.driver.inputs import Inputs, PathName, absolute, discover
 from s2s.driver.output import (
     holds,
@@ -97,6 +97,7 @@ def write_mirror(result: Result, folder: Path, *, markers: bool, lasting: bool =
                 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS) or not folder.is_dir():
                     break
         mirror.retire_orphans()
+        mirror.date_copies(result.changes)
     finally:
         if lasting:
             mirror.record.save()
@@ -175,7 +176,8 @@ class _Mirror:
         self.findings: list[Finding] = []
         self._inputs, self._top = inputs, top
         self._ready: set[Path] = set()
-        self._began = time.time()  # one time for all, so that none seems to be made from another
+        self._new: dict[Path, Path] = {}  # each original's copy, if this run wrote it
+        self._put_aside: list[Path] = []
 
     def make_folder(self, folder: Path) -> None:
         """Never a link, through which a copy would land somewhere else."""
@@ -195,6 +197,8 @@ class _Mirror:
         if not holds(target, data):
             self._make_room(target, source)
             write_file(target, data, source)
+            if source:
+                self._new[source] = target
             self.record.add(target)
         elif source:
             _copy_mode(source, target)
@@ -207,17 +211,30 @@ class _Mirror:
             _copy_mode(source, target)
             return
         with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
-            # An archive may be a third party's, with which programs have to be linked again.
-            is_compiled = _is_compiled(source) and source.suffix != ".a"
             shutil.copyfileobj(old, new, _BLOCK)
             new.flush()
             shutil.copystat(source, temporary)
-            if is_compiled:  # from the originals, so Make must not take it for up to date
-                os.utime(temporary, (1, 1))
-            elif os.path.lexists(target):  # what was built from the last copy is out of date
-                os.utime(temporary, (self._began, self._began))
+            # Make must not take what was built from the originals for up to date.
+            os.utime(temporary, (1, 1) if _is_outdated(source) else None)
             self._make_room(target)
         self.record.add(target)
+        if not _is_outdated(source):
+            self._new[source] = target
+
+    def date_copies(self, changed: Collection[Path]) -> None:
+        """A source that was put aside may have been generated here, from a file that is newer."""
+        root = self._inputs.root
+        names = (each.relative_to(self._top) for each in self._put_aside)
+        code = (name for name in names if is_source(name) or name.name in self._included_names)
+        dates = [date_of(root / name) for name in code if root / name in self._new]
+        oldest = min(dates, default=0)
+        for path in self._inputs.tree.files if dates else ():
+            with suppress(OSError):
+                if date_of(path) > oldest and not _is_outdated(path):
+                    copy = self._top / path.relative_to(root)
+                    os.utime(copy)
+                    self._new[path] = copy
+        date_in_order(self._new, changed)
 
     def link(self, destination: str, target: Path) -> None:
         self.make_folder(target.parent)
@@ -250,6 +267,7 @@ class _Mirror:
     def _keep_aside(self, target: Path, cause: str) -> None:
         names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))
         kept = target.rename(next(name for name in names if not os.path.lexists(name)))
+        self._put_aside.append(target)
         message = f"{cause}; it is kept as {self._inputs.shown(kept)}"
         self.findings.append(rules.KEPT_ASIDE.at(target, 0, message))
 
@@ -336,6 +354,11 @@ def _is_compiled(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(7).startswith((b"\x7fELF", b"!<arch>"))
+
+
+def _is_outdated(path: Path) -> bool:
+    """An archive may be a third party's, with which programs have to be linked again."""
+    return _is_compiled(path) and path.suffix != ".a"
 
 
 def _is_folder(path: Path) -> bool:

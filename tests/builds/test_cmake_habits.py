@@ -1,5 +1,7 @@
 """Projects that are loosely put together, but build without s2s."""
 
+import shutil
+
 import pytest
 
 from tests.support.cmake import GNU, LLVM, WITH_S2S, CMakeBuild
@@ -91,3 +93,26 @@ def test_a_module_file_beside_the_sources(tmp_path, is_leftover):
     call([GNU["FC"], "-fsyntax-only", "physics.f90"], source)
     assert ("IO302" in project.build()) == is_leftover
     assert project.run("app") == "6\n"
+
+
+@pytest.mark.parametrize("way", ["make-oldest", "ninja-newest"])
+def test_late_flags_own_variables_and_a_deleted_folder(tmp_path, way):
+    lists = """\
+set(files_app main.c)
+add_executable(app ${files_app})
+add_library(core core.c)
+target_link_libraries(app core)
+s2s_rewrite(core)
+cmake_language(DEFER CALL set_source_files_properties core.c PROPERTIES COMPILE_DEFINITIONS N=7)
+"""
+    files = {
+        "CMakeLists.txt": TOP.format("C") + lists,
+        "core.c": "int n = N;\nvoid kernel(void) {\n#pragma omp target\n;\n}\n",
+        "main.c": '#include <stdio.h>\nextern int n;\nint main(void) { printf("%d", n); }\n',
+    }
+    project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", way)
+    project.build()
+    assert "Rewriting" not in project.build()
+    shutil.rmtree(tmp_path / "build/core.s2s")
+    project.build()
+    assert project.run("app") == "7"

@@ -9,7 +9,7 @@ import pytest
 from tests.support.cmake import CMakeBuild
 from tests.support.rewriting import ROOT, read_tree, run_s2s, write_tree
 from tests.support.samples import FIELDS, FILL, TRANSFER, USER
-from tests.support.toolchains import GFORTRAN, require
+from tests.support.toolchains import GFORTRAN, call, require
 
 
 def test_a_copy_that_is_replaced_is_newer_than_what_was_built_from_it(tmp_path):
@@ -198,3 +198,42 @@ def test_check_names_the_missing_header_that_hides_a_time_loop(tmp_path):
     said = run_s2s("check", "src", cwd=tmp_path).stderr
     assert said.count('`#include "md.h"` was not found') == 1
     assert "KR101" in run_s2s("check", "src", "-I", "inc", cwd=tmp_path).stdout
+
+
+def dated_in_order(folder, files):
+    write_tree(folder, files)
+    for date, name in enumerate(files, 1000):
+        os.utime(folder / name, (date, date))
+
+
+@pytest.mark.parametrize(
+    ("template", "made", "text"),
+    [("n.txt", "size.h", "old"), ("fill.F90", "fill.f90", FILL), ("fill.m4", "fill.f90", FILL)],
+)
+def test_a_generated_source_that_is_out_of_date_stays_so(tmp_path, template, made, text):
+    require("make")
+    rule = f"{made}: {template}\n\tcp $< $@\n"
+    dated_in_order(tmp_path / "src", {"Makefile": rule, made: text, template: f"{FILL}! new\n"})
+    for _ in range(2):  # the second run finds the source that Make generated
+        run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+        call(["make"], tmp_path / "out")
+        assert "! new" in (tmp_path / "out" / made).read_text()
+
+
+def test_only_what_was_made_from_a_rewritten_source_gets_out_of_date(tmp_path):
+    files = {"z.h": "", "a.h": "", "fill.f90": FILL, "fill.lo": "", "lib.a": "!<arch>\n", "ok": ""}
+    dated_in_order(tmp_path / "src", files)
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    by_date = sorted(files, key=lambda name: (tmp_path / "out" / name).stat().st_mtime_ns)
+    assert by_date == ["z.h", "a.h", "fill.lo", "lib.a", "ok", "fill.f90"]
+
+
+def test_make_reads_a_depfile_in_folders_named_after_parameters(tmp_path):
+    require("make")
+    top = tmp_path / "Re=100"
+    rule = "stamp:\n\ttouch $@\n-include s2s.d\n"
+    dated_in_order(top, {"src/Ma=2/a.f90": FILL, "src/b.f90": FILL, "Makefile": rule, "stamp": ""})
+    run_s2s("rewrite", "src", "--depfile", "s2s.d", "--depfile-target", "stamp", cwd=top)
+    assert "touch" not in call(["make", "-n"], top).stdout
+    (top / "src/Ma=2/a.f90").touch()
+    assert "touch" in call(["make", "-n"], top).stdout
