@@ -56,10 +56,12 @@ function(_s2s_add_runtime target)
 
   # Properties, since target_link_libraries would have to match the signature that the user chose.
   if(CMAKE_DL_LIBS)
-    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${CMAKE_DL_LIBS})
+    # LINK_LIBRARIES_ONLY_TARGETS rejects a bare name.
+    string(REGEX REPLACE "^dl$" "-ldl" library "${CMAKE_DL_LIBS}")
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
     get_property(type TARGET ${target} PROPERTY TYPE)
     if(type MATCHES "STATIC|OBJECT")
-      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${CMAKE_DL_LIBS})
+      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
     endif()
   endif()
 endfunction()

@@ -37,6 +37,7 @@ from s2s.options import Options
 from s2s.remarks import Finding
 
 _BLOCK = 1 << 20
+_LITTER = ("~", "#", ".swp", ".d", ".pyc")  # comes and goes, and an old copy does no harm
 
 
 def discover_for_writing(
@@ -178,6 +179,7 @@ class _Mirror:
         self._ready: set[Path] = set()
         self._new: dict[Path, Path] = {}  # each original's copy, if this run wrote it
         self._put_aside: list[Path] = []
+        self._relinked: list[Path] = []
 
     def make_folder(self, folder: Path) -> None:
         """Never a link, through which a copy would land somewhere else."""
@@ -234,33 +236,40 @@ class _Mirror:
                     copy = self._top / path.relative_to(root)
                     os.utime(copy)
                     self._new[path] = copy
+        for link in self._relinked:  # Make goes by the date of what a link leads to
+            with suppress(OSError):
+                if link.is_file() and not _is_outdated(link):
+                    os.utime(link)
         date_in_order(self._new, changed)
 
     def link(self, destination: str, target: Path) -> None:
         self.make_folder(target.parent)
         if not target.is_symlink() or os.readlink(target) != destination:
+            if os.path.lexists(target):
+                self._relinked.append(target)
             self._make_room(target)
             with replacing(target) as temporary:
                 temporary.symlink_to(destination)
             self.record.add(target)
 
     def retire_orphans(self) -> None:
-        """A build would go on using the copy of a source that was renamed or deleted."""
+        """A build or a run would go on using the copy of a file that was renamed or deleted."""
         for name in self.record.from_this_root():
             target = self._top / name
             if (
                 name.parent.name != RUNTIME_FOLDER
                 and not os.path.lexists(self._inputs.root / name)
-                and (is_source(name) or name.name in self._included_names)
+                and not name.name.endswith(_LITTER)
                 and real(target.parent) == real(self._top) / name.parent
                 and self.record.covers(target)
             ):
                 with suppress(OSError):
-                    self._keep_aside(target, "is the copy of a source that is gone")
+                    if not _is_compiled(target):
+                        self._keep_aside(target, "is the copy of a file that is gone")
 
     @cached_property
     def _included_names(self) -> set[str]:
-        """Such a file may have any suffix, and its old copy would hide it in its new folder."""
+        """Such a file may have any suffix."""
         files = (*self._inputs.sources.values(), *self._inputs.included)
         return {os.path.basename(line.name) for each in files for line in inclusions_in(each)}
 

@@ -116,3 +116,21 @@ cmake_language(DEFER CALL set_source_files_properties core.c PROPERTIES COMPILE_
     shutil.rmtree(tmp_path / "build/core.s2s")
     project.build()
     assert project.run("app") == "7"
+
+
+def test_a_project_may_allow_only_targets_as_libraries(tmp_path):
+    lists = """\
+set(CMAKE_LINK_LIBRARIES_ONLY_TARGETS ON)
+add_library(core core.c)
+add_executable(app main.c)
+target_link_libraries(app core)
+s2s_rewrite(core)
+"""
+    files = {
+        "CMakeLists.txt": TOP.format("C") + lists,
+        "core.c": "int n = 7;\n",
+        "main.c": '#include <stdio.h>\nextern int n;\nint main(void) { printf("%d", n); }\n',
+    }
+    project = CMakeBuild(write_tree(tmp_path, files), tmp_path / "build", "ninja-newest")
+    project.build()
+    assert project.run("app") == "7"

@@ -68,7 +68,7 @@ def test_the_command_of_a_cmake_copy_counts_for_its_original(tmp_path):
 
 
 def test_the_copy_of_a_renamed_source_leaves_the_build(tmp_path):
-    files = {"old.f90": FILL, "edited.f90": FILL, "start.c": TRANSFER, "data": ""}
+    files = {"old.f90": FILL, "edited.f90": FILL, "start.c": TRANSFER, "data~": ""}
     source, out = write_tree(tmp_path / "src", files), tmp_path / "out"
     write_tree(tmp_path / "lib", {"other.f90": FILL})
     run_s2s("rewrite", "src", "-o", "out", "--compiler", "gcc", cwd=tmp_path)
@@ -77,7 +77,7 @@ def test_the_copy_of_a_renamed_source_leaves_the_build(tmp_path):
     before = set(read_tree(out))
     (source / "old.f90").rename(source / "new.f90")
     (source / "edited.f90").unlink()
-    (source / "data").unlink()
+    (source / "data~").unlink()
     done = run_s2s("rewrite", "src/new.f90", "-o", "out", cwd=tmp_path)
     assert done.stdout.count("IO301") == 1
     assert set(read_tree(out)) == before - {"old.f90"} | {"new.f90", "old.f90.~1~"}
@@ -237,3 +237,23 @@ def test_make_reads_a_depfile_in_folders_named_after_parameters(tmp_path):
     assert "touch" not in call(["make", "-n"], top).stdout
     (top / "src/Ma=2/a.f90").touch()
     assert "touch" in call(["make", "-n"], top).stdout
+
+
+def test_the_copy_of_a_deleted_input_or_makefile_is_not_read_again(tmp_path):
+    inputs, litter = ["local.mk", "restart.dat"], [".fill.f90.swp", "fill.d", "fill.o"]
+    source = write_tree(tmp_path / "src", {"fill.f90": FILL} | dict.fromkeys(inputs + litter, ""))
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    for name in inputs + litter:
+        (source / name).unlink()
+    assert run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path).stdout.count("IO301") == 2
+    assert set(read_tree(tmp_path / "out")) == {"fill.f90", *litter, *(f"{e}.~1~" for e in inputs)}
+
+
+def test_a_link_to_another_file_is_newer_than_what_was_built_from_it(tmp_path):
+    source = write_tree(tmp_path / "src", {"fill.f90": FILL, "big.h": "1", "small.h": "2"})
+    for name in ("big.h", "small.h"):
+        (source / "size.h").unlink(missing_ok=True)
+        (source / "size.h").symlink_to(name)
+        run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+        assert (tmp_path / "out/size.h").stat().st_mtime > 1000
+        os.utime(tmp_path / "out/small.h", (1000, 1000))
