@@ -46,6 +46,9 @@ def test_the_width_is_what_the_directive_starts(words, compiler, width):
     [
         ("#pragma omp target data map(u[0:n])\nscale(u, n);", "OG402"),
         ("upload(n); scale(u, n);", "OG402"),
+        ("#pragma omp taskgroup\n{ upload(n); }\nscale(u, n);", "OG402"),
+        ("if (n > 9) {\n#pragma omp taskgroup\n{ upload(n); }\n}\nscale(u, n);", "OG101"),
+        ("#pragma omp taskgroup\n{ if (n > 9) upload(n); }\nscale(u, n);", "OG101"),
         ("upload(n); scale(u, n); scale(v, n);", "OG101"),
         ("if (n > 9) upload(n);\nscale(u, n);", "OG101"),
         ("upload(n);\n#pragma omp target exit data map(from: u[0:n])\nscale(u, n);", "OG101"),

@@ -70,7 +70,7 @@ class Holders:
         for each in (e for e in earlier if e.statement.span.start < at.span.start):
             if each.kind in ("region", "enters") and self._counts(each, at, function):
                 held += self._names(each.places, each.statement, function)
-            elif each.kind == "exits" and next(function.ancestors(each.statement)) in around:
+            elif each.kind == "exits" and _block_of(each.statement, function) in around:
                 gone = self._names(each.places, each.statement, function)
                 held = [p for p in held if p not in gone]
         held += self._names(held, at, function)
@@ -93,7 +93,7 @@ class Holders:
 
     def _counts(self, holder: _Holder, at: Statement, function: Function) -> bool:
         statement, blocks = holder.statement, function.ancestors(at)
-        is_passed = holder.kind == "region" or next(function.ancestors(statement)) in blocks
+        is_passed = holder.kind == "region" or _block_of(statement, function) in blocks
         is_sure = is_passed and _is_sure(statement) and _device_of(statement) == _device_of(at)
         return is_sure or self._is_hopeful
 
@@ -231,6 +231,15 @@ class Holders:
                 if "program" not in function.attributes:
                     found |= names["enter"] - names["exit"]
         return found - {None}
+
+
+def _block_of(statement: Statement, function: Function) -> Statement:
+    """The body of a `taskgroup`, as split-transfers writes one, runs with the block around it."""
+    block = next(function.ancestors(statement))
+    for each in (block, next(function.ancestors(block), None)):
+        if isinstance(each, Construct) and each.name == "taskgroup":
+            return _block_of(each, function)
+    return block
 
 
 def _is_mapped_later(variable: Variable) -> bool:
