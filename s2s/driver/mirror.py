@@ -79,7 +79,7 @@ def _check_destination(inputs: Inputs, folder: Path) -> None:
 def write_mirror(result: Result, folder: Path, *, markers: bool, lasting: bool = True) -> Result:
     """Copy the tree with its changes. A copy that is already right is not touched.
 
-    No record is kept of a folder that is not `lasting`.
+    No record is kept of a folder that is not `lasting`, and all its sources have to be built anew.
     """
     mirror = _Mirror(result.inputs, folder)
     written: set[Path] = set()
@@ -98,7 +98,7 @@ def write_mirror(result: Result, folder: Path, *, markers: bool, lasting: bool =
                 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS) or not folder.is_dir():
                     break
         mirror.retire_orphans()
-        mirror.date_copies(result.changes)
+        mirror.date_copies(result.changes if lasting else result.inputs.sources)
     finally:
         if lasting:
             mirror.record.save()

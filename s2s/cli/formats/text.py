@@ -67,13 +67,13 @@ def search_lines(result: Result) -> Iterator[str]:
     yield "no pass found a candidate; s2s looked for OpenMP constructs of these kinds:"
     for step in selected(result.inputs.options.passes):
         yield f"  {step.name}: {step.looks_for}"
-    if any("c" in step.languages for step in selected(result.inputs.options.passes)):
+    if any(step.languages != ("fortran",) for step in selected(result.inputs.options.passes)):
         for line in dict.fromkeys(map(printable, _missing_includes(result.inputs.project))):
             yield f"`{line}` was not found, and may hide a candidate; add its folder with -I"
 
 
 def _missing_includes(project: Project) -> Iterator[str]:
-    """Of a few C files with kernels. Calls of what such a header declares are not followed."""
+    """Of a few files with kernels. Calls of what such a header declares are not followed."""
     from s2s.analysis.program import Program
 
     def lacks_a_header(source: SourceFile) -> bool:
@@ -81,7 +81,8 @@ def _missing_includes(project: Project) -> Iterator[str]:
         quoted = (line for line in inclusions_in(source) if "<" not in line.text)
         return not all(flags.find_include(line.name, beside) for line in quoted)
 
-    sources = (each for each in project.analysis(SourceIndex).offloading if each.language == "c")
+    offloading = project.analysis(SourceIndex).offloading
+    sources = (each for each in offloading if each.language not in ("fortran", None))
     for source in islice(filter(lacks_a_header, sources), _CAUSES):
         with suppress(SourceError, RecursionError):  # only the preprocessor knows the system's
             lines = (e.span.text.strip() for e in project.analysis(Program).unit(source).missing)
