@@ -15,6 +15,14 @@ static void run(int m, int n) {
     }
   printf("%d %d %g\n", i, j, s);
 
+#pragma omp target teams distribute parallel for simd collapse(2) private(t) reduction(+: s) map(s)
+  for (int row = 0; row < m; row++)
+    for (int k = 0; k < n; k++) {
+      t = a[row][k] + k;
+      s += b[row][k] = t;
+    }
+  printf("%g %g\n", s, b[m - 1][n - 1]);
+
   long most = 0;
 #pragma omp target map(most)
   {

@@ -35,6 +35,17 @@ contains
     end do
     print *, i, j, s, sum(a)
 
+    !$omp target teams distribute parallel do simd collapse(2) private(t, k, at) reduction(+: s) map(s)
+    do k = 1, m
+      do at = 1, n
+        t = a(at, k) + at
+        b(at, k) = t
+        s = s + t
+      end do
+    end do
+    !$omp end target teams distribute parallel do simd
+    print *, s, sum(b)
+
     top = 0
     all_positive = .true.
     !$omp target parallel do reduction(max: top) reduction(.and.: all_positive) map(top, all_positive)

@@ -133,6 +133,23 @@ def test_loops_that_share_a_label_stay_together():
     assert directives(in_fortran(code)) == [f"{DO} simd collapse(2) private(j, i)"]
 
 
+def test_simd_moves_from_a_collapsed_nest_to_its_inner_loop():
+    end = DO.replace("target", "end target")
+    code = f"do k = 1, 2\n  {DO} simd collapse(2) private(t)\n{NEST}\n  {end} simd\nend do"
+    result = in_fortran(code)
+    assert directives(result) == [f"{DO} private(t) private(j, i)", "!$omp simd private(i, t)", end]
+    assert f"\n  {end}\n" in result.text()
+    assert not in_fortran(code, compiler="llvm").changed
+
+
+@pytest.mark.parametrize(
+    ("clauses", "after"),
+    [("", "a(1, 1) = i"), ("", "a(1, 1) = j"), ("safelen(4)", ""), ("simdlen(4)", "")],
+)
+def test_simd_stays_where_it_means_more(clauses, after):
+    assert not in_fortran(f"{DO} simd collapse(2) private(t) {clauses}\n{NEST}\n{after}").changed
+
+
 def test_a_value_that_leaves_the_inner_loop_keeps_simd_outside():
     code = f"{DO} private(t)\n" + NEST.replace("end do\n", "end do\na(1, j) = t\n")
     assert directives(in_fortran(code)) == [f"{DO} simd private(t) private(j, i)"]

@@ -75,6 +75,8 @@ class FortranStyle:
                 directive_indent = ""
             elif directive is statement and len(own) < len(indent):
                 indent = own  # the body is nested within its directives
+            elif directive is statement and directive.text.lower().startswith("end"):
+                indent = own  # the next statement may close something further out
         return cls(file, indent, step, upper, sentinel, upper_directives, directive_indent)
 
     @property

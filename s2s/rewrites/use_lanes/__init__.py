@@ -102,9 +102,9 @@ def _new_directive(nest: Nest, name: str, lanes: Lanes) -> Edit:
 
 def _findings(plan: Plan) -> Iterator[Finding]:
     nest, done = plan.nest, list[str]()
-    if plan.outer:
-        own = nest.construct.words if nest.construct else ()
-        done.append(f"`{' '.join(each for each in plan.name.split() if each not in own)}`")
+    own = nest.construct.words if nest.construct else ()
+    if added := [each for each in plan.name.split() if each not in own]:
+        done.append(f"`{' '.join(added)}`")
     if plan.inner:
         done.append(f"`simd` on its loop over `{_index(plan.inner.loop)}`")
     if done:

@@ -63,8 +63,10 @@ def make_plan(nest: Nest) -> Plan:
         except Refusal as refusal:
             idle = "teams" if "teams" in name and "distribute" not in plan.name else "threads"
             plan = replace(plan, missed=((f"all {idle} but one stay idle", refusal),))
-    if nest.project.options.compiler == "llvm" or _has_lanes(nest):
+    if nest.project.options.compiler == "llvm":
         return plan
+    if _has_lanes(nest):
+        return _with_simd_moved_in(plan)
     for loop in _inner_candidates(nest, is_last_resort=not (nest.construct or plan.outer)):
         with suppress(Refusal):
             nest.require_room_on_lanes(loop)
@@ -81,6 +83,21 @@ def make_plan(nest: Nest) -> Plan:
             return replace(plan, missed=((f"{plan.missed[0][0]}, as do {_LANES}", refusal),))
         return replace(plan, missed=(*plan.missed, (cost, refusal)))
     return replace(plan, name=f"{plan.name} simd", outer=lanes)
+
+
+def _with_simd_moved_in(plan: Plan) -> Plan:
+    """GCC leaves most lanes idle under `simd collapse`."""
+    nest = plan.nest
+    own = [each for each in _constructs_below(nest) if each.has_lanes] == [nest.construct]
+    if not (own and re.search(r"\b(do|for) simd$", plan.name)):
+        return plan
+    assert nest.construct
+    if nest.construct.named("simdlen", "aligned") or nest.shared[-1] not in _inner_candidates(nest):
+        return plan
+    with suppress(Refusal):
+        outer, inner = nest.lanes(nest.loop), nest.lanes(nest.shared[-1])
+        return replace(plan, name=plan.name.removesuffix(" simd"), outer=outer, inner=inner)
+    return plan
 
 
 def _wider_name(nest: Nest) -> str | None:
@@ -138,7 +155,7 @@ def _constructs_below(nest: Nest) -> list[Construct]:
     return [e for each in (top, *bodies) for e in each.walk() if isinstance(e, Construct)]
 
 
-def _inner_candidates(nest: Nest, is_last_resort: bool) -> Iterator[Loop]:
+def _inner_candidates(nest: Nest, is_last_resort: bool = False) -> Iterator[Loop]:
     """The inner loops on which `simd` is faster than on the directive, innermost first."""
     chain = [nest.loop]
     while len(inside := _loops_in(chain[-1].body)) == 1:
