@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from s2s.parsers.brackets import splice
-from s2s.parsers.source import Span
+from s2s.parsers.source import SourceFile, Span
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,21 @@ class Edit:
     is_import: bool = False  # a `use` line, which goes before other insertions at its offset
 
 
-def joined_at_semicolons(edits: Iterable[Edit]) -> list[Edit]:
-    """Of one file. Those that have each made a line break of the same `;` become one."""
+def joined_at_semicolons(source: SourceFile, edits: Iterable[Edit]) -> list[Edit]:
+    """Those that have each made a line break of the same `;` become one. Other overlaps stay."""
     joined: list[Edit] = []
     for edit in sorted(edits, key=lambda each: (each.start, each.end)):
-        if joined and edit.start < joined[-1].end:
+        if joined and _share_a_semicolon(source, joined[-1], edit):
             last, rest = joined.pop(), re.sub(r"\A\r?\n", "", edit.text)
             edit = replace(last, end=edit.end, text=last.text.rstrip(" \t") + rest)
         joined.append(edit)
     return joined
+
+
+def _share_a_semicolon(source: SourceFile, first: Edit, second: Edit) -> bool:
+    shared = source.text[second.start : first.end]
+    is_here = first.path == second.path == source.path
+    return is_here and first.end <= second.end and ";" in shared and not shared.strip("; \t")
 
 
 def spliced(span: Span, edits: Iterable[Edit]) -> str:

@@ -66,7 +66,9 @@ class Surroundings:
         pairs = [make(each, self._checked(each)) for each in ordered]
         closers = [edit for _, edits in reversed(pairs) for edit in edits]
         edits = [*closers, *(edit for edits, _ in pairs for edit in edits)]
-        return joined_at_semicolons(edits) if self._function.language == "fortran" else edits
+        if self._function.language != "fortran":
+            return edits
+        return joined_at_semicolons(self._function.span.source, edits)
 
     def _checked(self, statement: Statement) -> _Lines:
         block, line = self._block(statement), statement.span.line

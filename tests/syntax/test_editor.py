@@ -4,7 +4,7 @@ from s2s.analysis.model import Evaluate
 from s2s.analysis.refusal import Refusal
 from s2s.emit.directives import ClauseChanges
 from s2s.emit.editor import Editor
-from s2s.emit.edits import Edit, spliced
+from s2s.emit.edits import Edit, joined_at_semicolons, spliced
 from s2s.parsers.brackets import parenthesised
 from s2s.parsers.source import Span
 from tests.support.programs import Tree
@@ -92,3 +92,16 @@ def test_an_import_is_made_once_and_before_declarations():
 )
 def test_an_operand_gets_parentheses_where_it_needs_them(text, language, is_bare):
     assert parenthesised(text, language) == (text if is_bare else f"({text})")
+
+
+def test_only_edits_that_share_a_semicolon_are_joined():
+    editing = Editing("a.f90", FORTRAN.replace("a(1) = 1", "a(1) = 1 ; a(2) = 2"))
+    editor, source = editing.editor, editing.source
+    one, two = (each.span for each in editing.construct.body.statements)
+    edits = joined_at_semicolons(source, [editor.after(one, "x\n"), editor.before(two, "y\n")])
+    lines = [each.strip() for each in editing.text(edits).splitlines()]
+    assert lines[4:8] == ["a(1) = 1", "x", "y", "a(2) = 2 ! One."]
+    for start, end in ((one.end - 1, two.start), (one.end + 1, one.end + 2)):
+        clash = [Edit(source.path, one.start, two.start, "x"), Edit(source.path, start, end, "y")]
+        with pytest.raises(Refusal, match="two ways"):
+            editing.text(joined_at_semicolons(source, clash))

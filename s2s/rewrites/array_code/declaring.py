@@ -87,7 +87,7 @@ class Home(Names):
         uses = map(printed, _imports(variables))
         editor = Editor(self.scope.project)
         edits = editor.need_declaration(self.scope.unit, "".join(texts).rstrip("\n"), uses)
-        return joined_at_semicolons(edits)
+        return joined_at_semicolons(self.scope.unit.file.source, edits)
 
     def _fresh(self, stem: str) -> str:
         name = next(each for each in _variants(stem) if not self._is_taken(each))

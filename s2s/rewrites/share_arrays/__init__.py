@@ -72,7 +72,8 @@ class _Rewriter:
                     why.cause = why.cause.removeprefix("the construct stays as it is: ")
                     for each in large:
                         self._miss(each.candidate, why)
-        self._outcome.edits = joined_at_semicolons([*self._outcome.edits, *self._homes.edits()])
+        edits = [*self._outcome.edits, *self._homes.edits()]
+        self._outcome.edits = joined_at_semicolons(self.file.source, edits)
         return self._outcome
 
     def _judged(self, candidate: Candidate) -> Work | None:
