@@ -1,5 +1,8 @@
+import pytest
+
 from s2s.analysis import program
 from s2s.analysis.callgraph import CallGraph
+from s2s.analysis.procedure_names import ProcedureNames
 from tests.support.programs import Tree
 
 KERNEL = "void f(void) {\n#pragma omp target\n{ %s }\n}\n"
@@ -122,3 +125,16 @@ def test_other_programs_are_not_read(monkeypatch):
     _, graph, kernel = graph_of(files)
     assert [each.span.path.name for each in graph.reached(kernel)] == ["self-test.c"]
     assert read == ["a.c", "self-test.c"]
+
+
+@pytest.mark.parametrize(
+    ("listing", "is_bound"),
+    [
+        ("type t; contains; procedure, nopass :: go => f; end type", True),
+        ("interface go\nmodule procedure f\nend interface", False),
+    ],
+)
+def test_a_binding_is_told_from_a_generic(listing, is_bound):
+    text = f"module m\n{listing}\ncontains\nsubroutine f()\nend subroutine\nend module\n"
+    tree = Tree({"a.f90": text.encode()})
+    assert tree.project.analysis(ProcedureNames).may_be_bound(tree.function("f")) == is_bound

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -28,6 +27,7 @@ from s2s.analysis.model import (
     Unknown,
     Variable,
 )
+from s2s.analysis.procedure_names import ProcedureNames
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
@@ -52,7 +52,7 @@ class WholeProgram:
 
     def __init__(self, project: Project) -> None:
         self._program, self._graph = project.analysis(Program), project.analysis(CallGraph)
-        self._index = project.analysis(SourceIndex)
+        self._index, self._names = project.analysis(SourceIndex), project.analysis(ProcedureNames)
         self._groups = cache(lambda verb: [*self._find_groups(verb)])
         self._has_known_callers = cache(self._find_known_callers)
         self.keeps_shape = cache(self._keeps_shape)
@@ -108,11 +108,10 @@ class WholeProgram:
         return found
 
     def _find_known_callers(self, function: Function) -> bool:
-        binding = re.compile(rf"(?im)^\s*(?:procedure|final)\b(?:.*&.*\n)*.*\b{function.name}\b")
         return bool(self._callers[function]) and not (
             self._graph.address_taken(function)
             or self._program.unseen_mentions(function)
-            or any(binding.search(each.text) for each in self._index.naming([function.name]))
+            or self._names.may_be_bound(function)
         )
 
     def _find_groups(self, verb: str) -> Iterator[dict[Variable | None, str]]:
