@@ -53,6 +53,7 @@ from s2s.analysis.openmp.sharing import sharing
 from s2s.analysis.places import NUMBERS, places, temporary
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.shapes import element_count, rank_of, ranked_part, vectors_of
 from s2s.analysis.sizes import constant_of, extent_of, is_descriptor
 from s2s.parsers.arithmetic import ASK_FOR_BITS
 from s2s.parsers.conditionals import conditionals, imply
@@ -118,7 +119,7 @@ def extents_at(
 ) -> list[Expr]:
     """As `value_at`, for the extents of a Fortran array or section."""
     frame = _Activation(point, tuple(calls), statement, indices or {})
-    return [frame.extent(array, k) for k in range(_rank(array))]
+    return [frame.extent(array, k) for k in range(rank_of(array))]
 
 
 def constant_at(
@@ -208,9 +209,9 @@ class _Activation:
                 raise Refusal(f"only some builds declare `{node.text}`")
 
     def extent(self, array: Expr, k: int) -> Expr:
-        ranked = _ranked(array)
+        ranked = ranked_part(array)
         if isinstance(ranked, Index):
-            position, subscript = _vectors(ranked)[k]
+            position, subscript = vectors_of(ranked)[k]
             if not isinstance(subscript, Range):
                 return self.extent(subscript, 0)
             if not subscript.children:
@@ -220,13 +221,13 @@ class _Activation:
                 self.value(end) if end else self._bound(name, ranked.base, position)
                 for name, end in ends
             )
-            return _count(lower, upper, self.value(subscript.stride or number(1)))
+            return element_count(lower, upper, self.value(subscript.stride or number(1)))
         frame = self._home(ranked)
         if not frame._declares_shape(ranked):
             return intrinsic("size", frame._shaped(ranked), number(k + 1))
         dimension = ranked.type.shape[k]
         if dimension.upper:
-            return _count(*map(frame.value, (dimension.lower or number(1), dimension.upper)))
+            return element_count(*map(frame.value, (dimension.lower or number(1), dimension.upper)))
         return frame.caller.extent(frame._argument(ranked), k)
 
     def _rebuilt(self, node: Expr, *children: Expr) -> Expr:
@@ -374,10 +375,10 @@ class _Activation:
                     if not isinstance(first, Index) or whole is first:
                         return self._rebuilt(call, call.callee, whole, *map(self.value, rest))
         if array and call.name == "size" and not dim:
-            extents = [self.extent(array, k) for k in range(_rank(array))]
+            extents = [self.extent(array, k) for k in range(rank_of(array))]
             return reduce(lambda a, b: operation("*", (a, b), "fortran"), extents)
         k = (dim and constant_of(dim)) or 0
-        if array and call.name in ("size", "lbound", "ubound") and 0 < k <= _rank(array):
+        if array and call.name in ("size", "lbound", "ubound") and 0 < k <= rank_of(array):
             is_size = call.name == "size"
             return self.extent(array, k - 1) if is_size else self._bound(call.name, array, k - 1)
         raise Refusal(f"it needs `{call.text}`")
@@ -385,7 +386,7 @@ class _Activation:
     def _bound(self, name: str | None, array: Expr, k: int) -> Expr:
         """`lbound` or `ubound`. An empty dimension has 1 and 0, whatever was declared."""
         lower, frame = number(1), self._home(array)
-        if array is _ranked(array) and not isinstance(array, Index):
+        if array is ranked_part(array) and not isinstance(array, Index):
             if not frame._declares_shape(array):
                 return intrinsic(name or "", frame._shaped(array), number(k + 1))
             lower = frame.value(array.type.shape[k].lower or lower)
@@ -472,37 +473,6 @@ def _has_one_name(variable: Variable) -> bool:
 
 def _is_volatile(variable: Variable) -> bool:
     return "volatile" in variable.attributes | variable.type.qualifiers
-
-
-def _count(lower: Expr, upper: Expr, stride: Expr | None = None) -> Expr:
-    def of(operator: str, *operands: Expr) -> Expr:
-        return operation(operator, operands, "fortran")
-
-    stride = stride or number(1)
-    if lower.text != "1" or stride.text != "1":
-        upper = of("/", of("+", of("-", upper, lower), stride), stride)
-    is_narrow = (upper.type.size or 4) == 4  # the arguments of `max` need one kind
-    return intrinsic("max", number(0), upper if is_narrow else intrinsic("int", upper))
-
-
-def _vectors(section: Index) -> list[tuple[int, Expr]]:
-    subscripts = enumerate(section.subscripts)
-    return [(k, e) for k, e in subscripts if isinstance(e, Range) or e.type.kind == "array"]
-
-
-def _ranked(array: Expr) -> Expr:
-    """The part of a designator that gives it its rank."""
-    chain = links(array)
-    for link, following in zip(chain, [*chain[1:], None], strict=True):
-        variable = None if isinstance(following, Index) else named(link)
-        if _vectors(link) if isinstance(link, Index) else variable and variable.type.shape:
-            return link
-    raise Refusal(f"it needs the shape of `{array.text}`")
-
-
-def _rank(array: Expr) -> int:
-    ranked = _ranked(array)
-    return len(_vectors(ranked) if isinstance(ranked, Index) else ranked.type.shape)
 
 
 def _indexes_alike(dummy: Name, actual: Expr) -> bool:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from s2s.analysis.model import Function, Label, Span
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle
 from s2s.emit.layout.c import LINE_LIMIT
-from s2s.parsers.c.scanner import Token, scan
+from s2s.parsers.c.scanner import Token, scan, token_index
 from s2s.parsers.source import SourceFile
 
 _COMMENT = re.compile(r"/\*.*?\*/|//(?:\\\r?\n|[^\n])*", re.DOTALL)
@@ -22,21 +21,10 @@ _RAW_STRING = re.compile(r'R"[^\s()"]*\(')
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
-def code_in(span: Span) -> list[Token]:
-    """The tokens outside preprocessor lines."""
-    tokens, found, in_line = scan(span.source.text).tokens, [], False
-    for token in tokens[_index(span.source, span.start) : _index(span.source, span.end)]:
-        in_line |= token.kind == "hash"
-        if not in_line:
-            found.append(token)
-        in_line &= token.kind != "eol"
-    return found
-
-
 def pieces_in(span: Span) -> Iterator[Span]:
     """Each preprocessor line, and each token outside those."""
     source, scanned = span.source, scan(span.source.text)
-    index, end = _index(source, span.start), _index(source, span.end)
+    index, end = token_index(source, span.start), token_index(source, span.end)
     while index < end:
         last = scanned.lines[index].last if index in scanned.lines else index
         if scanned.tokens[index].kind != "eol":
@@ -127,7 +115,7 @@ def fits_after(pragma: Span, text: str) -> bool:
 def above_function(span: Span, lines: str, style: CStyle) -> Edit:
     """Above the function's comments, and above any pragma that applies to it."""
     source, scanned = span.source, scan(span.source.text)
-    index = _index(source, span.start)
+    index = token_index(source, span.start)
     for line in reversed(scanned.lines.values()):
         if line.last == index - 1 and line.keyword == "pragma" and "target" not in line.words:
             index = line.first
@@ -139,10 +127,6 @@ def above_function(span: Span, lines: str, style: CStyle) -> Edit:
 
 def pragma_before(span: Span) -> tuple[str, ...]:
     """The words of a pragma that directly precedes the text."""
-    index = _index(span.source, span.start)
+    index = token_index(span.source, span.start)
     lines = scan(span.source.text).lines.values()
     return next((e.words for e in lines if e.last == index - 1 and e.keyword == "pragma"), ())
-
-
-def _index(source: SourceFile, offset: int) -> int:
-    return bisect_left(scan(source.text).tokens, offset, key=lambda token: token.start)

@@ -15,6 +15,7 @@ from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, joined_at_semicolons
 from s2s.emit.layout import CStyle, verbatim
 from s2s.parsers.brackets import closing
+from s2s.parsers.c.scanner import code_in
 from s2s.parsers.conditionals import conditionals
 
 
@@ -108,7 +109,7 @@ class Surroundings:
         is_cut = tree.around(Span(source, owner.span.start, owner.span.start)) != tree.around(span)
         if len(block.statements) > 1 or is_cut:
             raise Refusal(f"line {span.line} needs braces around it")
-        head = c.code_in(Span(source, owner.span.start, span.start))
+        head = code_in(Span(source, owner.span.start, span.start))
         if isinstance(owner, Construct) or not head:
             braced = _Lines(common.open_brace(lines.before), common.close_brace(lines.after))
             return self._plain(statement, braced)

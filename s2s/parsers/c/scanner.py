@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -120,3 +120,18 @@ def _tokens(text: str, lexeme: re.Pattern[str]) -> list[Token]:
     if in_directive:
         tokens.append(Token("eol", "", tokens[-1].end, tokens[-1].end))
     return tokens
+
+
+def code_in(span: Span) -> list[Token]:
+    """The tokens outside preprocessor lines."""
+    tokens, found, in_line = scan(span.source.text).tokens, [], False
+    for token in tokens[token_index(span.source, span.start) : token_index(span.source, span.end)]:
+        in_line |= token.kind == "hash"
+        if not in_line:
+            found.append(token)
+        in_line &= token.kind != "eol"
+    return found
+
+
+def token_index(source: SourceFile, offset: int) -> int:
+    return bisect_left(scan(source.text).tokens, offset, key=lambda token: token.start)

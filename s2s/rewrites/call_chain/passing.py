@@ -11,6 +11,7 @@ from s2s.analysis.model import Construct, Function, Span, Statement
 from s2s.analysis.openmp.sharing import needs_shared
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
+from s2s.analysis.visibility import out_of_reach
 from s2s.emit import common
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
@@ -18,7 +19,6 @@ from s2s.emit.fortran import scope_at
 from s2s.parsers.source import family
 from s2s.rewrites.call_chain.c import calls as c_calls
 from s2s.rewrites.call_chain.c import functions as c_functions
-from s2s.rewrites.call_chain.c import spelling as c_spelling
 from s2s.rewrites.call_chain.fortran import calls as fortran_calls
 from s2s.rewrites.call_chain.fortran import procedures as fortran_procedures
 from s2s.rewrites.call_chain.fortran import spelling as fortran_spelling
@@ -71,7 +71,7 @@ def spell_constant(
             text
         )
     end = Span(function.span.source, function.span.end, function.span.end)
-    if name := c_spelling.out_of_reach(project, text, function, end, at, offset):
+    if name := out_of_reach(project, text, function, end, at, offset):
         cause = f"`{name}` does not mean the same in `{at.name}` as in `{function.name}`"
         raise Refusal(cause, "define it in a header that both include", function.header)
     return Spelling(text)

@@ -43,9 +43,9 @@ from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor, size_of
 from s2s.analysis.values import Point, extents_at, value_at
+from s2s.analysis.visibility import out_of_reach
 from s2s.emit.fortran import scope_of
 from s2s.parsers.conditionals import conditionals
-from s2s.rewrites.call_chain.c.spelling import out_of_reach
 
 _NAMING = re.compile(r"\benum\b|^\s*(?:using|namespace)\b", re.MULTILINE)
 

@@ -12,6 +12,7 @@ from s2s.analysis.project import Project
 from s2s.emit import c
 from s2s.emit.editor import Editor
 from s2s.parsers.brackets import closing
+from s2s.parsers.c.scanner import code_in
 from s2s.parsers.conditionals import Conditionals, changes_macros, conditionals
 from s2s.parsers.fortran.syntax import FortranFile
 from s2s.parsers.source import SourceFile
@@ -115,7 +116,7 @@ class Seams:
             rest = opening + self.source.text[pragma.end : span.end]
             if any(mark in rest for mark in ("#", "\\", '"', "_Pragma")):
                 return None
-            opening = c.joined(c.code_in(Span(self.source, span.start, pragma.start)))
+            opening = c.joined(code_in(Span(self.source, span.start, pragma.start)))
         if not lines or not (keyword := _IF.match(opening)):
             return None
         end = closing(opening, keyword.end() - 1)

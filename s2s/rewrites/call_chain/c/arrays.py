@@ -28,14 +28,14 @@ from s2s.analysis.model import (
 )
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import code_in, joined
+from s2s.analysis.visibility import MacroLine, definitions
+from s2s.emit.c import joined
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
-from s2s.parsers.c.scanner import Token
+from s2s.parsers.c.scanner import Token, code_in
 from s2s.rewrites.call_chain.c import cxx, spell
-from s2s.rewrites.call_chain.c.headers import MacroLine, definitions
 from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
 
 _SEES_WHOLE = {

@@ -13,13 +13,13 @@ from s2s.analysis.callgraph import CallSite
 from s2s.analysis.model import Assign, Call, Function, Prototype, SizeOf, Span, Unknown
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import code_in, joined
+from s2s.analysis.visibility import definitions, files_of
+from s2s.emit.c import joined
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
-from s2s.parsers.c.scanner import is_name, scan
+from s2s.parsers.c.scanner import code_in, is_name, scan
 from s2s.rewrites.call_chain.c import cxx, spell
 from s2s.rewrites.call_chain.c.functions import can_follow, entry_prototype, variant_prototype
-from s2s.rewrites.call_chain.c.headers import definitions, files_of
 from s2s.rewrites.call_chain.route import Argument, Route, actual_arguments
 
 

@@ -9,8 +9,9 @@ from s2s.analysis import sizes
 from s2s.analysis.model import Function, Span, Variable
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import code_in, joined
-from s2s.rewrites.call_chain.c.headers import files_of
+from s2s.analysis.visibility import files_of
+from s2s.emit.c import joined
+from s2s.parsers.c.scanner import code_in
 from s2s.rewrites.call_chain.route import Route
 
 _KINDS = {

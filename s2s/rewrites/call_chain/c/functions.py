@@ -10,10 +10,11 @@ from s2s.analysis.frames import function_of
 from s2s.analysis.model import Function, Prototype, Span
 from s2s.analysis.program import Program
 from s2s.analysis.refusal import Refusal
-from s2s.emit.c import code_in, pragma_before
+from s2s.emit.c import pragma_before
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit, spliced
 from s2s.emit.layout import untouched
+from s2s.parsers.c.scanner import code_in
 from s2s.parsers.source import split_lines
 from s2s.rewrites.call_chain.c import cxx, spell
 from s2s.rewrites.call_chain.c.arrays import relocate
