@@ -35,10 +35,9 @@ from s2s.errors import UsageError
 from s2s.options import Options
 from s2s.parsers.search_path import without_dots
 from s2s.parsers.source import family, language_of
+from s2s.rewrites.registry import Pass
 
 _MODULE = re.compile(r"(?im)^[ \t]*module\b")
-_HEADING = re.compile(r"(?i)\b(?:subroutine|function)\s+\w+\s*\([^)]*\)")
-_ADD_ARGUMENTS = ("hoist-shared", "spill-private")
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,7 @@ def rewrite_target(inputs: TargetInputs) -> Result:
         inputs.options = replace(inputs.options, compiler=None)
     if inputs.options.compiler is None:
         inputs.options = _with_best_form(inputs)
-    result = _keeping_shared_modules(process(inputs), inputs)
+    result = _keeping_shared_modules(inputs, inputs.steps)
     _check_shims(result, inputs)
     # Not the build tree's place, so that two builds of one project give the same objects.
     tag = f"{target.folder.name} {sorted(str(each.name) for each in target.sources)}"
@@ -231,13 +230,11 @@ def _with_best_form(inputs: TargetInputs) -> Options:
     return inputs.options
 
 
-def _keeping_shared_modules(result: Result, inputs: TargetInputs) -> Result:
+def _keeping_shared_modules(inputs: TargetInputs, steps: Sequence[Pass]) -> Result:
     """A module's procedures stay as they are if the compiler may read another file for it."""
-    applied = {each.pass_name for each in result.remarks if each.kind == "applied"}
-    passes = [name for name in _ADD_ARGUMENTS if name in applied]
-    for path, change in result.changes.items() if passes else ():
-        old, new = change.original.text, change.present.text
-        if not (module := _MODULE.search(old)) or _HEADING.findall(old) == _HEADING.findall(new):
+    result = process(inputs, steps=steps)
+    for path, passes in result.new_signatures.items():
+        if not (module := _MODULE.search(inputs.sources[path].text)):
             continue
         if path in inputs.target.shared:
             cause = "another target writes this module's file too"
@@ -248,9 +245,9 @@ def _keeping_shared_modules(result: Result, inputs: TargetInputs) -> Result:
         else:
             continue
         message = f"{cause}, so {' and '.join(passes)} did not run; {cure}"
-        steps = [step for step in inputs.steps if step.name not in _ADD_ARGUMENTS]
+        others = [step for step in steps if step.name not in passes]
         warning = rules.SHARED_MODULE.at(path, module.start(), message)
-        return process(inputs, steps=steps).adding([warning])
+        return _keeping_shared_modules(inputs, others).adding([warning])
     return result
 
 

@@ -42,6 +42,7 @@ class Result(NamedTuple):
     remarks: tuple[Remark, ...]  # sorted by place
     changes: Mapping[Path, Revision]  # only of the files that changed
     shims: tuple[str, ...]  # the names of the helper files that the new code needs
+    new_signatures: Mapping[Path, Sequence[str]]  # the passes that changed one in each file
 
     @property
     def failed(self) -> bool:
@@ -116,6 +117,7 @@ class _Run:
         self.revisions: dict[Path, Revision] = {}
         self.remarks: set[Remark] = set()
         self.shims: set[str] = set()
+        self.new_signatures: dict[Path, list[str]] = {}
         self._whole = [step for step in steps if step.whole_program]
         self._project: Project | None = None
         self._idle: set[SourceFile] = set()  # of no concern to the whole-program passes to come
@@ -140,6 +142,8 @@ class _Run:
         if not self.errors.keys().isdisjoint(self.revisions):
             return False
         self._take(outcome)
+        for path in sorted({each.path for each in outcome.edits if each.changes_signature}):
+            self.new_signatures.setdefault(path, []).append(step.name)
         return True
 
     def result(self) -> Result:
@@ -149,7 +153,7 @@ class _Run:
             if revision.present.text != revision.original.text
         }
         remarks = tuple(sorted({*self.remarks, *self.errors.values()}))
-        return Result(self.inputs, remarks, changes, tuple(sorted(self.shims)))
+        return Result(self.inputs, remarks, changes, tuple(sorted(self.shims)), self.new_signatures)
 
     def _candidates(self, step: Pass) -> list[SourceFile]:
         languages = step.languages if step.whole_program else (*step.languages, None)

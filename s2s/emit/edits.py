@@ -20,6 +20,7 @@ class Edit:
     end: int
     text: str  # with the file's own line ends
     is_import: bool = False  # a `use` line, which goes before other insertions at its offset
+    changes_signature: bool = False  # of a Fortran procedure, and so perhaps a module's file
 
 
 def joined_at_semicolons(source: SourceFile, edits: Iterable[Edit]) -> list[Edit]:

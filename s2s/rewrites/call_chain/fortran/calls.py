@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from s2s.analysis.callgraph import CallSite
 from s2s.analysis.fortran.program import FortranProgram
@@ -181,4 +182,5 @@ def _interface(route: Route, callee: Function, described: Procedure) -> Edit:
         cause = f"the interface of `{callee.name}` is in a file that s2s does not rewrite"
         raise Refusal(cause, "put it in a module of the tree", callee.header)
     span = span_of(block.file, block.header.statement, block.end.statement)
-    return Editor(route.project).after(span, interface(route, callee, described))
+    edit = Editor(route.project).after(span, interface(route, callee, described))
+    return replace(edit, changes_signature=True)

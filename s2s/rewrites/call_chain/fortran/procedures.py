@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from s2s.analysis import sizes
 from s2s.analysis.fortran.symbols import Procedure, Scope
@@ -111,7 +112,8 @@ def _variant(route: Route, function: Function, scope: Scope) -> Iterator[Edit]:
     assert procedure
     opening = heading(route, function, procedure, route.parameters(function))
     editor = Editor(route.project)
-    yield editor.replace(span_of(unit.file, procedure.place.statement), opening)
+    edit = editor.replace(span_of(unit.file, procedure.place.statement), opening)
+    yield replace(edit, changes_signature=True)
     extra = dummies(route, function, function)
     fresh = [a for a in route.owned(function) if not a.is_static and has_default_values(a.variable)]
     added = [*(each.text for each in extra), *(spell.reset(a.variable.name) for a in fresh)]
