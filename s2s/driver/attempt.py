@@ -74,7 +74,7 @@ def _unread(step: Pass, source: SourceFile, project: Project, told: Outcome) -> 
             is_outside = not (around or conditionals(source).at(each.offset))
             if is_outside and not any(span.contains(place) for span in shown):
                 found.setdefault("text that is included into a function", each.offset)
-            for skipped in (e for e in around if "#" not in e.reason):
+            for skipped in (e for e in around if not e.is_unsettled):
                 found.setdefault(skipped.reason, each.offset)
     spoken = {source.line_of(each.offset) for each in told.findings if each.path == source.path}
     return [

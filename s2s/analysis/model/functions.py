@@ -156,6 +156,15 @@ class Skipped:
     span: Span
     reason: str  # as Opaque.reason
 
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether other macros would bring it into the model."""
+        return "#" in self.reason
+
+    @property
+    def with_cure(self) -> str:
+        return self.reason + "; name the build's macros with -D or -p" * self.is_unsettled
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Unit:

@@ -134,8 +134,7 @@ def _guarded_loops(
 
 def _not_compiled(source: SourceFile, project: Project) -> Iterator[Finding]:
     for skipped in project.analysis(Program).skipped(source):
-        message = f"the region is in {skipped.reason}"
-        message += "; name the build's macros with -D or -p" * ("#" in skipped.reason)
+        message = f"the region is in {skipped.with_cure}"
         for match in _KERNEL.finditer(source.text, skipped.span.start, skipped.span.end):
             yield rules.TEXT.at(source.path, match.start(), message)
 

@@ -71,7 +71,7 @@ def _skipped_kernels(source: SourceFile, project: Project) -> Iterator[Finding]:
     for skipped in project.analysis(Program).skipped(source):
         if found := KERNEL.search(skipped.span.text):
             message = f"kernels in {skipped.reason} are not measured"
-            message += "; settle it with -D or -p" if "#" in skipped.reason else ""
+            message += "; settle it with -D or -p" if skipped.is_unsettled else ""
             yield rules.NOT_MEASURED.at(
                 source.path, source.line_start(skipped.span.start + found.start()), message
             )

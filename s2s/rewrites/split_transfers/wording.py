@@ -59,6 +59,5 @@ def not_compiled(source: SourceFile, unread: Iterable[Skipped]) -> Iterator[Find
         start = source.line_start(skipped.span.start)
         for found in _PRAGMA.finditer(source.text, start, skipped.span.end):
             if _COPIES_IN.search(found[1]):
-                cure = "; name the build's macros with -D or -p" * ("#" in skipped.reason)
-                message = f"the directive is in {skipped.reason}{cure}"
+                message = f"the directive is in {skipped.with_cure}"
                 yield rules.NOT_COMPILED.at(source.path, found.start(1), message)
