@@ -16,6 +16,7 @@ from s2s.analysis.model import Block, Clause, Construct, Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import c, common, fortran
+from s2s.emit.code import Piece
 from s2s.emit.directives import ClauseChanges, require_written_out
 from s2s.emit.edits import Edit
 from s2s.emit.layout import CStyle, FortranStyle, verbatim
@@ -165,7 +166,7 @@ class Editor:
             edits.append(self._directive(construct.end, "end", name, changes.at_end(construct)))
         return edits
 
-    def need_import(self, where: Function | ScopingUnit, lines: Iterable[str]) -> list[Edit]:
+    def need_import(self, where: Function | ScopingUnit, lines: Iterable[Piece]) -> list[Edit]:
         """Fortran's `use` lines, in one edit each so that `merged` drops repeats."""
         return fortran.with_uses(self.project, self._unit(where), lines)
 
@@ -176,7 +177,7 @@ class Editor:
         return [] if line in source.text else self.need_declaration(source, line)
 
     def need_declaration(
-        self, where: SourceFile | Function | ScopingUnit, lines: str, uses: Iterable[str] = ()
+        self, where: SourceFile | Function | ScopingUnit, lines: str, uses: Iterable[Piece] = ()
     ) -> list[Edit]:
         """At the top of a C file, or in the specification part of a Fortran unit."""
         if isinstance(where, SourceFile):

@@ -17,6 +17,7 @@ from s2s.analysis.model import Function, Name, Span, Variable
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit import common
+from s2s.emit.code import Import, Piece, printed
 from s2s.emit.edits import Edit
 from s2s.emit.layout import FortranStyle, labelled
 from s2s.emit.layout.text import unmarked
@@ -129,9 +130,9 @@ def dressed(file: FortranFile, statement: Statement, lines: str) -> str:
     return common.dressed(rows, statement.openmp_only, statement.comments)
 
 
-def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[Edit]:
+def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[Piece]) -> list[Edit]:
     style = inner_style(project, unit)
-    lines = dict.fromkeys(_keeping_the_name(unit, use) for use in uses)
+    lines = dict.fromkeys(printed(_keeping_the_name(unit, use)) for use in uses)
     edits = [style.insert_after(each.statement, use) for use in lines for each in unit.headers]
     if not unit.headers:
         first = _first(unit)
@@ -141,17 +142,16 @@ def with_uses(project: Project, unit: ScopingUnit, uses: Iterable[str]) -> list[
     return [replace(each, is_import=True) for each in edits]
 
 
-def _keeping_the_name(unit: ScopingUnit, use: str) -> str:
+def _keeping_the_name(unit: ScopingUnit, use: Piece) -> Piece:
     """To rename an intrinsic module's entity takes its name from a unit that uses all of it."""
-    if not (renamed := re.search(r"use, intrinsic :: (\w+), only: \w+ => (\w+)", use)):
+    if not isinstance(use, Import):
         return use
-    module, entity = renamed.groups()
+    module, entity = use.module, use.entity
     texts = ("".join(place.statement.text.lower().split()) for place in unit.body)
     own = [each for each in texts if re.match(rf"use(,intrinsic)?(::)?{module}\b", each)]
     has_all = any(",only:" not in each for each in own)
-    if not has_all or any(re.search(rf"=>{entity}\b", each) for each in own):
-        return use
-    return use.replace(renamed[0], f"{renamed[0]}, {entity}")
+    is_renamed = any(re.search(rf"=>{entity}\b", each) for each in own)
+    return replace(use, keeps_name=has_all and not is_renamed)
 
 
 def with_declarations(project: Project, unit: ScopingUnit, lines: str) -> list[Edit]:

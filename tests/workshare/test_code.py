@@ -13,6 +13,7 @@ from s2s.emit.code import (
     found,
     infix,
     printed,
+    real,
     tight,
     total,
 )
@@ -42,3 +43,12 @@ def test_a_tree_tells_what_it_names_and_can_be_changed():
     text = printer.text(changed(tree, lambda node: "0" if node == K else node))
     assert (found(Variable, tree), printer.called) == ([K], {"max"})
     assert unmarked(text) == "a = MAX(0, min(b, 1))"
+
+
+@pytest.mark.parametrize(
+    ("language", "no", "yes"), [("fortran", ".false.", ".true."), ("c", "0", "1")]
+)
+def test_tests_of_constants_are_folded(language, no, yes):
+    small, large = (infix(">=", real(n, language), real(4096, language)) for n in (4000, 4096))
+    tests = [infix(operator, "x", each) for operator in ("&&", "||") for each in (small, large)]
+    assert [printed(each, language) for each in tests] == [no, "x", "x", yes]

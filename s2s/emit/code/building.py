@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 from s2s.analysis.expressions import enclosed
@@ -14,16 +16,19 @@ from s2s.emit.code.nodes import (
     Lines,
     Operation,
     Piece,
+    Real,
     Sum,
     Tight,
+    Truth,
     Verbatim,
 )
 from s2s.parsers.brackets import closing, find_top, parenthesised
 from s2s.parsers.source import Language
 
 PRIMARY = 9
-_BINDING = {"eqv": 1, "neqv": 1, "||": 2, "&&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "**": 8}
-_BINDING |= dict.fromkeys(["<", "<=", ">", ">=", "==", "!="], 5)
+_BINDING = {"eqv": 1, "neqv": 1, "||": 2, "&&": 3, "!": 4, "+": 6, "-": 6, "*": 7, "/": 7, "**": 8}
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
+_BINDING |= dict.fromkeys(_COMPARISONS, 5)
 
 
 def binding(piece: Piece) -> int:
@@ -46,11 +51,37 @@ def grouped(piece: Piece, least: int = PRIMARY) -> Piece:
 
 
 def infix(operator: str, *operands: Piece | int) -> Piece:
-    first, *rest = map(_piece, operands)
+    """Tests of constants are folded, so the operands must have no side effects."""
+    first, *rest = _unsettled(operator, [*map(_piece, operands)])
+    if operator in _COMPARISONS and isinstance(first, Real) and isinstance(rest[0], Real):
+        return Truth(_COMPARISONS[operator](first.value, rest[0].value))
     own = _BINDING[operator]
     chains = operator in ("||", "&&", "+", "-", "*", "/")
     parts = (grouped(first, own + (not chains)), *(grouped(each, own + 1) for each in rest))
     return Operation(operator, parts) if rest else first
+
+
+def _unsettled(operator: str, operands: list[Piece]) -> list[Piece]:
+    """Those that decide the result."""
+    if operator not in ("&&", "||"):
+        return operands
+    if (decisive := Truth(operator == "||")) in operands:
+        return [decisive]
+    return [each for each in operands if not isinstance(each, Truth)] or operands[:1]
+
+
+def negated(test: Piece) -> Piece:
+    return Operation("!", (grouped(test),))
+
+
+def spaced(piece: Piece) -> Piece:
+    """A product or a quotient with blanks, for factors that have blanks of their own."""
+    return replace(piece, is_spaced=True) if isinstance(piece, Operation) else piece
+
+
+def cast(type_: str, value: Piece) -> Piece:
+    """C's."""
+    return Joined((f"({type_})", grouped(value)))
 
 
 def total(terms: Iterable[tuple[Piece, int]], offset: int = 0) -> Piece:
@@ -76,7 +107,9 @@ def real(value: float, language: Language, *, is_operand: bool = False) -> Piece
         text = digits.replace("e", "d") if "e" in digits else f"{digits}d0"
     else:
         text = f"{digits}.0" if digits.isdigit() else digits
-    return Sum((("-", text),)) if value < 0 else text
+    literal = Real(text)
+    literal.value = float(digits)
+    return Sum((("-", literal),)) if value < 0 else literal
 
 
 def product(*factors: Piece) -> Piece:
@@ -102,6 +135,11 @@ def quoted(expression: Expr, language: Language) -> Piece:
     """An expression of the model, as the user wrote it."""
     is_primary = enclosed(expression, language) == expression.text
     return Joined((Verbatim(expression.text),), is_primary)
+
+
+def unparsed(text: str) -> Piece:
+    """The user's expression, which gets parentheses as any operand."""
+    return Joined((Verbatim(text),), is_primary=False)
 
 
 def operand(text: str, language: Language, *, is_integer: bool = False) -> Piece:

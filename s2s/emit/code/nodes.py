@@ -19,6 +19,17 @@ Piece = Node | str
 N = TypeVar("N", bound=Node)
 
 
+class Real(str):
+    """The text of a double, which keeps its value for comparisons."""
+
+    value: float
+
+
+@dataclass(frozen=True)
+class Truth(Node):
+    value: bool
+
+
 @dataclass(frozen=True)
 class Verbatim(Node):
     """The user's text. It may be a span of the statement `whole`."""
@@ -61,6 +72,7 @@ class Operation(Node):
 
     operator: str
     operands: tuple[Piece, ...]
+    is_spaced: bool = False  # even if it is a product
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,17 @@ class Written(Node):
 
     inner: Assign
     breaks: Breaks
+
+
+@dataclass(frozen=True)
+class Import(Node):
+    """Of one entity of an intrinsic Fortran module, under a new name."""
+
+    module: str
+    entity: Piece
+    name: Piece
+    openmp_only: bool = False
+    keeps_name: bool = False  # it is imported under its own name too
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,12 @@ class Printer:
                 return verbatim(node.text)
             case nodes.Variable():
                 return node.name
+            case nodes.Truth() if self.language == "fortran":
+                return ".true." if node.value else ".false."
+            case nodes.Truth():
+                return str(int(node.value))
+            case nodes.Import():
+                return self.text(nodes.Idiom("editing", "use_intrinsic", (*vars(node).values(),)))
             case nodes.Joined():
                 return "".join(map(self.text, node.parts))
             case nodes.Assign():
@@ -60,9 +66,12 @@ class Printer:
                 tail = "".join(f"{gap}{sign}{gap}{self.text(term)}" for sign, term in rest)
                 return sign.strip("+") + self.text(first) + tail
             case nodes.Operation(operator=operator):
-                gap = "" if operator in ("*", "/", "**") else gap if operator in "+-" else " "
+                is_close = operator in ("*", "/", "**") and not node.is_spaced
+                gap = "" if is_close else gap if operator in "+-" else " "
                 if self.language == "fortran":
                     operator = _OPERATORS.get(operator, operator)
+                if node.operator == "!":
+                    return operator + self.text(node.operands[0])
                 return f"{gap}{operator}{gap}".join(map(self.text, node.operands))
         assert isinstance(node, nodes.Idiom), node
         macro = macro_of(node.template, node.macro)

@@ -14,6 +14,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit import common
 from s2s.emit.code import (
     Call,
+    Import,
     Joined,
     Piece,
     Printer,
@@ -84,7 +85,7 @@ class Home(Names):
             )
             if code := finished(text, self.scope):
                 texts.append(common.under([e.opening for e in arms], f"{code}\n", untouched))
-        uses = map(printed, _imports(variables))
+        uses = _imports(variables)
         editor = Editor(self.scope.project)
         edits = editor.need_declaration(self.scope.unit, "".join(texts).rstrip("\n"), uses)
         return joined_at_semicolons(self.scope.unit.file.source, edits)
@@ -167,7 +168,7 @@ def _needed(text: Piece) -> list[Variable]:
 def _imports(variables: Iterable[Variable]) -> list[Piece]:
     wanted = [each for each in variables if each.role == "import"]
     omp = [each for each in wanted if str(each.type).startswith("omp_")]
-    others = (host.import_c(each, each.type) for each in wanted if each not in omp)
+    others = (Import("iso_c_binding", each.type, each) for each in wanted if each not in omp)
     names = [each if each.name == each.type else Joined((each, " => ", each.type)) for each in omp]
     return [*others, *([host.import_omp(names)] if omp else [])]
 

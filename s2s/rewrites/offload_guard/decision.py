@@ -16,13 +16,16 @@ from s2s.emit.code import (
     Variable,
     Verbatim,
     call,
+    cast,
     found,
     grouped,
     infix,
     keyword,
     lines,
+    negated,
     operand,
     product,
+    unparsed,
 )
 from s2s.emit.device_choice import DECISION, device_pays
 from s2s.emit.layout import fresh_name
@@ -162,9 +165,9 @@ class _InC(_Decider):
         either = [self.runs(each, is_negated=True) for each in presence.valid]
         for address in (Joined(("&", Verbatim(each.text))) for each in presence.addresses):
             if device := self.plan.device:
-                number: Piece = Verbatim(device.text)
+                number = unparsed(device.text)
                 if device.type.spelling != "int":
-                    number = Joined(("(int)(", number, ")"))
+                    number = cast("int", number)
                 either.append(call("s2s_on_given_device", address, number))
             else:
                 either.append(call("s2s_on_device", address))
@@ -213,7 +216,7 @@ class _InFortran(_Decider):
 
     @property
     def _undecided(self) -> Piece:
-        return Joined((".not. ", self.flag))
+        return negated(self.flag)
 
     def _on_device(self, presence: PresenceTest) -> Piece:
         if not self.plan.any_rank:

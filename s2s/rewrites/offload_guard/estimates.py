@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from s2s.analysis.cost.formulas import ONE, Formula, Pair, Size, Term, Trips, Value
 from s2s.emit.code import (
-    Joined,
     Piece,
     Sum,
     Variable,
     Verbatim,
     call,
-    grouped,
+    cast,
     infix,
     operand,
     product,
@@ -68,7 +67,7 @@ class Estimates:
                 is_bare = is_operand and factor == 1
                 return value if is_bare else product(real(factor, "fortran"), value)
             case Value():
-                value = Joined(("(double)", grouped(operand(term.text, "c"))))
+                value = cast("double", operand(term.text, "c"))
             case Size():
                 value = self.asked("size", term, term.dimension)
             case Trips() if term in self.names:

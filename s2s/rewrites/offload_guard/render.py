@@ -21,9 +21,9 @@ from s2s.emit.code import (
     found,
     infix,
     lines,
-    operand,
     printed,
     quoted,
+    unparsed,
 )
 from s2s.emit.device_choice import reaches
 from s2s.emit.editor import Editor, shifted
@@ -133,7 +133,7 @@ def _with_condition(plan: Guard, test: Piece, editor: Editor) -> Edit:
     construct, language = plan.region.construct, plan.region.function.language
     if own := plan.condition:
         text = own.text.partition(":" if own.modifiers else "(")[2][:-1].strip()
-        test = infix("&&", test, operand(f"({text})", language))
+        test = infix("&&", test, unparsed(text))
     clause = printed(_COMMON.condition("target" * construct.is_kernel, test), language)
     return (
         editor.replace_clause(construct, own, clause)

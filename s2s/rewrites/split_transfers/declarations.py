@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from s2s.analysis.model import Function
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal, refusal
+from s2s.emit.code import Import
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.layout import fresh_name
@@ -72,12 +73,9 @@ def _needs_declarations(plan: Split) -> bool:
 
 def _declare(plan: Split, handles: Sequence[str], project: Project) -> list[Edit]:
     function, template = plan.transfer.function, plan.form.template(plan.transfer)
-    switch = plan.form.switch
-    names = fresh_name(function.span.source, switch) if switch else handles
-    uses = (template.use(names),)
-    lines = (
-        template.declare(names)
-        if switch
-        else template.declare(names, has_handles_per_call(function))
-    )
-    return Editor(project).need_declaration(function, lines, uses)
+    if not plan.form.switch:
+        lines = template.declare(handles, has_handles_per_call(function))
+        return Editor(project).need_declaration(function, lines, [template.use()])
+    switch = fresh_name(function.span.source, plan.form.switch)
+    use = Import("iso_fortran_env", "compiler_version", f"{switch}_version", openmp_only=True)
+    return Editor(project).need_declaration(function, template.declare(switch), [use])
