@@ -154,6 +154,11 @@ def intrinsic(name: str, *arguments: Expr) -> Expr:
     return rebuilt(Call(callee, (), text="", type=INTEGER), (callee, *arguments), "fortran")
 
 
+def between(lower: Expr, upper: Expr) -> Expr:
+    """A range of Fortran."""
+    return Range(lower, upper, text=f"{lower.text}:{upper.text}")
+
+
 def widened(value: Expr, language: Language, unsigned: bool = False) -> Expr:
     """With 64 bits. The Fortran text needs no intrinsic, since a variable may hide that."""
     wide = replace(LONG, spelling="unsigned long") if unsigned else LONG

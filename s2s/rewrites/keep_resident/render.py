@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from s2s.analysis.expressions import links, number, operation, rebuilt, settled_value
-from s2s.analysis.model import Construct, Expr, Function, Range
+from s2s.analysis.expressions import between, links, number, operation, rebuilt, settled_value
+from s2s.analysis.model import Constant, Construct, Expr, Function
 from s2s.analysis.openmp.maps import Direction, MapItem
-from s2s.analysis.openmp.sections import ranges
+from s2s.analysis.openmp.sections import ranges, section_base
 from s2s.analysis.project import Project
 from s2s.analysis.refusal import Refusal
 from s2s.emit.c import may_initialise
+from s2s.emit.code import Joined, Verbatim, infix, negated, printed
 from s2s.emit.editor import Editor
 from s2s.emit.edits import Edit
 from s2s.emit.fortran import scope_of, statement_at
@@ -18,6 +19,7 @@ from s2s.emit.layout import fresh_name, verbatim
 from s2s.emit.surroundings import Surroundings
 from s2s.emit.templating import Template
 from s2s.emit.undeclared import first_mentioned_in
+from s2s.parsers.source import Language
 from s2s.rewrites.keep_resident.buffers import Buffer
 from s2s.rewrites.keep_resident.plan import FLAG, DataRegion, Kept
 
@@ -58,10 +60,15 @@ def _by_direction(items: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return found
 
 
-def _operand(test: Expr) -> str:
-    """Its text, to stand beside `&&`."""
-    is_tight = getattr(test, "operator", "") in {*_TRUTHS} - {"||"} and not test.expanded
-    return test.text if is_tight or test.named else f"({test.text})"
+def _all_of(tests: Sequence[Expr], language: Language) -> str:
+    operands = [Joined((Verbatim(each.text),), _is_tight(each)) for each in tests]
+    return printed(infix("&&", *operands), language) if tests else ""
+
+
+def _is_tight(test: Expr) -> bool:
+    """Whether it can stand beside `&&` as it is."""
+    is_truth = getattr(test, "operator", "") in {*_TRUTHS} - {"||"}
+    return bool(test.named) or (is_truth and not test.expanded)
 
 
 def _not_empty(column: Expr) -> Iterator[Expr]:
@@ -78,14 +85,19 @@ def _as_section(part: Expr) -> Expr:
     if ranges(part):
         return part
     base, first, *others = part.children
-    only = Range(first, first, text=f"{first.text}:{first.text}")
-    return rebuilt(part, [base, only, *others], "fortran")
+    return rebuilt(part, [base, between(first, first), *others], "fortran")
 
 
-def _with_base(item: Expr, base: str, other: str) -> str:
-    if base not in item.text:  # an element of a container
-        return f"{other}[{item.children[-1].text}]"
-    return other + item.text.partition(base)[2].lstrip(") ")
+def _with_base(item: Expr, base: Expr, name: str, language: Language) -> Expr:
+    """`base` is one of the item's links."""
+    if item is base:
+        return Constant(None, text=name, type=base.type)
+    inner, *others = item.children
+    return rebuilt(item, [_with_base(inner, base, name, language), *others], language)
+
+
+def _link_to(item: Expr, buffer: Buffer) -> Expr | None:
+    return next((each for each in links(item) if each.text == buffer.name.text), None)
 
 
 class _Renderer:
@@ -93,8 +105,8 @@ class _Renderer:
         self._region, self._lines, self._names = region, lines, names
         self._stretch = region.stretch
         self._is_fortran = region.stretch.is_fortran
-        both = _spell.both(self._is_fortran, [verbatim(_operand(each)) for each in region.tests])
-        self._test = verbatim(region.tests[0].text) if len(region.tests) == 1 else both
+        self._language = region.stretch.function.language
+        self._test = _all_of(region.tests, self._language)
         self._stand_ins = {
             each: self._fresh(each.text.replace("->", "_").removesuffix("()"))
             for each in region.buffers
@@ -164,7 +176,7 @@ class _Renderer:
                 [e for e in self._region.kept if e.entered_at is kernel],
                 self._fresh("kept"),
             )
-            entering = self._directive("enter data", kept, _ON_ENTRY, f"!{flag}")
+            entering = self._directive("enter data", kept, _ON_ENTRY, printed(negated(flag), "c"))
             self._lines.add(kernel, kernel, entering + _spell.set_flag(flag, 1), "")
             starting += _spell.new_flag(may_initialise(self._stretch.function), flag)
             ending += self._directive("exit data", kept, _ON_EXIT, flag)
@@ -201,8 +213,7 @@ class _Renderer:
         for listed in [[each] for each in items] if is_one_array else [items] * bool(items):
             named = map(_as_section, listed) if self._is_fortran and not is_whole else listed
             clause = _spell.motion(direction, [verbatim(self._renamed(each)) for each in named])
-            tests = [] if is_whole else [verbatim(e.text) for e in _not_empty(listed[0])]
-            test = _spell.both(self._is_fortran, tests)
+            test = "" if is_whole else _all_of([*_not_empty(listed[0])], self._language)
             lines += _spell.directive(self._is_fortran, "update", clause, test, self._device)
         return lines
 
@@ -213,14 +224,17 @@ class _Renderer:
 
     def _item(self, buffer: Buffer) -> str:
         stand_in, section = self._stand_ins.get(buffer), buffer.section
-        return _with_base(section, buffer.name.text, stand_in) if stand_in else section.text
+        if not stand_in:
+            return section.text
+        base = _link_to(section, buffer) or section_base(section)
+        return _with_base(section, base, stand_in, self._language).text
 
     def _renamed(self, item: Expr) -> str:
         """GCC 12 cannot update a Fortran component, nor what a cast or a call points to."""
         for buffer, stand_in in self._stand_ins.items():
             is_needed = not buffer.mates if self._is_fortran else buffer.is_computed
-            if is_needed and any(each.text == buffer.name.text for each in links(item)):
-                return _with_base(item, buffer.name.text, stand_in)
+            if is_needed and (base := _link_to(item, buffer)):
+                return _with_base(item, base, stand_in, self._language).text
         return item.text
 
     def _require_declared_names(self) -> None:

@@ -12,14 +12,21 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from s2s.analysis.cxx.lowering import is_accessor
-from s2s.analysis.expressions import is_fragile, is_reusable, links, named, subscripts_of
+from s2s.analysis.expressions import (
+    is_fragile,
+    is_reusable,
+    links,
+    named,
+    number,
+    rebuilt,
+    subscripts_of,
+)
 from s2s.analysis.flow import Flow, Use
 from s2s.analysis.model import Expr, Index, Member, Range, Variable
 from s2s.analysis.openmp.residency import Residency
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
-from s2s.parsers.brackets import parenthesised
 from s2s.rewrites.offload_guard import rules
 from s2s.rewrites.offload_guard.data import OutsideData, path_of, spelt
 from s2s.rewrites.offload_guard.region import TargetRegion, memory, plain
@@ -42,7 +49,7 @@ def presence_tests(region: TargetRegion, data: OutsideData) -> tuple[PresenceTes
     for use in uses:
         by_variable[use.access.place.root].append(use)
     items = (item.expression for item in region.items)
-    direct = [address_of(region, each, _first(region, each)) for each in items]
+    direct = [address_of(region, each, _first(region, each).text) for each in items]
     elements = SureElements(region)
     waiting: dict[Place, PresenceTest] = {}
     for place in data.unmapped:
@@ -155,13 +162,13 @@ def _whole(region: TargetRegion, place: Place) -> Address | None:
     return Address.of(text, root.name, whole.type)
 
 
-def _first(region: TargetRegion, item: Expr) -> str:
+def _first(region: TargetRegion, item: Expr) -> Expr:
     """The first element of a C section. Fortran's sections can be passed as they are."""
     if region.is_fortran or not isinstance(item, Index) or not item.subscripts:
-        return item.text
+        return item
     subscript = item.subscripts[0]
     lower = subscript.lower if isinstance(subscript, Range) else subscript
-    return f"{parenthesised(_first(region, item.base), 'c')}[{lower.text if lower else 0}]"
+    return rebuilt(item, [_first(region, item.base), lower or number(0)], "c")
 
 
 def _require_one_block_for_each_place(region: TargetRegion, uses: Sequence[Use]) -> None:

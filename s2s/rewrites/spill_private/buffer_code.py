@@ -9,9 +9,10 @@ from s2s.emit.code import (
     Assign,
     Idioms,
     Joined,
+    Operation,
     Piece,
     call,
-    grouped,
+    cast,
     infix,
     keyword,
     lines,
@@ -43,7 +44,9 @@ def slot(position: Position, part: BufferPart, names: LaunchNames) -> Piece:
 def in_kernel(part: BufferPart, number: Piece, language: Language) -> Piece:
     if language != "fortran":
         return infix("+", part.name, product(part.size, number)) if number else part.name
-    return _FORTRAN.in_kernel(part, number)
+    if isinstance(number, Operation) and number.operator == "+":
+        return _FORTRAN.in_kernel(part, infix("+", 1, *number.operands))
+    return _FORTRAN.in_kernel(part, infix("+", 1, number) if number else "1")
 
 
 def in_function(part: BufferPart, name: str, number: Piece, language: Language) -> Piece:
@@ -51,7 +54,7 @@ def in_function(part: BufferPart, name: str, number: Piece, language: Language) 
         return name
     offset = product(part.size, number)
     if language != "fortran":
-        return infix("+", Joined(("(char *)", name)), offset)
+        return infix("+", cast("char *", name), offset)
     return Joined((name, "(", infix("+", 1, offset), ")"))
 
 
@@ -123,13 +126,13 @@ def around_fortran(
     elements = [_per_thread(e) if e.size else _count(e.shapes[0], "fortran") for e in parts]
     widths = [each.name for each in (parts if len(by_type) > 1 else parts[:1])]
     variables = [each.size for each in parts if each.size] or [names.turn]
-    limits = _limits(launch, names)
+    limits, slots = _limits(launch, names), f"{names.buffer}%slots"
     statements = lines(
         _FORTRAN.on_device([each.size for each in parts if each.on_device], reading, sizes(True)),
         sizes(False),
         _FORTRAN.acquire(names.buffer, launch.kernel.function.name, elements, widths, options),
         *(Assign(name, f"{names.buffer}%{member}") for name, member in limits),
-        _FORTRAN.point(names.buffer, parts),
+        _FORTRAN.point(names.buffer, [(e, product(str(e.lanes), slots)) for e in parts]),
     )
     before = _FORTRAN.before(
         uses,
@@ -167,5 +170,5 @@ def _count(extents: Sequence[str], language: Language, *, is_long: bool = False)
     first, *rest = (operand(each, language) for each in extents)
     if rest or is_long:
         is_fortran = language == "fortran"
-        first = call("int", first, _KIND) if is_fortran else Joined(("(long)", grouped(first)))
+        first = call("int", first, _KIND) if is_fortran else cast("long", first)
     return infix("*", first, *rest)

@@ -132,7 +132,9 @@ class EarlyValues:
         """`size`, or `lbound`, of a Fortran array from outside the kernel."""
         self.intrinsics.add(name)
         self.variables.add(array)
-        return f"{name}({self.name_of(array)}, {dimension})"
+        return intrinsic(
+            name, Name(array, type=array.type, text=self.name_of(array)), number(dimension)
+        ).text
 
     def name_of(self, variable: Variable) -> str:
         """Of one from outside the kernel."""

@@ -13,10 +13,11 @@ from s2s.analysis.openmp.sections import (
     starts_past_base,
 )
 from s2s.emit.c import may_initialise
+from s2s.emit.code import call, infix, printed, unparsed
 from s2s.emit.layout import verbatim
 from s2s.parsers.trees import kept_on_node
 from s2s.rewrites.split_transfers.transfers import Transfer, TransferItem
-from s2s.rewrites.split_transfers.written import Section, written_section
+from s2s.rewrites.split_transfers.written import written_section
 
 _TESTS = {"allocatable": "allocated", "pointer": "associated"}
 
@@ -65,14 +66,21 @@ class Copy:
         text = self.transfer.condition
         return text and verbatim(text)
 
+    def provided(self, test: str | None) -> str:
+        """The condition, with another test before it."""
+        own = self.transfer.condition
+        tests = [*filter(None, (test, own and unparsed(own)))]
+        return printed(infix("&&", *tests), self.transfer.function.language) if tests else ""
+
     @property
     def device(self) -> str | None:
         text = self.transfer.device
         return text and verbatim(text)
 
     @property
-    def inquiries(self) -> list[tuple[str, str]]:
-        return existence_tests(self.items[0].expression, verbatim(self.items[0].text))
+    def inquiries(self) -> list[str]:
+        tests = existence_tests(self.items[0].expression, verbatim(self.items[0].text))
+        return [printed(call(*each)) for each in tests]
 
     @property
     def per_call(self) -> bool:
@@ -83,8 +91,10 @@ class Copy:
         return may_initialise(self.transfer.function)
 
     @property
-    def section(self) -> Section | None:
-        return written_section(self.items[0].text, self.items[0].expression)
+    def start_and_size(self) -> tuple[str, str]:
+        section = written_section(self.items[0].text, self.items[0].expression)
+        assert section
+        return printed(section.start, "c"), printed(section.size, "c")
 
     @property
     def pointer(self) -> Expr | None:
