@@ -43,6 +43,7 @@ from s2s.rewrites.array_code.strings import require_known_lengths
 from s2s.rewrites.array_code.translator import Translator
 
 _FORTRAN = {"gcc": "gfortran", "llvm": "flang"}
+_ON_ONE_THREAD = "it runs on one thread, as "
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Planner:
     original: Callable[[Sequence[Statement]], str]
     renames: Mapping[Symbol, Piece] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    causes: dict[Finding, str] = field(default_factory=dict)  # without the statement's fate
 
     def plan(self, unit: WorkUnit) -> None:
         draft, before = self.draft, len(self.draft.steps)
@@ -83,7 +85,7 @@ class Planner:
         except Refusal as error:
             self._as_written(unit, Once)
             rule = error.rule or rules.ON_ONE_THREAD
-            self._report(unit, rule, f"it runs on one thread, as {error.cause}")
+            self._report(unit, rule, error.cause, _ON_ONE_THREAD)
         else:
             return self._comments_within(unit, code_of(self.draft.steps[before:]))
         return ""
@@ -134,9 +136,7 @@ class Planner:
             assert isinstance(unit, Control)
             message = "a workshare construct may not hold this statement; one thread runs it"
             self._add(rules.CONTROL_FLOW, unit.statements[0], message)
-            self._report(
-                unit, rules.ON_ONE_THREAD, "it runs on one thread, as it is under control flow"
-            )
+            self._report(unit, rules.ON_ONE_THREAD, "it is under control flow", _ON_ONE_THREAD)
 
     def _unanalysed(self, unit: WorkUnit, cause: str, cure: str) -> None:
         keeps = self.site.project.options.unanalysed == "workshare"
@@ -144,17 +144,18 @@ class Planner:
         fate = "it keeps a workshare construct" if keeps else "it runs on one thread"
         statements = self.site.array_statements(unit.statements)
         for statement in statements or (unit.statements[:1] if isinstance(unit, Unread) else ()):
-            self._add(rules.UNANALYSED, statement, f"{fate}: {cause}; {cure}")
+            self._add(rules.UNANALYSED, statement, f"{cause}; {cure}", f"{fate}: ")
 
     def _as_written(self, unit: WorkUnit, kind: type[Once | Kept]) -> None:
         self.draft.add(kind(text=self.original(unit.statements), writes=(ANYTHING,)))
 
-    def _report(self, unit: WorkUnit, rule: Rule, message: str) -> None:
+    def _report(self, unit: WorkUnit, rule: Rule, cause: str, fate: str = "") -> None:
         for statement in self.site.array_statements(unit.statements):
-            self._add(rule, statement, message)
+            self._add(rule, statement, cause, fate)
 
-    def _add(self, rule: Rule, statement: Statement, message: str) -> None:
-        self.findings.append(self.site.finding(rule, statement, message))
+    def _add(self, rule: Rule, statement: Statement, cause: str, fate: str = "") -> None:
+        self.findings.append(self.site.finding(rule, statement, fate + cause))
+        self.causes[self.findings[-1]] = cause
 
     def _layouts(self, unit: WorkUnit) -> dict[str, tuple[Piece, Breaks]]:
         texts, file = Counter(each.text for each in unit.statements), self.site.file

@@ -106,7 +106,7 @@ def try_out(candidate: Candidate, project: Project, file: FortranFile) -> Work |
         if each.rule is verdicts.ONE_UNIT:
             return None
         if each.rule is not verdicts.SHARED:
-            raise Refusal(_cause_in(each.message))
+            raise Refusal(planner.causes[each])
     is_serial = all(isinstance(step, Once) for step in draft.steps)
     if not candidate.is_small and (is_serial or _is_small(draft, candidate, project)):
         return None
@@ -127,11 +127,6 @@ def try_out(candidate: Candidate, project: Project, file: FortranFile) -> Work |
     except Refusal as why:
         return replace(work, inexact=why)
     return work
-
-
-def _cause_in(message: str) -> str:
-    """The planner's messages begin with what becomes of a statement in a construct."""
-    return re.sub(r"^it (runs on one thread|keeps a workshare construct)(, as|:) ", "", message)
 
 
 def _is_small(draft: Draft, candidate: Candidate, project: Project) -> bool:

@@ -155,8 +155,10 @@ class TargetLowering:
             planner.plan(unit)
         for finding in planner.findings:
             is_copied = finding.rule in (rules.ON_ONE_THREAD, rules.ONE_UNIT)
-            if finding.rule is rules.UNANALYSED or (is_copied and self._copies):
-                raise Refusal(finding.message.partition(": ")[2] or finding.message)
+            if finding.rule is rules.UNANALYSED:
+                raise Refusal(planner.causes[finding])
+            if is_copied and self._copies:
+                raise Refusal(finding.message)
         self.findings = [*map(on_device, planner.findings)]
         # A target region may not change the allocation of what is mapped.
         steps = [step for step in planner.draft.steps if not isinstance(step, Reallocate)]
