@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 
 from s2s.analysis.aliasing import Aliasing
@@ -22,7 +22,7 @@ from s2s.analysis.expressions import (
     subscripts_of,
 )
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Assign, Expr, Name, Statement, Variable
+from s2s.analysis.model import Assign, Expr, Index, Name, Statement, Variable
 from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
 from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
@@ -430,8 +430,9 @@ def _may_reallocate(access: HostAccess, buffer: Buffer) -> bool:
     stretch = buffer.survey.stretch
     if not access.is_on_host or not stretch.overlap(access.writes, buffer.places):
         return False
-    if any(lies_in(p, each) and p != each for p in slots(buffer.name) for each in access.writes):
-        return True
+    pairs = product(slots(buffer.name), access.writes)
+    if any(lies_in(own, each) and own.members != each.members for own, each in pairs):
+        return True  # it writes a structure around the array
     return "allocate" in access.events or any(_reshapers(access, buffer))
 
 
@@ -448,7 +449,9 @@ def _reshapers(access: HostAccess, buffer: Buffer) -> Iterator[bool]:
             is_whole = target and "allocatable" in target.attributes and target.type.shape
             is_other = body is access.origin and places(node.target) != buffer.places
             is_reshaped = is_whole and node.value.type.kind not in NUMBERS
-            yield bool((is_reshaped and not is_other) or node.target.type.element.record)
+            is_plain_part = isinstance(node.target, Index) and is_plain_data(node.target.type)
+            may_hold_arrays = node.target.type.element.record and not is_plain_part
+            yield bool((is_reshaped and not is_other) or may_hold_arrays)
 
 
 def _require_compatible_maps(buffer: Buffer, group: Group) -> None:
