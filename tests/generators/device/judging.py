@@ -82,6 +82,11 @@ class Case:
     def files(self):
         return files_of(self.program)
 
+    @property
+    def support(self):
+        texts = _SUPPORT[self.program.language]
+        return {name: model.filled(text, cell=self.program.cell) for name, text in texts.items()}
+
     def commands(self):
         """Each way to build it: on each device, and with each setting that s2s has to allow."""
         program, compilers = self.program, [(*GFORTRAN, *_QUICK, "-w", *self.flags)]
@@ -119,6 +124,8 @@ def generate(seed, foci=tuple(FOCI), cxx=False):
         if name.startswith("split"):  # the other foci have kernels that need private locals
             strict.append(("-fno-automatic",))
         flags = ("-std=c99", "-pedantic-errors") if language is model.C else rng.choice(strict)
+    cells = language.spelling["cells"]  # the standard allows no `mod` of mixed kinds
+    program.cell = cells[0] if "-std=f2008" in flags else rng.choice(cells)
     return Case(program, name, options, flags)
 
 
@@ -139,9 +146,8 @@ class Judge:
         self.folder, self.harnesses = folder, {}
 
     def rewritten(self, case):
-        support = _SUPPORT[case.program.language]
         options = s2s.Options(jobs=1, exclude=("support.*",), **case.options)
-        files, remarks = s2s.rewrite_texts(support | case.files, options)
+        files, remarks = s2s.rewrite_texts(case.support | case.files, options)
         shims = {name: text for name, text in files.items() if name.startswith("s2s_runtime/")}
         errors = [f"{each.code}: {each.message}" for each in remarks if each.kind == "error"]
         if options.passes == ("keep-resident",) and s2s.rewrite_texts(files, options)[0] != files:
@@ -159,21 +165,23 @@ class Judge:
                 verdicts[number] = Verdict("unchanged")
             else:
                 for command in case.commands():
-                    builds[command, case.program.language][number] = case, rewrite
+                    builds[command, case.program.cell][number] = case, rewrite
         found = defaultdict(list)
-        for (command, language), pairs in builds.items():
-            for number, verdict in self._compare(self._harness(command, language), pairs).items():
+        for (command, _), pairs in builds.items():
+            case, _ = next(iter(pairs.values()))
+            for number, verdict in self._compare(self._harness(command, case), pairs).items():
                 found[number].append(verdict)
         order = ("WRONG", "agreed", "dropped")
         for number, mine in found.items():
             verdicts[number] = min(mine, key=lambda verdict: order.index(verdict.name))
         return verdicts
 
-    def _harness(self, command, language):
-        if command not in self.harnesses:
-            self.harnesses[command] = Harness(self.folder, command)
-            self.harnesses[command].provide(_SUPPORT[language])
-        return self.harnesses[command]
+    def _harness(self, command, case):
+        key = command, case.program.cell
+        if key not in self.harnesses:
+            self.harnesses[key] = Harness(self.folder, command)
+            self.harnesses[key].provide(case.support)
+        return self.harnesses[key]
 
     def _compare(self, harness, pairs):
         compiler = harness.command[0]
@@ -252,7 +260,7 @@ class Judge:
             main = {"start.c": text}
         elif case.program.language is model.CXX:
             main = {"start.cpp": f'extern "C" {text}'}
-        common = _SUPPORT[case.program.language] | main
+        common = case.support | main
         sides = {"before": common | case.files, "after": common | rewrite.files | rewrite.shims}
         return {
             f"{side}/{name}": text for side, files in sides.items() for name, text in files.items()

@@ -340,7 +340,8 @@ class Maker:
             body[:0] = self.call() if is_called else [kernel]
             x, y = self.pick(((x, y), (y, x)))
         for _ in range(self.pick((0, 1, 1, 2))):
-            host = self.compute("host", on_device=False, **{self.pick("xyy"): self.pick((x, y))})
+            trait, role = self.pick((("host", "x"), *[("host", "y"), ("boundary", "x")] * 2))
+            host = self.compute(trait, on_device=False, **{role: self.pick((x, y))})
             jump = model.Jump(
                 self.pick(("break", "continue", *self.place.jumps)), self.pick((0, 1))
             )

@@ -198,6 +198,7 @@ class Program:
     variables: list
     main: Procedure
     has_macros: bool
+    cell: str = ""  # the type of its arrays' elements
 
     def procedures(self):
         """Those that are called, and the main one last."""

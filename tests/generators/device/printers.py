@@ -9,8 +9,9 @@ from tests.generators.device.model import HIGH, HOST, LOW, TESTS, filled, walk
 def files_of(program):
     """`{name: text}`, in the order of the build."""
     printer = {model.C: CPrinter, model.CXX: CxxPrinter}.get(program.language, FortranPrinter)
+    holes = {"n": program.number, "cell": program.cell}
     return {
-        name: filled("".join(f"{line}\n" for line in lines if line.strip()), n=program.number)
+        name: filled("".join(f"{line}\n" for line in lines if line.strip()), **holes)
         for name, lines in printer(program).files().items()
     }
 
@@ -278,7 +279,7 @@ class CxxPrinter(CPrinter):
         if procedure.place != "near":
             return [head, *body, end]
         name, listed = procedure.name, head[head.index("(") : -2]
-        generic = listed.replace("long *", "T *", 1)
+        generic = listed.replace("@cell *", "T *", 1)
         calls = (each for each in walk(procedure.body) if isinstance(each, model.Call))
         kinds = [
             (f"namespace {name}_in {{\n{head}", f"}}\n}}\nusing namespace {name}_in;"),
@@ -287,7 +288,7 @@ class CxxPrinter(CPrinter):
                 f"void {name}_t::operator(){listed} {{",
                 end,
             ),
-            (f"template <class T = long> void {name}{generic} {{", end),
+            (f"template <class T = @cell> void {name}{generic} {{", end),
             (head, end) if any(calls) else (f"static auto {name} = []{listed} {{", "};"),
         ]
         head, end = kinds[(self.program.number + len(body)) % len(kinds)]

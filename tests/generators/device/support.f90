@@ -20,7 +20,7 @@ contains
 
   subroutine fill(v, count, k)
     integer, intent(in) :: count, k
-    integer(8), intent(out) :: v(count)
+    @cell, intent(out) :: v(count)
     integer :: i
     do i = 1, count
       v(i) = mod((k + 1_8)*(i + 7), prime)
@@ -28,11 +28,11 @@ contains
   end subroutine
 
   pure recursive integer(8) function digest(v)
-    integer(8), intent(in) :: v(:)
+    @cell, intent(in) :: v(:)
     integer :: i
     digest = 0
     do i = 1, size(v)
-      digest = digest + v(i)*(mod(i, 61) + 1)
+      digest = digest + v(i)*(mod(i, 61) + 1_8)
     end do
     digest = mod(digest, 1000003_8)
   end function
@@ -40,7 +40,7 @@ contains
   ! Print the host's copy, and for each half and device the copy there and its references.
   subroutine show(v)
     use iso_c_binding, only: c_loc
-    integer(8), target :: v(n)
+    @cell, target :: v(n)
     integer(4) :: d
     integer :: at, references
     write (*, '(i0)', advance='no') digest(v)
