@@ -1,4 +1,4 @@
-"""Loops that copy behind a call that s2s cannot follow, as one of a binding that is overridden."""
+"""Loops that copy behind a call that s2s cannot follow, as one through a pointer or a binding."""
 
 from __future__ import annotations
 
@@ -29,12 +29,19 @@ class UnfollowedCalls:
         return bool(self._behind)
 
     def note_calls_of(self, launcher: Function) -> list[CallSite]:
+        sites = [each for each in self._graph.callers(launcher) if each.indirect]
+        sites += self._through_bindings(launcher)
+        for site in sites:
+            self._behind.setdefault(site.statement, []).append(launcher)
+        return sites
+
+    def _through_bindings(self, launcher: Function) -> list[CallSite]:
         names = self._project.analysis(ProcedureNames)
         if not names.is_listed(launcher):
             return []
         binding = re.compile(rf"(?i)%\s*(?:{'|'.join(map(re.escape, names.of(launcher)))})\b")
         units = self._project.analysis(Program).units_calling(launcher)
-        sites = [
+        return [
             site
             for function in (each for unit in units for each in unit.functions)
             if binding.search(function.span.text)
@@ -43,9 +50,6 @@ class UnfollowedCalls:
             for node in site.statement.nodes()
             if isinstance(node, Unknown) and not node.acts_as and binding.search(node.text)
         ]
-        for site in sites:
-            self._behind.setdefault(site.statement, []).append(launcher)
-        return sites
 
     def copies_in(self, stretch: Stretch, holders: Holders) -> Iterator[tuple[list[str], Refusal]]:
         """The arrays, as their kernels name them, for each such call at any depth."""
@@ -61,7 +65,8 @@ class UnfollowedCalls:
                 functions = (f for each in launchers for f in self._with_callees(each))
                 names = [name for each in functions for name in self._copied(each, holders)]
                 where = stretch.line(site.statement.span)
-                cause = f"{where} launches through a binding, which s2s cannot follow"
+                way = "a pointer or an argument" if site.indirect else "a binding"
+                cause = f"{where} launches through {way}, which s2s cannot follow"
                 cure = "call the procedure by its own name"
                 yield names, Refusal(cause, cure, rule=rules.UNKNOWN)
 
@@ -72,7 +77,8 @@ class UnfollowedCalls:
         for kernel in (each.construct for each in kernels_in(function) if each.construct.body):
             for use in self._project.analysis(KernelData).of(kernel, function).items:
                 item = use.item
-                is_copied = item.expression.type.shape and (use.needs_copy_in or use.needs_copy_out)
+                is_array = item.section or item.expression.type.shape
+                is_copied = is_array and (use.needs_copy_in or use.needs_copy_out)
                 if is_copied and not holders.is_held(item.places, kernel, function):
                     yield section_base(item.expression).text
 
