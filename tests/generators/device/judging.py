@@ -68,6 +68,8 @@ _SUPPORT[model.CXX] = {k.replace(".c", ".cpp"): text for k, text in _SUPPORT[mod
 # None of the compilers takes the directive, and a case that has it is right without it.
 _GROUPPRIVATE = re.compile(r"(?m)^.*omp groupprivate.*$")
 _QUICK = ("-O0", "-DS2S_THREAD_BYTES=0")
+_NO_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}  # cached blocks are not filled
+_HEAPS = ({"MALLOC_PERTURB_": "1"}, {"MALLOC_PERTURB_": "77"} | _NO_CACHE, {"MALLOC_PERTURB_": "0"})
 _PATIENCE = 3  # seconds for a case that takes milliseconds; a second look waits longer
 
 
@@ -223,7 +225,7 @@ class Judge:
             for number, results in outcomes(slow, 1, varied[:2], 3 * _PATIENCE).items():
                 doubts[number] = _difference(before[number], results)
         # An original that reads freed or undefined memory, or has a race, proves nothing.
-        stirred = [each | {"MALLOC_PERTURB_": fill} for fill in ("1", "77", "0") for each in plain]
+        stirred = [each | heap for heap in _HEAPS for each in plain]
         again = outcomes([number for number in doubts if doubts[number]], 0, stirred)
         for number, results in again.items():
             if _difference(before[number], results):
