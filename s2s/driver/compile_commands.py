@@ -96,6 +96,16 @@ def dialect_of(command: Command) -> list[str]:
     return list(filter(_DIALECT.fullmatch, command.words))
 
 
+def forced_headers_of(command: Command) -> Iterator[tuple[str, Path]]:
+    """Each with its flag, and a relative path if it is left to the include path to find it."""
+    build = _Build(command, Options())
+    for flag in ("-imacros", "-include"):
+        for name in build.values.get(flag, ()):
+            path = _path(command.folder, name)
+            if not path.name.startswith("cmake_pch."):  # it names the original headers
+                yield flag, path if os.path.isfile(path) else Path(name)
+
+
 def read_flags(build: Path, options: Options) -> dict[Path, CompileFlags]:
     commands = commands_of_originals(build)
     return {path: flags_of(each, options) for path, each in commands.items()}
@@ -197,7 +207,7 @@ class _Build:
         self.words = _plainly_spelled(words)
         self.macros: dict[str, str | None] = {}  # None: undefined
         self.complete = _COMPILER.fullmatch(os.path.basename(compiler)) is not None
-        self._values: dict[str, list[str]] = {}
+        self.values: dict[str, list[str]] = {}
         self._doubted: set[str] = set()
         self._read()
 
@@ -252,15 +262,15 @@ class _Build:
         elif flag == "-U":
             self.macros[value] = None
         else:
-            self._values.setdefault(flag, []).append(value)
+            self.values.setdefault(flag, []).append(value)
             self.complete &= (flag, value) != ("-I", "-")
 
     def _folders(self, flag: str) -> tuple[Path, ...]:
-        return tuple(_path(self.folder, each) for each in self._values.get(flag, ()))
+        return tuple(_path(self.folder, each) for each in self.values.get(flag, ()))
 
     def _forced_includes(self) -> set[Path]:
         """With all that they may include. They may define any macro, or overrule a flag."""
-        names = (*self._values.get("-include", ()), *self._values.get("-imacros", ()))
+        names = (*self.values.get("-include", ()), *self.values.get("-imacros", ()))
         pending = [(self.folder, name) for name in names]
         self.complete &= not pending
         found: set[Path] = set()

@@ -51,6 +51,34 @@ def test_files_are_built_in_order_with_their_shims(tmp_path):
     assert read_tree(tmp_path / "src") == before
 
 
+def test_an_excluded_source_is_built_unless_it_is_a_rival(tmp_path):
+    files = {
+        "main.f90": MAIN.replace("call user()", "call user(); call greet(); call part()"),
+        "fields.f90": FIELDS,
+        "part.f90": "subroutine part()\nend\n",
+        "other/greet.f90": "subroutine greet()\nend\n",
+        "other/test.c": "int main(void) { return 1; }\n",
+        "other/fields.f90": "module fields\nend\n",
+        "other/part.f90": "subroutine part()\nerror stop\nend\n",
+    }
+    write_tree(tmp_path, files)
+    verify(tmp_path, ".", "--exclude", "other", "--threads", "1", *COMPILERS)
+
+
+def test_shims_that_lie_below_the_top_are_built_once(tmp_path):
+    write_tree(tmp_path, {"a/start.c": TRANSFER, "main.c": "int main(void) { return 0; }\n"})
+    run_s2s("rewrite", "a", "--in-place", "--compiler", "gcc", cwd=tmp_path)
+    shutil.copytree(tmp_path / "a/s2s_runtime", tmp_path / "b/s2s_runtime")
+    verify(tmp_path, ".", "--threads", "1", *COMPILERS)
+
+
+def test_a_header_that_the_command_forces_is_passed_on(tmp_path):
+    entry = {"directory": ".", "file": "src/main.c", "command": "gcc -include src/all.h src/main.c"}
+    files = {"src/all.h": "enum { OK };\n", "src/main.c": "int main(void) { return OK; }\n"}
+    write_tree(tmp_path, {**files, "compile_commands.json": json.dumps([entry])})
+    verify(tmp_path, "src", "-p", ".", "--threads", "1", *COMPILERS)
+
+
 def test_a_wrong_present_build_is_told(tmp_path):
     write_tree(tmp_path, {"shifted.f90": SHIFTED})
     done = verify(tmp_path, "shifted.f90", "--threads", "3", *COMPILERS, status=1)

@@ -22,6 +22,7 @@ from s2s.driver.compile_commands import (
     commands_of_originals,
     dialect_of,
     enables_openmp,
+    forced_headers_of,
     without_openmp,
 )
 from s2s.driver.inputs import Inputs
@@ -39,6 +40,7 @@ PROGRAM = "program"
 _LINKERS: tuple[Language, ...] = ("fortran", "c++", "c")  # the first that the program has
 _LIBRARY_FLAGS = ("-l", "-L", "-Wl,")
 _LIBRARY_SUFFIXES = (".a", ".so", ".o")
+_DEFINED_MANY_TIMES = {"inline", "template", "overloaded"}  # by key, and still rightly
 _UNKNOWN_TO_GFORTRAN = {".f77": "f77", ".f18": "f95"}  # suffixes, with the language for -x
 
 
@@ -142,10 +144,9 @@ class FileBuild:
         originals = self._compiled()
         languages = {*map(language_of, originals)}
         has_fortran = "fortran" in languages
-        shims = sorted((tree / RUNTIME_FOLDER).glob("*.c"))
-        shims += sorted((tree / RUNTIME_FOLDER).glob("*.f90")) if has_fortran else []
+        shims = self._shims(tree, "*.c") + (self._shims(tree, "*.f90") if has_fortran else [])
         jobs = [(shim, [f"-I{shim.parent}"]) for shim in shims]
-        dialects = self._dialects()
+        dialects = self._dialects(tree)
         jobs += [
             (self._in(tree, each), [*dialects.get(real(each), ()), *self._flags(each, tree)])
             for each in originals
@@ -160,6 +161,16 @@ class FileBuild:
         libraries += ["-lstdc++"] * ({"fortran", "c++"} <= languages)
         return [*compiles, [*linker, *objects, *libraries, "-lm", "-o", self.program]]
 
+    def _runtime_folders(self, tree: Path) -> list[Path]:
+        """An earlier rewrite in place may have left one below the top."""
+        earlier = (self._in(tree, e) for e in self.inputs.tree.folders if e.name == RUNTIME_FOLDER)
+        return [each for each in dict.fromkeys((tree / RUNTIME_FOLDER, *earlier)) if each.is_dir()]
+
+    def _shims(self, tree: Path, pattern: str) -> list[Path]:
+        folders = reversed(self._runtime_folders(tree))  # of two namesakes, the top's is the newer
+        by_name = {path.name: path for folder in folders for path in folder.glob(pattern)}
+        return [by_name[name] for name in sorted(by_name)]
+
     def _compiled(self) -> list[Path]:
         project = self.inputs.project
         sources = [
@@ -169,6 +180,7 @@ class FileBuild:
             if (source := project.read(path))
             and not project.analysis(SourceIndex).inclusions_of(path)
         ]
+        sources = self._without_excluded_rivals(sources)
         for source in sources:
             if source.path.suffix.lower() in (".cu", ".fypp"):
                 name = self.inputs.shown(source.path)
@@ -182,6 +194,28 @@ class FileBuild:
                 "name the files of one program, or give --build and --run"
             )
         return self._modules_first([source.path for source in sources])
+
+    def _without_excluded_rivals(self, sources: list[SourceFile]) -> list[SourceFile]:
+        """An excluded source is part of the program, unless it cannot be linked with the rest."""
+        excluded = [each for each in sources if each.path in self.inputs.project.excluded]
+        others = [each for each in sources if each not in excluded] if excluded else []
+        taken = {name for each in others for name in self._defined_in(each)}
+        rivals = {each for each in excluded if not taken.isdisjoint(self._defined_in(each))}
+        return [each for each in sources if each not in rivals]
+
+    def _defined_in(self, source: SourceFile) -> Iterator[str]:
+        """What a program can have only once."""
+        if self._is_main(source):
+            yield "main program"
+        project = self.inputs.project
+        with suppress(SourceError):
+            for each in project.analysis(Program).functions(source):
+                if each.public and not (each.arms or each.attributes & _DEFINED_MANY_TIMES):
+                    yield each.key
+            if source.language == "fortran":
+                fortran = project.analysis(FortranProgram)
+                units = fortran.units(fortran.file(source))
+                yield from (f"module {each.name}" for each in units if each.kind == "module")
 
     def _is_main(self, source: SourceFile) -> bool:
         with suppress(SourceError):  # the compiler is the judge of that
@@ -203,7 +237,7 @@ class FileBuild:
 
         return sorted(paths, key=depth)
 
-    def _dialects(self) -> dict[Path, list[str]]:
+    def _dialects(self, tree: Path) -> dict[Path, list[str]]:
         """What -p says of each file's language, if the compiler will know those flags."""
         build = self.inputs.options.build_dir
         dialects = {}
@@ -212,6 +246,9 @@ class FileBuild:
             is_same = name in map(os.path.basename, command.words[:2])
             if is_same or re.search(r"gfortran|gcc|g\+\+|clang", name):
                 dialects[path] = dialect_of(command)
+                for flag, header in forced_headers_of(command):
+                    copy = self._in(tree, header)
+                    dialects[path] += [flag, str(copy if copy.is_file() else header)]
         return dialects
 
     def _compiler(self, path: Path, openmp: bool) -> Words:
@@ -229,8 +266,7 @@ class FileBuild:
                 quoted_only = folder not in flags.include_dirs
                 if each.is_dir():
                     yield f"-{'iquote' if quoted_only and has_quoted_path else 'I'}{each}"
-        if (tree / RUNTIME_FOLDER).is_dir():
-            yield f"-I{tree / RUNTIME_FOLDER}"
+        yield from (f"-I{each}" for each in self._runtime_folders(tree))
         yield from (f"-D{name}={body}" for name, body in flags.defines.items())
         yield from (f"-U{name}" for name in flags.undefines)
 
