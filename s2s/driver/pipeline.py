@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from s2s.analysis.project import Project
 from s2s.driver import rules
-from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file
+from s2s.driver.attempt import Failure, attempt, attempt_alone, edits_by_file, is_included
 from s2s.driver.inputs import Inputs
 from s2s.driver.memory_budget import MemoryBudget
 from s2s.driver.revision import Revision
@@ -284,16 +284,12 @@ def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
     whole = [step for step in steps if step.whole_program]
     yield from unread_cxx(inputs, [word for step in steps for word in step.trigger])
     for source in inputs.sources.values():
-        if (
-            source.language is None
-            and _openings(inputs, source, whole)
-            and not inputs.read_as(source)
-        ):
-            names = ", ".join(step.name for step in whole)
+        if kept_out := _kept_out_of(source, inputs, whole):
+            names = ", ".join(step.name for step in kept_out)
             message = f"kernels in an included file are beyond {names}; move them to a source file"
             for offset in _openings(inputs, source, whole, but=_NO_KERNEL)[:1]:
                 yield rules.NOT_REACHED.at(source.path, offset, message)
-        elif source.language == "fortran":
+        if source.language == "fortran":
             message = "a macro makes this directive; to have it rewritten, write it out"
             for offset in _openings(inputs, source, steps, roles=("expanded",))[:1]:
                 yield rules.FROM_MACRO.at(source.path, offset, message)
@@ -306,6 +302,16 @@ def _unreached(inputs: Inputs, steps: Sequence[Pass]) -> Iterator[Finding]:
             includer = inputs.included[source].name
             message = f"{includer} includes this file; to have it rewritten, name it too"
             yield rules.NOT_REACHED.at(source.path, first[source][0], message)
+
+
+def _kept_out_of(source: SourceFile, inputs: Inputs, whole: Sequence[Pass]) -> list[Pass]:
+    """Of the whole-program passes, those that leave the file since it is an included one."""
+    if not _openings(inputs, source, whole) or inputs.read_as(source) == "c++":
+        return []
+    if source.language is None:
+        return list(whole)
+    is_part = is_included(source, inputs.project)  # the others read it as a source of its own
+    return [step for step in whole if is_part and step.name == "keep-resident"]
 
 
 def _openings(

@@ -62,10 +62,11 @@ def test_an_included_file_outside_the_run_gets_a_note(tmp_path):
     assert (remark.path, remark.code) == (str(tmp_path / "step.inc"), "IO403")
 
 
-def test_a_kernel_in_a_header_gets_a_note():
+@pytest.mark.parametrize(("name", "step"), [("k.h", "hoist-shared"), ("k.c", "keep-resident")])
+def test_a_kernel_in_an_included_file_gets_a_note(name, step):
     header = "static void f(int *a) {\n#pragma omp target map(a[0:1])\n  a[0] = 1;\n}\n"
-    result = rewrite({"k.h": header, "a.c": '#include "k.h"\n'}, passes="hoist-shared")
-    assert [(each.path, each.line, each.code) for each in result.remarks] == [("k.h", 2, "IO403")]
+    result = rewrite({name: header, "a.c": f'#include "{name}"\n'}, passes=step)
+    assert [(each.path, each.line, each.code) for each in result.remarks] == [(name, 2, "IO403")]
 
 
 def test_a_transfer_in_a_header_is_split():
