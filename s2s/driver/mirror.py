@@ -13,7 +13,6 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from itertools import count
 from pathlib import Path
 
 from s2s.analysis.source_index import inclusions_in
@@ -23,6 +22,8 @@ from s2s.driver.dates import date_in_order, date_of
 from s2s.driver.inputs import Inputs, PathName, absolute, discover
 from s2s.driver.output import (
     holds,
+    kept_aside,
+    name_aside,
     remove_leftovers,
     replacing,
     unwritable,
@@ -274,11 +275,9 @@ class _Mirror:
         return {os.path.basename(line.name) for each in files for line in inclusions_in(each)}
 
     def _keep_aside(self, target: Path, cause: str) -> None:
-        names = (target.with_name(f"{target.name}.~{number}~") for number in count(1))
-        kept = target.rename(next(name for name in names if not os.path.lexists(name)))
+        aside = target.rename(name_aside(target))
         self._put_aside.append(target)
-        message = f"{cause}; it is kept as {self._inputs.shown(kept)}"
-        self.findings.append(rules.KEPT_ASIDE.at(target, 0, message))
+        self.findings.append(kept_aside(target, aside, cause, self._inputs))
 
     def _make_room(self, target: Path, source: Path | None = None) -> None:
         """Afterwards there is nothing at `target`, or a file or link that may be replaced."""

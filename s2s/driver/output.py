@@ -11,9 +11,11 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from s2s.driver import rules
+from s2s.driver.inputs import Inputs
 from s2s.driver.pipeline import Result
 from s2s.driver.revision import Revision
 from s2s.driver.tree import TEMPORARY, is_source, real
@@ -25,15 +27,20 @@ _LONGEST_RUN = 24 * 60 * 60  # seconds
 
 def write_in_place(result: Result) -> Result:
     """All files or none, since one change may span several."""
-    contents = {
-        path: data for path, data in result.shim_files().items() if not holds(path, data)
-    } | {path: each.present.text.encode("latin-1") for path, each in result.changes.items()}
+    shims = {p: data for p, data in result.shim_files().items() if not holds(real(p), data)}
+    kept = {path: name_aside(path) for path in shims if path.is_file()}  # it may have been edited
+    contents = shims | {
+        path: each.present.text.encode("latin-1") for path, each in result.changes.items()
+    }
     inputs = result.inputs
     homes = (real(path).parent for path in inputs.sources)
     for folder in {*inputs.tree.folders, *homes, inputs.runtime_folder}:
         remove_leftovers(folder)
     staged: dict[Path, Path] = {}
     try:
+        for path, aside in kept.items():
+            staged[aside] = _temporary(real(aside))
+            _stage(staged[aside], path.read_bytes(), like=path, durable=True)
         for path, data in contents.items():
             if path in result.changes:
                 _check_replaceable(path, result.changes[path])
@@ -48,7 +55,17 @@ def write_in_place(result: Result) -> Result:
         with _uninterrupted():
             for temporary in staged.values():
                 _discard(temporary)
-    return result
+    cause = "is not the shim that the new code needs"
+    return result.adding(kept_aside(path, aside, cause, inputs) for path, aside in kept.items())
+
+
+def name_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.~{number}~") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def kept_aside(path: Path, aside: Path, cause: str, inputs: Inputs) -> Finding:
+    return rules.KEPT_ASIDE.at(path, 0, f"{cause}; it is kept as {inputs.shown(aside)}")
 
 
 def write_file(target: Path, data: bytes, like: Path | None = None) -> None:

@@ -32,7 +32,8 @@ KEPT_ASIDE = _rule(
     "or changed by someone else, or s2s has no record of it in its cache. It is kept beside the "
     "new copy, with a number after its name. Rename it back if -o named the wrong folder, move "
     "your changes into the sources, or delete it. The copy of a file that you renamed or deleted "
-    "is put aside in the same way, so that no build or run takes it.",
+    "is put aside in the same way, so that no build or run takes it. So is a shim that "
+    "--in-place replaces, since you may have edited it.",
     "s2s rewrite src -o out   # after an edit of out/solver.f90, which becomes solver.f90.~1~",
 )
 BEYOND_FLAGS = _rule(

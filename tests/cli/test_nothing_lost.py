@@ -13,7 +13,7 @@ import pytest
 import s2s
 from s2s.cli import main
 from tests.support.rewriting import read_tree, write_tree
-from tests.support.samples import FILL, PLAIN
+from tests.support.samples import FILL, PLAIN, TRANSFER
 
 MINE = b"! the only copy\n"
 
@@ -234,3 +234,12 @@ def test_what_was_built_from_the_originals_is_out_of_date(tmp_path, name, data):
     assert main(["rewrite", str(source), "-o", str(out)]) == 0
     assert (out / name).read_bytes() == data
     assert (out / name).stat().st_mtime < (out / "fill.f90").stat().st_mtime
+
+
+def test_an_edited_shim_is_kept_in_place(project):
+    write_tree(project, {"src/a.c": TRANSFER, "src/s2s_runtime/s2s_transfer.c": MINE})
+    options = s2s.Options(compiler="gcc")
+    assert kept(s2s.rewrite("src", options, in_place=True)) == ["src/s2s_runtime/s2s_transfer.c"]
+    assert Path("src/s2s_runtime/s2s_transfer.c.~1~").read_bytes() == MINE
+    write_tree(project, {"src/b.c": TRANSFER})
+    assert kept(s2s.rewrite("src", options, in_place=True)) == []
