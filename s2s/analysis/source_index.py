@@ -30,6 +30,7 @@ _PROCEDURES = [
 _C_GAP = r"(?:\s|/\*(?:[^*]|\*(?!/))*+\*/|//.*)*+"
 _C_FUNCTION = rf"\b(\w+){_C_GAP}\((?=(?:[^(){{}};]|\([^(){{}};]*+\))*+\){_C_GAP}[{{#])"
 _CXX_FUNCTION = _C_FUNCTION.replace("[{#]", r"(?:[{#:]|const\b|noexcept\b|->)")
+_OPERATOR = re.compile(r"operator\s*(\(\)|[^\s\w(]+)\s*\([^;{}]*\{")
 _INCLUDE = re.compile(r"""include[ \t]*["'<]([^"'>\n\0]+)["'>]""")
 _BEFORE_INCLUDE = re.compile(r"[ \t]*(#:?|[!c*]\$)?[ \t]*")
 _OFFLOADS = re.compile(r"omp[\s\\&]+(?:begin\s+)?(?:declare[\s_]*)?target|_Pragma", re.IGNORECASE)
@@ -112,8 +113,11 @@ class SourceIndex:
         return []
 
     def naming(self, names: Iterable[str]) -> list[SourceFile]:
-        """The files that hold one of the words, and those that include such a file."""
-        wanted = {each.lower() for each in names}
+        """The files that hold one of the words, and those that include such a file.
+
+        The word of `operator+=` is `operator`, and that of a destructor is its class.
+        """
+        wanted = {re.sub(r"^(operator)\W.*|^~", r"\1", each.lower()) for each in names}
         word = re.compile(rf"\b(?:{'|'.join(map(re.escape, wanted))})\b")
 
         def holds(file: SourceFile) -> bool:
@@ -246,7 +250,7 @@ class SourceIndex:
 
     @cached_property
     def _cxx_functions(self) -> dict[str, list[Path]]:
-        return self._by_name(self._in("c++"), lambda text: re.findall(_CXX_FUNCTION, text))
+        return self._by_name(self._in("c++"), _cxx_functions_in)
 
     def _in(self, *languages: str | None) -> Iterator[Path]:
         return (path for path in self._tree if language_of(path) in languages)
@@ -279,6 +283,11 @@ def _nearest(paths: list[Path], near: Path) -> list[Path]:
     shared = {path: len(set(path.parents) & set(near.parents)) for path in paths}
     most = max(shared.values())
     return sorted(path for path in paths if shared[path] == most)
+
+
+def _cxx_functions_in(text: str) -> Iterator[str]:
+    yield from re.findall(_CXX_FUNCTION, text)
+    yield from (f"operator{symbol}" for symbol in _OPERATOR.findall(text))
 
 
 def _modules_in(text: str) -> Iterator[str]:

@@ -47,6 +47,7 @@ class Nature:
     ends_quietly: bool = True  # its end at most frees what it owns
     is_bytes: bool = True  # no code at all runs when it is copied or ends
     is_flat: bool = True  # of a container: its elements are only numbers, which no code sets
+    is_virtual: bool = False  # a pointer to it may delete an object of any derived class
 
 
 _UNKNOWN = Nature(None, False, False, False, False)
@@ -137,7 +138,8 @@ class Classes:
         if is_packed or not (is_usual or name == "std::shared_ptr"):
             return _UNKNOWN
         family: Family = "vector" if name == "std::vector" else "pointer"
-        return Nature(family, True, False, inner.ends_quietly, False, is_flat)
+        ends = inner.ends_quietly and not (family == "pointer" and inner.is_virtual)
+        return Nature(family, True, False, ends, False, is_flat)
 
     def _is_flat(self, type_: ClangType) -> bool:
         """Whether it holds only numbers."""
@@ -173,6 +175,7 @@ class Classes:
             copies and all(each.copies_plainly for each in inner),
             ends and all(each.ends_quietly for each in inner),
             copies and ends and all(each.is_bytes for each in inner),
+            is_virtual=is_virtual or any(each.is_virtual for each in inner[len(fields) :]),
         )
 
     def _is_empty(self, function: Cursor) -> bool:

@@ -101,6 +101,8 @@ class Names:
         marks = {
             "system": at is None,
             "method": is_method,
+            "constructor": kind_of(cursor) == "CONSTRUCTOR",
+            "destructor": kind_of(cursor) == "DESTRUCTOR",
             "template": template_of(cursor) is not None,
             "overloaded": len(self.overloads[name]) > 1,
             "variadic": cursor.type.get_canonical().is_function_variadic(),

@@ -172,7 +172,9 @@ class Standard:
         elif site.constructs and pointer.name == "get()" and values:
             last = values[0].children[-1] if isinstance(values[0], Operation) else values[0]
             is_new = len(values) == 1 and isinstance(last, Call) and last.name == "new"
-            return temporary(type_, values[0]) if is_new else self._refuse()
+            # A `shared_ptr` ends the object as what it was made, whatever it points to.
+            ends = self._types.classes.of(site.written[0].bare.type.get_pointee()).ends_quietly
+            return temporary(type_, values[0]) if is_new and ends else self._refuse()
         if (values or not site.constructs) and not self._types.classes.of(site.node.type).is_flat:
             raise NotUnderstood
         routine = Routine("r", self.allocating, "new", works=bool(values))

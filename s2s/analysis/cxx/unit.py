@@ -145,7 +145,8 @@ class _UnitReader:
 
     def _end_of_body(self, function: Cursor) -> int:
         body = next(iter([*function.get_children()][-1:]), None)
-        return self._tree.range_of(body)[1] if body and kind_of(body) == "COMPOUND_STMT" else -1
+        end = self._tree.range_of(body)[1] if body and kind_of(body) == "COMPOUND_STMT" else -1
+        return end if self._stream.at(end - 1) == "}" else -1  # an inherited constructor has none
 
     def _body_at(self, index: int) -> int | None:
         """The end of the function that holds a token."""

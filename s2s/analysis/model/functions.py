@@ -34,8 +34,9 @@ class Function:
     Fortran procedure, `module::f`, `module::host::f`; for a C static, `file-path::f`.
     `attributes` may hold: static inline variadic noreturn program pure elemental recursive
     bind(c) private, and `declare target`. From C++: method template overloaded defaults
-    references constexpr lambda, and `catches` if it has a handler. A method's first parameter is
-    `this`, and a lambda's last ones are its captures. Each instantiation is a function.
+    references constexpr lambda constructor destructor, and `catches` if it has a handler. A
+    method's first parameter is `this`, and a lambda's last ones are its captures. Each
+    instantiation is a function.
     """
 
     name: str

@@ -107,6 +107,8 @@ def limit(group: ItemGroup, form: Form, seams: Seams, blockers: Blockers) -> str
         ):
             return found
     if not form.shim:
+        if transfer.function.attributes & {"constructor", "destructor"}:
+            return "g++ 12 crashes on the wait in a constructor or destructor; try --compiler gcc"
         return None
     names = generated_names(seams.source) & shim_names("s2s_transfer")
     if names and not _SHIM_IMPORT.search(seams.source.text):

@@ -1,0 +1,5 @@
+struct Field {
+  double *u;
+  int n;
+  void operator+=(double x);
+};
