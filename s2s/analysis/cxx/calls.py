@@ -166,6 +166,8 @@ class Calls:
         type_ = type_ or self._types.of(result)
         if type_kind(result) not in REFERENCES:
             return Call(callee, tuple(arguments), (), listed, type=type_, **wording)
+        if node is self._names.frame.statement:  # nothing follows the reference
+            return Call(callee, tuple(arguments), type=type_, **wording)
         call = Call(callee, tuple(arguments), type=type_, **made_up(f"&{wording['text']}"))
         return followed(call, **wording)
 

@@ -1,5 +1,5 @@
 struct Field {
   double *u;
   int n;
-  void operator+=(double x);
+  Field &operator+=(double x);
 };
