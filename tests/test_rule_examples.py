@@ -159,6 +159,7 @@ DRAWN = {
         "run/size.inc": "parameter (n = 2)\n",
     },
     "IO301": {"src/solver.f90": SOLVER, "out/solver.f90": "! edited\n"},
+    "IO303": {"model/src/solver.f90": SOLVER, "model/build/compile_commands.json": "[]"},
     "IO501": {},
     "IO505": {"src/solver.f90": SOLVER, "read-only": ""},
 }

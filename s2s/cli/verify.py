@@ -17,6 +17,7 @@ from s2s.cli.report import add_report_arguments, print_remarks, report
 from s2s.cli.rewrite import add_writing_arguments, report_written
 from s2s.cli.terminal import counted, progress_bar
 from s2s.driver.inputs import Inputs, absolute, discover
+from s2s.driver.links import confined
 from s2s.driver.mirror import discover_for_writing, write
 from s2s.driver.pipeline import Result, process
 from s2s.driver.tree import RUNTIME_FOLDER
@@ -166,6 +167,9 @@ def _tried(result: Result, experiment: Experiment, args: argparse.Namespace) -> 
     tell(f"the rewrite changes {counted(len(result.changes), 'file')}")
     if result.shims and args.build:
         _tell(f"your build has to include and compile {RUNTIME_FOLDER}/ of the rewritten copy")
+    links, root = result.inputs.tree.links, result.inputs.root
+    for link in sorted(links.keys() - confined(links, root).keys()):
+        _tell(f"the copies lack the link {result.inputs.shown(link)}, which leads out of the tree")
     serial = args.reference == "serial" if args.reference else _has_workshare(result.inputs)
     on_host = experiment.cpu_device and not args.reference
     with _workplace(args.keep) as folder:

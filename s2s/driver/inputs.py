@@ -83,6 +83,8 @@ class Inputs:
         self._context_tree = Tree(options.context, skip=output)
         self._variants: list[Path] = []
         self._read_sources()
+        if options.build_dir is not None:
+            self._check_build()
         if self.tree.links:
             self._leave_variants()
 
@@ -222,6 +224,14 @@ class Inputs:
         from s2s.driver.compile_commands import read_flags
 
         return read_flags(Path(self.options.build_dir), self.options)
+
+    def _check_build(self) -> None:
+        """A file that is not built is no cause for a warning, if its neighbours are."""
+        compiled = [path for path, source in self.sources.items() if source.language]
+        tops = {real(each) for each in (self.root, *self.options.context, *compiled)}
+        if compiled and all(tops.isdisjoint((e, *e.parents)) for e in self._build_flags):
+            message = "the compile commands name none of the sources; was the project moved?"
+            self.findings.append(rules.FOREIGN_COMMANDS.at(compiled[0], 0, message))
 
     def _read_sources(self) -> None:
         for path, cause in self.tree.unreadable.items():

@@ -1,4 +1,4 @@
-"""Symbolic links that make a source into other code, since its includes are found beside them."""
+"""Symbolic links that need care: they make a source into other code, or lead out of a copy."""
 
 from __future__ import annotations
 
@@ -12,8 +12,23 @@ from s2s.driver.tree import real
 from s2s.parsers.source import language_of
 
 
+def confined(links: Mapping[Path, str], root: Path) -> dict[Path, str]:
+    """Those that a copy of `root` can have, without a way to write to the real files."""
+    kept = {}
+    for link, destination in links.items():
+        end = Path(os.path.normpath(link.parent / destination))
+        if end == link:  # a virtual environment
+            kept[link] = destination
+            continue
+        if not end.is_relative_to(root) and real(link).is_relative_to(real(root)):
+            end = root / real(link).relative_to(real(root))
+        if end.is_relative_to(root):
+            kept[link] = os.path.relpath(end, link.parent)
+    return kept
+
+
 def variants(links: Mapping[Path, str], project: Project) -> Iterator[tuple[Path, Path, str]]:
-    """Each such link, its source, and the name of an include that is another file for the two."""
+    """Each link beside which an include is another file, with its source and that include."""
     for link, destination in links.items():
         source = Path(os.path.normpath(link.parent / destination))
         if language_of(link) and (name := _differing_include(link, source, project)):

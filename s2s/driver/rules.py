@@ -65,6 +65,15 @@ SHARED_MODULE = _rule(
     "Until then a kernel may overflow its stack, which `s2s memory` shows.",
     "add_executable(model physics.f90 main.f90)\nadd_executable(unit physics.f90 unit.f90)",
 )
+FOREIGN_COMMANDS = _rule(
+    "IO303",
+    "warning",
+    "The compile commands are of other files",
+    "The compile_commands.json of -p names no file of these folders, so s2s reads the sources "
+    "without their macros, include folders and limits. If the project was moved or copied, let "
+    "its build write that file again.",
+    "mv model model2 && s2s check model2/src -p model2/build",
+)
 NO_LIBCLANG = _rule(
     "IO401",
     "note",

@@ -310,3 +310,17 @@ def test_an_included_file_may_include_one_beside_the_source(tmp_path):
     }
     result = s2s.check(write_tree(tmp_path, files))
     assert kinds(result) == {"applied"}
+
+
+@pytest.mark.parametrize(("folder", "warns"), [("old", True), ("new", False)])
+def test_the_commands_of_a_moved_project_get_a_warning(tmp_path, folder, warns):
+    entry = {"directory": str(tmp_path / folder), "file": "a.c", "command": "cc -c a.c"}
+    files = {
+        "a.c": "int a;\n",
+        "unbuilt.c": "int b;\n",
+        "compile_commands.json": json.dumps([entry]),
+    }
+    top = write_tree(tmp_path / "new", files)
+    for path in (top, top / "unbuilt.c"):
+        remarks = s2s.check(path, s2s.Options(build_dir=top)).remarks
+        assert [each.code for each in remarks] == ["IO303"] * warns

@@ -1,6 +1,7 @@
 """The Makefile of docs/builds.md, exactly as it stands there."""
 
 import re
+import shutil
 
 from tests.support.cmake import WITH_S2S
 from tests.support.rewriting import ROOT, write_tree
@@ -41,6 +42,9 @@ def test_the_recipe_builds_and_rebuilds_only_what_changed(tmp_path):
     write_tree(project, {"src/fields.f90": FIELDS.replace("100, 100", "7")})
     assert make(project) == {"fields.f90", "main.f90"}
     assert execute(project / "model", 3).stdout == "7\n"
+
+    shutil.rmtree(project / "build/s2s")
+    assert make(project) == {"fields.f90", "main.f90", "start.c"}
 
 
 def test_an_included_file_of_any_name_may_be_edited_and_removed(tmp_path):

@@ -232,3 +232,16 @@ def test_json_holds_the_remarks_and_the_trials(tmp_path):
     assert (trial["threads"], trial["original"]["trouble"]) == (2, None)
     assert "exits with status 1" in trial["rewritten"]["trouble"]
     assert [each["kind"] for each in document["remarks"]] == ["applied"]
+
+
+@pytest.mark.parametrize(
+    ("destination", "written"),
+    [("{top}/new.txt", "link"), ("{top}/src/new.txt", "link"), ("..", "link/results.txt")],
+)
+def test_no_link_leads_the_program_to_real_files(tmp_path, destination, written):
+    write_tree(tmp_path, {"results.txt": "mine\n", "src/input.txt": "1\n"})
+    (tmp_path / "src/link").symlink_to(destination.format(top=tmp_path))
+    done = scripted(tmp_path / "src", f"echo run > {written}; cat input.txt\n")
+    assert (tmp_path / "results.txt").read_text() == "mine\n"
+    assert not list(tmp_path.rglob("new.txt"))
+    assert done.stderr.count("leads out of") == ("src" not in destination)

@@ -8,6 +8,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from s2s.driver.links import confined
 from s2s.driver.mirror import write_mirror
 from s2s.driver.pipeline import Result
 from s2s.driver.verify.building import Finished, Recipe, UserBuild, Words, execute
@@ -92,6 +93,8 @@ def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = 
     """Of the sources with the changes in `result`."""
     inputs = copy(result.inputs)
     inputs.output = tree  # which puts the shims at its top
+    inputs.tree = copy(inputs.tree)
+    inputs.tree.links = confined(inputs.tree.links, inputs.root)
     # Markers might upset a build that makes more of the sources than to compile them.
     markers = not isinstance(experiment.recipe, UserBuild)
     written = write_mirror(
