@@ -311,7 +311,7 @@ def _kept_out_of(source: SourceFile, inputs: Inputs, whole: Sequence[Pass]) -> l
     if source.language is None:
         return list(whole)
     is_part = is_included(source, inputs.project)  # the others read it as a source of its own
-    return [step for step in whole if is_part and step.name == "keep-resident"]
+    return [step for step in whole if is_part and step.shuns_included]
 
 
 def _openings(

@@ -28,6 +28,7 @@ class Pass:
     trigger: tuple[str, ...]
     by_default: bool = True
     whole_program: bool = False  # takes all candidates in one call, and may edit any source
+    shuns_included: bool = False  # also leaves a source that another one includes
     looks_for: str = ""  # told to a user in whose tree nothing is found
 
     @property
@@ -84,6 +85,7 @@ PASSES = (
         _EVERY_LANGUAGE,
         ("target",),
         whole_program=True,
+        shuns_included=True,
         looks_for="arrays that `target` kernels copy again and again, or both ways for nothing",
     ),
     Pass(
