@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from s2s.parsers.cxx.tree import (
+    CLASS_TEMPLATES,
+    CLASSES,
     ClangType,
     Cursor,
     Tree,
@@ -78,6 +80,7 @@ class Classes:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._natures: dict[int, Nature] = {}
+        self._namesakes: dict[int, bool] = {}
 
     def of(self, type_: ClangType) -> Nature:
         """Of an array, that of its elements."""
@@ -100,6 +103,32 @@ class Classes:
         """Those of a template as it names them."""
         parts = self._parts(type_)
         return [each.type for each in parts if kind_of(each) == "CXX_BASE_SPECIFIER"]
+
+    def has_namesakes(self, type_: ClangType) -> bool:
+        """Whether the class, or the one pointed to, may have two members of one name."""
+        while type_kind(type_ := element(type_)) in ("POINTER", *REFERENCES):
+            type_ = type_.get_pointee()
+        if type_kind(type_) != "RECORD":
+            return False
+        if (key := identity(type_.get_declaration())) not in self._namesakes:
+            self._namesakes[key] = self._repeats_a_name(type_)
+        return self._namesakes[key]
+
+    def _repeats_a_name(self, type_: ClangType) -> bool:
+        names, seen, pending = list[str](), set[int](), [type_]
+        while pending:
+            declaration = (each := pending.pop().get_canonical()).get_declaration()
+            if kind_of(declaration) not in (*CLASSES, *CLASS_TEMPLATES):  # a template's parameter
+                return True
+            if self._tree.position(declaration) is None:
+                continue
+            if identity(declaration) in seen:
+                return True
+            seen.add(identity(declaration))
+            fields = (e.spelling for e in self._parts(each) if kind_of(e) == "FIELD_DECL")
+            names += filter(str.isidentifier, fields)
+            pending += self.bases(each)
+        return len(set(names)) < len(names)
 
     def starts_quietly(self, field: Cursor) -> bool:
         """A member that no constructor names. Its default may only be made of literals."""

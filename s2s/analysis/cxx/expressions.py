@@ -10,7 +10,7 @@ from s2s.analysis.c import types
 from s2s.analysis.c.expressions import colons, is_too_long
 from s2s.analysis.c.scope import CScope
 from s2s.analysis.cxx.classes import REFERENCES
-from s2s.analysis.cxx.lowering import address, followed, like, made_up, name_of, temporary
+from s2s.analysis.cxx.lowering import address, chosen, followed, like, made_up, name_of, temporary
 from s2s.analysis.cxx.names import Names
 from s2s.analysis.cxx.types import varied
 from s2s.analysis.expressions import is_address, number
@@ -89,11 +89,18 @@ class Expressions:
         inner = node.bare
         try:
             found = self._readers.get(inner.kind, self._literal)(inner)
+            self._refuse_namesakes(found, inner)
         except (NotUnderstood, RecursionError):
             return self.unknown(inner)
         is_number = isinstance(found, Constant | Operation) and found.type.kind in NUMBERS
         is_macro = is_number and found.expanded and self._text.is_whole(node.start, node.stop)
         return replace(found, **self.wording(node)) if is_macro else found  # as `#define N (8)`
+
+    def _refuse_namesakes(self, found: Expr, node: Node) -> None:
+        """The model tells members apart by name, and a derived class may repeat one."""
+        record = (found.type.target or found.type).element.record
+        if record and record.members is None and self.types.classes.has_namesakes(node.type):
+            raise NotUnderstood
 
     def unknown(self, node: Node) -> Unknown:
         parts = {(e.named or getattr(e, "key", "")): e for e in self.mentioned(node)}
@@ -106,7 +113,7 @@ class Expressions:
             if node.kind in VARIABLES:
                 own.add(identity(node.cursor))
             elif node.kind in ("CXX_THIS_EXPR", "MEMBER_REF_EXPR") and names.frame.this:
-                yield from [self.this()] * (not node.operands)
+                yield from [name_of(names.frame.this)] * (not node.operands)
             if node.kind in NAMING and node.referenced and identity(node.referenced) not in own:
                 yield from self.meaning(node.referenced)
 
@@ -132,7 +139,7 @@ class Expressions:
         return varied(found) if any(each.type.configurable for each in parts) else found
 
     def this(self) -> Expr:
-        if not self.names.frame.this:
+        if not self.names.frame.this or self.names.frame.has_namesakes:
             raise NotUnderstood
         return name_of(self.names.frame.this)
 
@@ -157,7 +164,7 @@ class Expressions:
             made and kind_of(made) == "CONSTRUCTOR"
         )
         is_copy = is_converted or (is_made and isinstance(value, Name | Member | Index))
-        return address(temporary(target, value) if is_copy else value)
+        return address(temporary(target, value) if is_copy else chosen(value))
 
     def use(self, variable: Variable, **wording: Any) -> Expr:
         """What its name stands for."""
@@ -300,7 +307,7 @@ class Expressions:
             return Assign(operand, number(1), operator, type=operand.type, **wording)
         if operator not in ("&", "+", "-", "!", "~") or isinstance(operand, Unknown):
             raise NotUnderstood
-        return self._operation(node, operator, operand)
+        return self._operation(node, operator, chosen(operand) if operator == "&" else operand)
 
     def _cast(self, node: Node) -> Expr:
         if not node.operands or node.start < 0:

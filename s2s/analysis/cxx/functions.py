@@ -54,6 +54,7 @@ class Functions:
             frame.patterns = {names.tree.position(e.cursor) or -1: e.type for e in declared}
         if "method" in name.attributes and not definition.is_static_method():
             frame.this = self._this(definition)
+            frame.has_namesakes = names.types.classes.has_namesakes(definition.semantic_parent.type)
         has_lambdas = any(each.kind == "LAMBDA_EXPR" for each in node.walk())
         frame.unchanged = self._unchanged(node) if has_lambdas else set()
         if kind_of(definition) not in ("FUNCTION_DECL", "CXX_METHOD") or _is_implied(definition):
@@ -168,7 +169,9 @@ class Functions:
                 raise NotUnderstood
         except NotUnderstood:
             named = (e for each in constructor.operands for e in expressions.mentioned(each))
-            steps = [Unknown((expressions.this(), *named), **made_up("the start of a constructor"))]
+            assert self._names.frame.this
+            parts = (name_of(self._names.frame.this), *named)
+            steps = [Unknown(parts, **made_up("the start of a constructor"))]
         span = replace(body.span, end=body.span.start + 1)
         first = (Evaluate(each, span=span, from_macro=True, arms=body.arms) for each in steps)
         return replace(body, statements=(*first, *body.statements))

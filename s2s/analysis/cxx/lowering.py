@@ -24,6 +24,7 @@ from s2s.analysis.model.routines import Routine
 from s2s.parsers.brackets import parenthesised
 
 VOID = Type("void")
+_CHOOSING = ("std::min", "std::max", "std::clamp")
 
 
 def made_up(text: str) -> dict[str, Any]:
@@ -60,6 +61,19 @@ def is_object(node: Expr) -> bool:
         case Call() | Operation():
             return node.type.kind in ("record", "array", "unknown")
     return isinstance(node, Name | Member | Index | Assign)
+
+
+def chosen(value: Expr) -> Expr:
+    """`std::max` and the like are read as values, but their result is one of their arguments."""
+    if not isinstance(value, Call) or getattr(value.callee, "key", "") not in _CHOOSING:
+        return value
+    found, *others = (
+        each if is_object(each) else temporary(each.type, each)
+        for each in map(chosen, value.arguments)
+    )
+    for each in others:
+        found = Operation("?:", (value, each, found), type=value.type, **made_up(value.text))
+    return found
 
 
 def address(node: Expr) -> Expr:

@@ -50,6 +50,7 @@ class Frame:
     statement: Node | None = None  # an expression whose value is not used
     unchanged: set[int] = field(default_factory=set)  # scalars that keep their first value
     is_template: bool = False
+    has_namesakes: bool = False  # among the members of `this`
 
 
 class Names:
