@@ -157,6 +157,8 @@ class Calls:
 
     def _made(self, node: Node, callee: Expr, arguments: list[Expr], signature: ClangType) -> Expr:
         wording, result = self._expressions.wording(node), signature.get_canonical().get_result()
+        if node.referenced and kind_of(node.referenced) == "CONVERSION_FUNCTION":
+            wording = made_up(wording["text"])  # elsewhere that text is the object, unconverted
         opening = self._stream.partner.get(node.stop - 1) if node.start >= 0 else None
         is_plain = opening is not None and "by signature" not in getattr(callee, "attributes", ())
         listed = self._names.text.inside(opening) if is_plain and opening else None
