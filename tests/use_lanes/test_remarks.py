@@ -143,11 +143,17 @@ def test_simd_moves_from_a_collapsed_nest_to_its_inner_loop():
 
 
 @pytest.mark.parametrize(
-    ("clauses", "after"),
-    [("", "a(1, 1) = i"), ("", "a(1, 1) = j"), ("safelen(4)", ""), ("simdlen(4)", "")],
+    ("code", "clauses", "after"),
+    [
+        ("UL203", "", "a(1, 1) = i"),
+        ("UL203", "", "a(1, 1) = j"),
+        ("UL204", "safelen(4)", ""),
+        ("UL402", "simdlen(4)", ""),
+    ],
 )
-def test_simd_stays_where_it_means_more(clauses, after):
-    assert not in_fortran(f"{DO} simd collapse(2) private(t) {clauses}\n{NEST}\n{after}").changed
+def test_simd_stays_where_it_means_more(code, clauses, after):
+    result = in_fortran(f"{DO} simd collapse(2) private(t) {clauses}\n{NEST}\n{after}")
+    assert (set(result.codes), result.changed) == ({code}, [])
 
 
 def test_a_value_that_leaves_the_inner_loop_keeps_simd_outside():
