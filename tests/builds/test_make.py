@@ -64,3 +64,18 @@ def test_an_included_file_of_any_name_may_be_edited_and_removed(tmp_path):
 
     (tmp_path / "src/old.h").unlink()
     assert make(write_tree(tmp_path, {"src/start.c": "int started;\n"})) == {"start.c"}
+
+
+def test_an_object_may_depend_on_the_copy_of_a_header(tmp_path):
+    for program in ("make", GFORTRAN[0], GCC[0]):
+        require(program)
+    files = {
+        "Makefile": f"{recipe()}build/main.f90.o: $(COPIES)/sizes/n.fi\n",
+        "src/fields.f90": FIELDS,
+        "src/main.f90": "include 'sizes/n.fi'\nprint '(i0)', n\nend\n",
+        "src/sizes/n.fi": "parameter (n = 1)\n",
+        "src/start.c": "int started;\n",
+    }
+    make(write_tree(tmp_path, files))
+    assert make(write_tree(tmp_path, {"src/sizes/n.fi": "parameter (n = 2)\n"})) == {"main.f90"}
+    assert execute(tmp_path / "model", 1).stdout == "2\n"
