@@ -12,7 +12,7 @@ from s2s.analysis.c.scope import CScope
 from s2s.analysis.cxx.classes import REFERENCES
 from s2s.analysis.cxx.lowering import address, chosen, followed, like, made_up, name_of, temporary
 from s2s.analysis.cxx.names import Names
-from s2s.analysis.cxx.types import varied
+from s2s.analysis.cxx.types import bits_of, varied
 from s2s.analysis.expressions import is_address, number
 from s2s.analysis.generated import is_generated
 from s2s.analysis.model import (
@@ -229,7 +229,10 @@ class Expressions:
             if node.operands and self.convert(node.operands[0]).named is None:
                 raise NotUnderstood
             return self._name(node)
-        return self.member(self.holder(node), declaration, **self.wording(node))
+        wording = self.wording(node)
+        if not node.operands and "::" in wording["text"]:  # `&Base::n` would point to a member
+            wording["text"] = f"this->{wording['text']}"
+        return self.member(self.holder(node), declaration, **wording)
 
     def member(self, base: Expr, field: Cursor, **wording: Any) -> Expr:
         if type_kind(field.type.get_canonical()) in REFERENCES or is_invalid(field):
@@ -242,6 +245,7 @@ class Expressions:
             storage="member",
             type=self.types.of(field.type),
             attributes=frozenset([] if is_public else ["private"]),
+            bits=bits_of(field),
         )
         type_ = varied(found.type) if base.type.configurable else found.type
         return Member(base, name, found, type=type_, **wording)

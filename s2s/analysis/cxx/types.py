@@ -216,7 +216,7 @@ class Types:
                 each.spelling,
                 self._field(each),
                 each.access_specifier.name == "PUBLIC",
-                number(each.get_bitfield_width()) if each.is_bitfield() else None,
+                bits_of(each),
             )
             for each in fields
         )
@@ -229,6 +229,10 @@ class Types:
         return (
             varied(found) if self.varies(statement_start(self._text.stream, name), name) else found
         )
+
+
+def bits_of(field: Cursor) -> Expr | None:
+    return number(field.get_bitfield_width()) if field.is_bitfield() else None
 
 
 def statement_start(stream: Stream, index: int) -> int:
