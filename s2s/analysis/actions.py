@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from s2s.analysis.effect_sets import Effects, EffectSets
+from s2s.analysis.expressions import bounds_in_type
 from s2s.analysis.library_calls import add_library_call
 from s2s.analysis.model import (
     Assign,
@@ -67,10 +68,14 @@ class Actions(EffectSets):
                 self._call(call, is_statement)
             case Unknown():
                 self.anything(f"holds `{node.text[:40]}`, which s2s cannot follow", node.parts)
+                for part in node.parts:  # an operand may be an expression, or have subscripts
+                    self.evaluate(part)
+            case FunctionName() if not self.is_c:
+                self._hand_over(node)
             case Operation(operator="&", operands=(operand,)):
                 self.locate(operand)
             case _:
-                for child in node.children:
+                for child in (*node.children, *bounds_in_type(node)):
                     self.evaluate(child)
                 if isinstance(node, Operation):
                     self._track(node)
@@ -92,6 +97,14 @@ class Actions(EffectSets):
         marks = node.type.qualifiers | (declared.attributes if declared else set())
         if marks & {"volatile", "atomic", "asynchronous"}:
             self.note(f"uses `{node.text}`, which others may change at any time", "synchronise")
+
+    def _hand_over(self, procedure: FunctionName) -> None:
+        """Whoever is given an internal procedure can use the variables of its host."""
+        unit = self._program.unit_of(self._function)
+        for inner in (each for each in unit.defining(procedure.key) if each.host):
+            summary = self._summary(inner)
+            self.reads |= {each for each in summary.reads if each.root not in inner.parameters}
+            self.writes |= {each for each in summary.writes if each.root not in inner.parameters}
 
     def _track(self, node: Operation) -> None:
         if node.operator == "{}":

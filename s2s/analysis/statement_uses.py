@@ -8,7 +8,14 @@ from dataclasses import dataclass, replace
 from s2s.analysis.accesses import Access, Interval, Mode, Side, Subscript
 from s2s.analysis.actions import actual, bind
 from s2s.analysis.effects import EffectAnalysis, Effects
-from s2s.analysis.expressions import is_address, is_choice, is_inquiry, links, subscripts_of
+from s2s.analysis.expressions import (
+    bounds_in_type,
+    is_address,
+    is_choice,
+    is_inquiry,
+    links,
+    subscripts_of,
+)
 from s2s.analysis.model import (
     Assign,
     Call,
@@ -112,9 +119,8 @@ class StatementAccesses:
                 yield from designated(index, "must write", statement)
 
     def _declare(self, variable: Variable, at: Statement, function: Function) -> Iterator[Use]:
-        for each in variable.type.shape:
-            for bound in each.parts:
-                yield from self.evaluate(bound, at, function)
+        for bound in variable.type.bounds:
+            yield from self.evaluate(bound, at, function)
         if (value := variable.initialiser) and "associate" in variable.attributes:
             yield from (self._locate if value.root else self.evaluate)(value, at, function)
         elif value and variable.storage == "automatic":
@@ -139,7 +145,7 @@ class StatementAccesses:
             yield from self._locate(node.children[0], at, function)
         else:
             chooses = is_choice(node)
-            for position, child in enumerate(node.children):
+            for position, child in enumerate((*node.children, *bounds_in_type(node))):
                 yield from unless(not (chooses and position), self.evaluate(child, at, function))
             if places(node):  # as `(p + 1)[i]`
                 yield from unless(False, designated(node, "read", at))

@@ -163,6 +163,7 @@ class Summaries:
             reached = {Place(parameter, (FOLLOW,))}
             if function.language == "fortran":
                 reached.add(Place(parameter))
+                actions.reads.add(Place(parameter))
                 actions.writes.add(Place(parameter))
             actions.stores |= {Store(ANYWHERE, each) for each in reached}
         actions.stores.add(Store(Place(RESULT), ANYWHERE))
@@ -195,7 +196,10 @@ class Summaries:
         events: dict[Event, str] = {
             event: cause for event, cause in body.events.items() if event not in ("jump", "label")
         }
-        accesses = map(outside, (body.reads, body.writes, body.frees, body.mapped))
+        listed = {Place(each) for each in function.parameters if "namelist" in each.attributes}
+        accesses = map(
+            outside, (body.reads | listed, body.writes | listed, body.frees, body.mapped)
+        )
         reads, writes, frees, mapped = accesses
         return Effects(reads, writes, frees, mapped, events, body.works, frozenset(stores))
 
@@ -261,11 +265,8 @@ def _returned(function: Function) -> Iterable[Store]:
 
 
 def _declare(actions: Actions, variable: Variable) -> None:
-    for dimension in variable.type.shape:
-        for bound in dimension.parts:
-            actions.evaluate(bound)
-    if length := variable.type.element.length:
-        actions.evaluate(length)
+    for bound in variable.type.bounds:
+        actions.evaluate(bound)
     if variable.attributes & {"cleanup", "finalised"}:
         named = [Name(variable, text=variable.name)]
         actions.anything(f"declares `{variable.name}`, at whose end a function runs", named)

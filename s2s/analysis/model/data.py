@@ -98,6 +98,13 @@ class Type:
         """All dimensions, in the order in which they are written."""
         return (*self.dimensions, *self.target.shape) if self.dimensions and self.target else ()
 
+    @property
+    def bounds(self) -> tuple[Expr, ...]:
+        """What is evaluated where the type is written: extents, also behind pointers; a length."""
+        own = (*(part for each in self.dimensions for part in each.parts), self.length)
+        inner = self.target.bounds if self.target and self.kind != "function" else ()
+        return *filter(None, own), *inner
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Variable:

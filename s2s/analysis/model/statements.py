@@ -93,9 +93,7 @@ class Declaration(Statement):
     def expressions(self) -> tuple[Expr, ...]:
         parts: list[Expr | None] = []
         for variable in self.variables:
-            for each in variable.type.shape:
-                parts += each.parts
-            parts.append(variable.initialiser)
+            parts += *variable.type.bounds, variable.initialiser
         return tuple(part for part in parts if part)
 
 

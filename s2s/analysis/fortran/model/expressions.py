@@ -22,7 +22,7 @@ from s2s.analysis.fortran.typing import (
 )
 from s2s.parsers.brackets import STRING
 from s2s.parsers.fortran import syntax
-from s2s.parsers.fortran.units import StatementPlace
+from s2s.parsers.fortran.units import MODULES, StatementPlace
 
 UNKNOWN = model.Type("unknown")
 
@@ -37,6 +37,8 @@ class _Declared(Protocol):
     """`Variables`, which reads the expressions in declarations through this module."""
 
     def of(self, symbol: Symbol) -> model.Variable: ...
+
+    def dummy(self, procedure: Procedure, name: str) -> model.Variable: ...
 
     def type_of(self, type_: Type | None, rank: int = 0) -> model.Type: ...
 
@@ -96,13 +98,28 @@ class Expressions:
         found: list[model.Expr] = []
         text = " ".join([text, *self._macro_bodies(text, set())])
         for name in dict.fromkeys(word.lower() for word in _WORD.findall(text) if word):
-            with suppress(Unresolved):
+            try:
                 symbol = self.scope.find(name)
                 if symbol and symbol.category != "type":
                     found += self._names(symbol, name)
                 elif re.search(rf"(?i)\bcall\s+{re.escape(name)}\b", text):
                     found.append(model.FunctionName(name, f"{name}_", text=name))
+            except Unresolved:
+                found += self._likely_meanings(name)
         return tuple(found)
+
+    def _likely_meanings(self, name: str) -> list[model.Expr]:
+        """Of a name whose declaration is in doubt: a dummy, or what a host declares."""
+        scope: Scope | None = self.scope
+        while scope and scope.unit.kind not in MODULES:  # unknown code may use any of theirs
+            if (procedure := scope.procedure) and name in procedure.dummies:
+                dummy = self.variables.dummy(procedure, name)
+                return [model.Name(dummy, type=dummy.type, text=name)]
+            with suppress(Unresolved):
+                if symbol := scope.member(name):
+                    return self._names(symbol, name)
+            scope = scope.host
+        return []
 
     def _macro_bodies(self, text: str, seen: set[str]) -> Iterator[str]:
         for word in (each for each in _WORD.findall(text) if each not in seen):
@@ -167,6 +184,8 @@ class Expressions:
                 return model.Range(lower, upper, None, stride, **where)
             case syntax.Operation():
                 return self._operation(node)
+            case syntax.Constructor(type_spec=str(spec)) if self._has_computed_length(spec):
+                return self._unknown(node)
             case syntax.Constructor():
                 return model.Operation(
                     "{}", self.all(node.items), type=self._described(node), **where
@@ -188,6 +207,10 @@ class Expressions:
         is_integer = reference.type.kind == "integer" and not self.unbound
         value = self.scope.constant(node) if is_integer else None
         return reference if value is None else replace(reference, folded=value)
+
+    def _has_computed_length(self, type_spec: str) -> bool:
+        names = self.mentions(type_spec) if type_spec.lower().startswith("char") else ()
+        return any(not each.named or each.named.storage != "constant" for each in names)
 
     def _operation(self, node: syntax.Operation) -> model.Expr:
         operands = self.all(node.operands)

@@ -127,17 +127,9 @@ class _File:
     def signature(
         self, procedure: Procedure | None
     ) -> tuple[tuple[model.Variable, ...], model.Type]:
-        dummies = [self.dummy(procedure, each) for each in procedure.dummies] if procedure else []
+        dummy = self.variables.dummy
+        dummies = [dummy(procedure, each) for each in procedure.dummies] if procedure else []
         return tuple(dummies), self.result(procedure)
-
-    def dummy(self, procedure: Procedure, name: str) -> model.Variable:
-        with suppress(Unresolved):
-            if name[:1].isalpha():  # not the `*` of an alternate return
-                return self.variables.of(procedure.scope.lookup(name))
-        key = f"{key_of(procedure)}::{name}"
-        return model.Variable(
-            name=name, key=key, storage="parameter", type=UNKNOWN, configurable=True
-        )
 
     def result(self, procedure: Procedure | None) -> model.Type:
         try:

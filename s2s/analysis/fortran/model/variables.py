@@ -9,9 +9,17 @@ from functools import cache
 
 from s2s.analysis import model
 from s2s.analysis.fortran.model.expressions import UNKNOWN, Expressions
-from s2s.analysis.fortran.model.naming import span_of
+from s2s.analysis.fortran.model.naming import key_of, span_of
 from s2s.analysis.fortran.program import FortranProgram
-from s2s.analysis.fortran.symbols import DOUBLES, DerivedType, Scope, Symbol, Type, Unresolved
+from s2s.analysis.fortran.symbols import (
+    DOUBLES,
+    DerivedType,
+    Procedure,
+    Scope,
+    Symbol,
+    Type,
+    Unresolved,
+)
 from s2s.analysis.model.data import Storage
 from s2s.analysis.project import Project
 from s2s.parsers.brackets import find_top
@@ -49,6 +57,15 @@ class Variables:
             self._symbols[bare] = symbol
             self._variables[slot] = self._completed(bare, symbol)
         return self._variables[slot]
+
+    def dummy(self, procedure: Procedure, name: str) -> model.Variable:
+        with suppress(Unresolved):
+            if name[:1].isalpha():  # not the `*` of an alternate return
+                return self.of(procedure.scope.lookup(name))
+        key = f"{key_of(procedure)}::{name}"
+        return model.Variable(
+            name=name, key=key, storage="parameter", type=UNKNOWN, configurable=True
+        )
 
     def symbol_of(self, variable: model.Variable) -> Symbol:
         """The way back, for a variable that `of` has given."""
