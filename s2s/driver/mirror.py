@@ -38,6 +38,7 @@ from s2s.options import Options
 from s2s.remarks import Finding
 
 _BLOCK = 1 << 20
+_MODULE_FILES = (".mod", ".smod")
 _LITTER = ("~", "#", ".swp", ".d", ".pyc")  # comes and goes, and an old copy does no harm
 
 
@@ -213,6 +214,8 @@ class _Mirror:
         if _is_copy(source, target):
             _copy_mode(source, target)
             return
+        if self._is_module_built_here(source, target):
+            return
         with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
             shutil.copyfileobj(old, new, _BLOCK)
             new.flush()
@@ -223,6 +226,13 @@ class _Mirror:
         self.record.add(target)
         if not _is_outdated(source):
             self._new[source] = target
+
+    def _is_module_built_here(self, source: Path, target: Path) -> bool:
+        """Make would not make it again, since it goes by the object."""
+        if target.suffix not in _MODULE_FILES or not target.is_file() or target.is_symlink():
+            return False
+        is_redated = target.stat().st_mtime > 1 and self.record.covers(target)
+        return is_redated or date_of(target) > date_of(source)
 
     def date_copies(self, changed: Collection[Path]) -> None:
         """A source that was put aside may have been generated here, from a file that is newer."""
@@ -356,7 +366,7 @@ def _fingerprint(path: Path) -> bytes:
 
 def _is_compiled(path: Path) -> bool:
     """A build in the mirror makes its own in place of the copy."""
-    if path.suffix in (".o", ".mod", ".smod"):
+    if path.suffix in (".o", *_MODULE_FILES):
         return True
     if not path.is_file():
         return False

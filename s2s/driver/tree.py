@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from s2s.errors import UsageError
@@ -17,6 +18,8 @@ TEMPORARY = re.compile(r"\.s2s-(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,8})-)?[
 _HEADER_SUFFIXES = {".h", ".inc", ".fh", ".fi", ".h90", ".i90"}
 _HEADER_SUFFIXES |= {".hpp", ".hh", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tcc", ".tpp", ".txx"}
 _CMAKE_STATE = ("CMakeFiles", "CMakeCache.txt")  # in a copy, it would still name the original tree
+_CMAKE_SCRIPTS = re.compile(r"Makefile|build(-\w+)?\.ninja|(cmake_install|CTestTestfile)\.cmake")
+_CMAKE_HEADINGS = (b"# CMAKE generated file", b"# Install script for", b"# CMake generated Test")
 _SKIPPED = {".git", ".hg", ".svn", ".ipynb_checkpoints", *_CMAKE_STATE, DEFAULT_OUTPUT}
 
 
@@ -47,6 +50,14 @@ def sources_in(folder: Path) -> list[Path]:
 def holds_copies(folder: Path) -> bool:
     """Whether s2s_rewrite() made the folder, in a CMake build."""
     return folder.suffix == ".s2s" and os.path.isfile(folder / "manifest.txt")
+
+
+def _is_cmake_script(entry: os.DirEntry[str]) -> bool:
+    """One that CMake wrote, which would build or install the originals."""
+    if _CMAKE_SCRIPTS.fullmatch(entry.name) and entry.is_file():
+        with suppress(OSError), open(entry, "rb") as file:
+            return file.read(32).startswith(_CMAKE_HEADINGS)
+    return False
 
 
 class Tree:
@@ -91,7 +102,7 @@ class Tree:
     def _visit(self, folder: Path, entry: os.DirEntry[str]) -> bool:
         """Record the entry; true if it is a folder to enter."""
         path = folder / entry.name
-        if entry.name in _SKIPPED or TEMPORARY.fullmatch(entry.name):
+        if entry.name in _SKIPPED or TEMPORARY.fullmatch(entry.name) or _is_cmake_script(entry):
             return False
         if entry.is_symlink() and self._stays_a_link(path):
             self._seen.add(path)

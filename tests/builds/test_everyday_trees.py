@@ -95,9 +95,24 @@ def test_what_is_built_on_both_sides_is_not_kept_aside(tmp_path):
 
 def test_a_cmake_cache_does_not_tie_the_copy_to_the_original(tmp_path):
     files = {"fill.f90": FILL, "build/config.h": "", "build/CMakeCache.txt": ""}
+    files |= {
+        "Makefile": "all:\n",
+        "build/Makefile": "# CMAKE generated file: DO NOT EDIT!\n",
+        "build/build.ninja": "# CMAKE generated file: DO NOT EDIT!\n",
+        "build/lib/cmake_install.cmake": "# Install script for directory: /src/lib\n",
+    }
     write_tree(tmp_path / "src", files)
     run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
-    assert set(read_tree(tmp_path / "out")) == {"fill.f90", "build/config.h"}
+    assert set(read_tree(tmp_path / "out")) == {"fill.f90", "Makefile", "build/config.h"}
+
+
+def test_a_leftover_module_file_does_not_replace_one_built_in_the_copy(tmp_path):
+    write_tree(tmp_path / "src", {"fill.f90": FILL, "own.mod": "stale", "vendor.mod": "1"})
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    out = write_tree(tmp_path / "out", {"own.mod": "built here"})
+    write_tree(tmp_path / "src", {"own.mod": "of the original", "vendor.mod": "2"})
+    run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    assert [(out / name).read_text() for name in ("own.mod", "vendor.mod")] == ["built here", "2"]
 
 
 def test_verify_tells_the_compiler_the_form_and_the_line_length(tmp_path):
