@@ -18,6 +18,8 @@ def recipe():
 
 def make(folder):
     """The sources that were compiled."""
+    for program in ("make", GFORTRAN[0], GCC[0]):
+        require(program)
     tools = {"FC": GFORTRAN, "CC": GCC}
     settings = [f"{name}={' '.join(command)}" for name, command in tools.items()]
     printed = call(["make", "-j2", *settings], folder, **WITH_S2S).stdout
@@ -25,8 +27,6 @@ def make(folder):
 
 
 def test_the_recipe_builds_and_rebuilds_only_what_changed(tmp_path):
-    for program in ("make", GFORTRAN[0], GCC[0]):
-        require(program)
     files = {"src/fields.f90": FIELDS, "src/main.f90": MAIN, "src/start.c": TRANSFER}
     project = write_tree(tmp_path / "my project", {"Makefile": recipe(), **files})
 
@@ -48,8 +48,6 @@ def test_the_recipe_builds_and_rebuilds_only_what_changed(tmp_path):
 
 
 def test_an_included_file_of_any_name_may_be_edited_and_removed(tmp_path):
-    for program in ("make", GFORTRAN[0], GCC[0]):
-        require(program)
     files = {
         "Makefile": f"{recipe()}build/main.f90.o: src/SIZE\n",
         "src/fields.f90": FIELDS,
@@ -67,8 +65,6 @@ def test_an_included_file_of_any_name_may_be_edited_and_removed(tmp_path):
 
 
 def test_an_object_may_depend_on_the_copy_of_a_header(tmp_path):
-    for program in ("make", GFORTRAN[0], GCC[0]):
-        require(program)
     files = {
         "Makefile": f"{recipe()}build/main.f90.o: $(COPIES)/sizes/n.fi\n",
         "src/fields.f90": FIELDS,
@@ -79,3 +75,15 @@ def test_an_object_may_depend_on_the_copy_of_a_header(tmp_path):
     make(write_tree(tmp_path, files))
     assert make(write_tree(tmp_path, {"src/sizes/n.fi": "parameter (n = 2)\n"})) == {"main.f90"}
     assert execute(tmp_path / "model", 1).stdout == "2\n"
+
+
+def test_the_compiler_reads_the_copies_of_an_include_folder(tmp_path):
+    files = {
+        "Makefile": f"{recipe()}CPPFLAGS = -Isrc/inc\nCFLAGS += -MMD\n",
+        "src/fields.f90": FIELDS,
+        "src/main.f90": "end\n",
+        "src/inc/start.h": "int started;\n",
+        "src/start.c": '#include "start.h"\n',
+    }
+    make(write_tree(tmp_path, files))
+    assert "build/s2s/inc/start.h" in (tmp_path / "build/start.c.d").read_text()
