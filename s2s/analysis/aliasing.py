@@ -160,10 +160,11 @@ class Aliasing:
         return found
 
     def _shared_with_internals(self, host: Function) -> Names:
-        internals = (f for f in self._program.unit_of(host).functions if f.host is host)
+        internals = [f for f in self._program.unit_of(host).functions if f.host is host]
         nodes = (node for each in internals for node in each.body.all_nodes())
         named = Names(node.variable for node in nodes if isinstance(node, Name))
-        own = (*host.parameters, *host.variables) if named else ()
+        own = (*host.parameters, *host.variables) if internals else ()
+        named |= {each for each in own if "namelist" in each.attributes}  # a group stands for them
         return named.intersection(each for each in own if each.storage != "constant")
 
     def _find_objects(

@@ -191,6 +191,10 @@ def may_follow_directive(file: FortranFile, statement: Statement) -> bool:
 def end_of_specification(unit: ScopingUnit) -> Statement | None:
     """The statement after which declarations may go, outside any `#if` within the unit."""
     statements, last = unit.file.statements, unit.last_specification
+    if (first := unit.first_executable) and first.role == "unknown":
+        cause = "a macro follows the declarations, and may be one more"
+        cure = "write it out, or put `continue` above it if it declares nothing"
+        raise Refusal(cause, cure, span_of(first.file, first.statement))
     if last is None:
         return None
     if last.file is not unit.file:  # it ends in an included file
