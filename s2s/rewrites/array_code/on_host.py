@@ -26,7 +26,7 @@ from s2s.rewrites.array_code.looping import (
     with_plain_bounds,
 )
 from s2s.rewrites.array_code.planning import Planner
-from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled
+from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled, stores_ahead
 from s2s.rewrites.array_code.site import Region
 from s2s.rewrites.array_code.spelling import branch, clause, host
 from s2s.rewrites.array_code.steps import Choice, Each, Kept, Nest, Once, Step, reduction_clauses
@@ -88,6 +88,8 @@ class HostLowering:
                 else self._as_written(run)
                 for run, draft in zip(runs, drafts, strict=True)
             ]
+            if drafts[0] and not region.starts_team and stores_ahead(drafts[0].steps):
+                texts.insert(0, host.barrier())  # a slow thread may still be reading it
             barrier = host.barrier() if region.waits and not drafts[-1] else ""
             text = lines(*texts, barrier, region.last_comments)
             text = self._in_parallel(text, None) if region.starts_team else text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.dependence import ANYTHING, crossings, may_change
@@ -74,6 +74,17 @@ def _can_fuse(first: Nest, second: Nest) -> bool:
         crossings(first.writes, second.reads + second.writes, indices)
         or crossings(second.writes, first.reads, indices)
     )
+
+
+def stores_ahead(steps: Sequence[Step]) -> bool:
+    """Whether a later statement's store to the user's variable comes to stand before all loops."""
+
+    def is_no_loop(step: Step) -> bool:
+        return not isinstance(step, Nest)
+
+    later = {each for step in dropwhile(is_no_loop, steps) if step.early for each in step.writes}
+    first = (each for step in takewhile(is_no_loop, arranged(steps)) for each in step.writes)
+    return any(each in later and not is_temporary(each) for each in _shared(first))
 
 
 def peeled(steps: Sequence[Step]) -> tuple[list[Step], list[Step], list[Step]]:
