@@ -22,8 +22,9 @@ from s2s.emit.edits import Edit
 from s2s.emit.layout import FortranStyle, labelled
 from s2s.emit.layout.text import unmarked
 from s2s.parsers.fortran.constructs import lenient_directive
+from s2s.parsers.fortran.declarations_reader import role_of
 from s2s.parsers.fortran.syntax import FortranFile, Statement
-from s2s.parsers.fortran.units import SUBPROGRAMS, ScopingUnit
+from s2s.parsers.fortran.units import SUBPROGRAMS, ScopingUnit, StatementPlace
 from s2s.parsers.source import split_lines
 
 _INCLUDES = re.compile(r"(?i)#?\s*include\s*['\"<]")
@@ -155,7 +156,8 @@ def _keeping_the_name(unit: ScopingUnit, use: Piece) -> Piece:
 
 
 def with_declarations(project: Project, unit: ScopingUnit, lines: str) -> list[Edit]:
-    last, style = end_of_specification(unit), inner_style(project, unit)
+    last = end_of_specification(project.analysis(FortranProgram).scope_of(unit))
+    style = inner_style(project, unit)
     if not lines:
         return []
     return [style.insert_after(last, lines) if last else style.insert_before(_first(unit), lines)]
@@ -188,13 +190,13 @@ def may_follow_directive(file: FortranFile, statement: Statement) -> bool:
     return True
 
 
-def end_of_specification(unit: ScopingUnit) -> Statement | None:
+def end_of_specification(scope: Scope) -> Statement | None:
     """The statement after which declarations may go, outside any `#if` within the unit."""
+    unit = scope.unit
     statements, last = unit.file.statements, unit.last_specification
-    if (first := unit.first_executable) and first.role == "unknown":
-        cause = "a macro follows the declarations, and may be one more"
-        cure = "write it out, or put `continue` above it if it declares nothing"
-        raise Refusal(cause, cure, span_of(first.file, first.statement))
+    if (first := unit.first_executable) and _is_declaring_macro(first, scope):
+        span = span_of(first.file, first.statement)
+        raise Refusal("the declarations end in a macro", "write it out", span)
     if last is None:
         return None
     if last.file is not unit.file:  # it ends in an included file
@@ -213,6 +215,13 @@ def end_of_specification(unit: ScopingUnit) -> Statement | None:
             cause = "one `#if` holds both declarations and executable statements"
             raise Refusal(cause, "split it in two", span_of(unit.file, statements[index]))
     return statements[index]
+
+
+def _is_declaring_macro(place: StatementPlace, scope: Scope) -> bool:
+    with suppress(Unresolved):
+        texts = scope.expansions(place) if place.role == "unknown" else ()
+        return any(role_of(each.strip(), place.file.form) == "specification" for each in texts)
+    return True
 
 
 def inner_style(project: Project, unit: ScopingUnit) -> FortranStyle:

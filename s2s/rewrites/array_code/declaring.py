@@ -67,7 +67,7 @@ class Home(Names):
         """Take on the variables of some code, and give the code as it is to stand here."""
         needed = _needed(text)
         self._variables |= {each: threadprivate and each.role in _KEPT for each in needed}
-        last = end_of_specification(self.scope.unit)
+        last = end_of_specification(self.scope)
         arms = last and region.file.conditionals.to_repeat(region.first.start, last.end)
         for each in [*needed, *[LONG] * (LONG in found(Variable, text))]:
             self._arms[each] = common_arms(arms or (), self._arms.get(each, arms or ()))
@@ -129,14 +129,15 @@ class Homes(dict[object, Home]):
         try:
             units = region.scope_at(region.first).unit.outwards()
             unit = next(each for each in units if each.kind in (*PROCEDURES, "program"))
-            end_of_specification(unit)
+            scope = region.project.analysis(FortranProgram).scope_of(unit)
+            end_of_specification(scope)
         except (Refusal, StopIteration):
             return None
         ends = [each.file for each in (*unit.headers, unit.end) if each]
         if not unit.end or any(each is not region.file for each in ends):
             return None
         if unit not in self:
-            self[unit] = Home(region.project.analysis(FortranProgram).scope_of(unit))
+            self[unit] = Home(scope)
         return self[unit]
 
     def edits(self) -> list[Edit]:

@@ -90,7 +90,7 @@ def needs_block(plan: Guard) -> bool:
         bare = takewhile(lambda each: not (isinstance(each, Block) and each.delimited), around)
         return has_variables or any(isinstance(each, Branch) for each in bare)  # a dangling `else`
     try:
-        end_of_specification(scope_of(plan.region.project, function).unit)
+        end_of_specification(scope_of(plan.region.project, function))
     except Refusal:
         return True
     is_shared = any(isinstance(each, Construct) and "data" not in each.words for each in around)

@@ -41,7 +41,7 @@ def unsaved(editor: Editor, symbols: Collection[Symbol]) -> Iterator[Edit]:
 
 def interface_part(scope: Scope, without: Collection[Statement] = ()) -> str:
     """For a template: the specification part without local variables."""
-    unit, last = scope.unit, end_of_specification(scope.unit)
+    unit, last = scope.unit, end_of_specification(scope)
     assert unit.header
     assert last
     statements = unit.file.statements[unit.header.statement.index + 1 : last.index + 1]
