@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from s2s.analysis.effect_sets import Effects, EffectSets
-from s2s.analysis.expressions import bounds_in_type
+from s2s.analysis.evaluation import operands
 from s2s.analysis.library_calls import add_library_call
 from s2s.analysis.model import (
     Assign,
@@ -68,28 +68,23 @@ class Actions(EffectSets):
                 self._call(call, is_statement)
             case Unknown():
                 self.anything(f"holds `{node.text[:40]}`, which s2s cannot follow", node.parts)
-                for part in node.parts:  # an operand may be an expression, or have subscripts
-                    self.evaluate(part)
+                self.prepare(node)  # an operand may be an expression, or have subscripts
             case FunctionName() if not self.is_c:
                 self._hand_over(node)
-            case Operation(operator="&", operands=(operand,)):
-                self.locate(operand)
             case _:
-                for child in (*node.children, *bounds_in_type(node)):
-                    self.evaluate(child)
+                self.prepare(node)
                 if isinstance(node, Operation):
                     self._track(node)
+
+    def prepare(self, node: Expr) -> None:
+        for each in operands(node, self.is_c):
+            (self.evaluate if each.is_read else self.locate)(each.node)
 
     def locate(self, node: Expr) -> None:
         """Find where a designator lies, without touching what is there."""
         declared = node.variable if isinstance(node, Name) else None
-        if isinstance(node, Index):
-            follows = self.is_c and node.base.type.kind != "array"
-            (self.evaluate if follows else self.locate)(node.base)
-            for subscript in node.subscripts:
-                self.evaluate(subscript)
-        elif isinstance(node, Member):
-            self.locate(node.base)
+        if isinstance(node, Index | Member):
+            self.prepare(node)
         elif not declared:
             self.evaluate(node)
         if is_fortran_pointer(node):
@@ -115,18 +110,14 @@ class Actions(EffectSets):
                 self.leak(pointees(operand))
 
     def _assignment(self, node: Assign, sure: bool) -> None:
+        self.prepare(node)
         target = node.target
         if node.operator == "=>":
             while isinstance(target, Index):  # new bounds
-                self.locate(target)
                 target = target.base
-            self.locate(target)
-            self.locate(node.value)
             self.writes |= slots(target)
             self.store(slots(target), self._targets(node.value), sure)
             return
-        (self.locate if node.operator == "=" else self.evaluate)(target)
-        self.evaluate(node.value)
         written = places(target)
         self.writes |= written or {ANYWHERE}
         self.works |= target.type.kind == "array"
@@ -172,8 +163,7 @@ class Actions(EffectSets):
 
     def _call(self, call: Call, is_statement: bool) -> None:
         known = self._program.library_routine(call, self._function, is_statement)
-        for argument in call.arguments:
-            (self.evaluate if self.is_c else self.locate)(argument)
+        self.prepare(call)
         if known and known.compares and not self._only_compares(call.arguments[-1:]):
             self._unknown_call(call, f"calls `{call.name}`, whose comparison may have side effects")
             return

@@ -16,7 +16,6 @@ from s2s.analysis.model import (
     Name,
     Operation,
     Range,
-    SizeOf,
     Type,
     Variable,
 )
@@ -125,13 +124,6 @@ def settled_value(expression: Expr) -> int | None:
 def is_reusable(expression: Expr) -> bool:
     """Whether its text is right for every setting of the macros."""
     return not (expression.expanded and expression.configurable)
-
-
-def bounds_in_type(node: Expr) -> tuple[Expr, ...]:
-    """Those that a C cast or `sizeof` evaluates, as in `(double (*)[n])p`."""
-    if isinstance(node, SizeOf) and not node.operand:
-        return node.measured.bounds
-    return node.type.bounds if isinstance(node, Operation) and node.operator == "cast" else ()
 
 
 def enclosed(expression: Expr, language: Language) -> str:

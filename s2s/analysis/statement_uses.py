@@ -8,14 +8,8 @@ from dataclasses import dataclass, replace
 from s2s.analysis.accesses import Access, Interval, Mode, Side, Subscript
 from s2s.analysis.actions import actual, bind
 from s2s.analysis.effects import EffectAnalysis, Effects
-from s2s.analysis.expressions import (
-    bounds_in_type,
-    is_address,
-    is_choice,
-    is_inquiry,
-    links,
-    subscripts_of,
-)
+from s2s.analysis.evaluation import Operand, declaration_operands, operands
+from s2s.analysis.expressions import is_address, is_inquiry, subscripts_of
 from s2s.analysis.model import (
     Assign,
     Call,
@@ -119,55 +113,39 @@ class StatementAccesses:
                 yield from designated(index, "must write", statement)
 
     def _declare(self, variable: Variable, at: Statement, function: Function) -> Iterator[Use]:
-        for bound in variable.type.bounds:
-            yield from self.evaluate(bound, at, function)
-        if (value := variable.initialiser) and "associate" in variable.attributes:
-            yield from (self._locate if value.root else self.evaluate)(value, at, function)
-        elif value and variable.storage == "automatic":
-            yield from self.evaluate(value, at, function)
+        yield from self._in_turn(declaration_operands(variable), at, function)
+        is_own = variable.storage == "automatic" and "associate" not in variable.attributes
+        if is_own and variable.initialiser:
             yield Use(Access(Place(variable), mode="must write"), at)
 
     def evaluate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
-        is_c = function.language != "fortran"
-        if node.root:
-            yield from self._locate(node, at, function)
-            if not (is_c and node.type.kind == "array"):  # there it is only an address
-                yield from designated(node, "read", at)
+        if isinstance(node, Assign) and node.operator == "=>":
+            yield from _of_effects(self._effects.of_expression(node, function), at)
         elif isinstance(node, Assign):
-            yield from self._assign(node, at, function)
+            yield from self._prepare(node, at, function)
+            yield from designated(node.target, "must write", at)
         elif isinstance(node, Call) and is_inquiry(node):
-            yield from self._locate(node.arguments[0], at, function)
-            for each in node.arguments[1:]:
-                yield from self.evaluate(each, at, function)
+            yield from self._prepare(node, at, function)
         elif isinstance(node, Call | Unknown):
             yield from self._call(node, at, function)
-        elif is_address(node):
-            yield from self._locate(node.children[0], at, function)
         else:
-            chooses = is_choice(node)
-            for position, child in enumerate((*node.children, *bounds_in_type(node))):
-                yield from unless(not (chooses and position), self.evaluate(child, at, function))
-            if places(node):  # as `(p + 1)[i]`
+            yield from self._prepare(node, at, function)
+            if not node.root and places(node):  # as `(p + 1)[i]`
                 yield from unless(False, designated(node, "read", at))
+            elif node.root and (function.language == "fortran" or node.type.kind != "array"):
+                yield from designated(node, "read", at)  # an array of C is only an address
 
     def _locate(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
         """What is read to find where a designator lies."""
-        if not node.root:
-            yield from self.evaluate(node, at, function)
-            return
-        for pointer in (each for each in links(node)[:-1] if each.type.kind == "pointer"):
-            yield from designated(pointer, "read", at)
-        for subscript in subscripts_of(node):
-            yield from self.evaluate(subscript, at, function)
+        return (self._prepare if node.root else self.evaluate)(node, at, function)
 
-    def _assign(self, node: Assign, at: Statement, function: Function) -> Iterator[Use]:
-        if node.operator == "=>":
-            yield from _of_effects(self._effects.of_expression(node, function), at)
-            return
-        yield from self.evaluate(node.value, at, function)
-        find = self._locate if node.operator == "=" else self.evaluate
-        yield from find(node.target, at, function)
-        yield from designated(node.target, "must write", at)
+    def _prepare(self, node: Expr, at: Statement, function: Function) -> Iterator[Use]:
+        return self._in_turn(operands(node, function.language != "fortran"), at, function)
+
+    def _in_turn(self, parts: list[Operand], at: Statement, function: Function) -> Iterator[Use]:
+        for each in parts:
+            find = self.evaluate if each.is_read else self._locate
+            yield from unless(each.is_sure, find(each.node, at, function))
 
     def _call(self, call: Call | Unknown, at: Statement, function: Function) -> Iterator[Use]:
         arguments = call.arguments if isinstance(call, Call) else ()
@@ -177,8 +155,7 @@ class StatementAccesses:
             uses = (use for each in arguments for use in self.evaluate(each, at, function))
             yield from unless(not (isinstance(call, Call) and call.name == "merge"), uses)
             return
-        find = self._locate if by_reference else self.evaluate
-        before = [use for each in arguments for use in find(each, at, function)]
+        before = list(self._prepare(call, at, function)) if arguments else []
         inside = self._in_callee(call, at, function) if isinstance(call, Call) else None
         analysis = self._effects
         effects = analysis.of(at, function) if is_whole else analysis.of_expression(call, function)

@@ -10,6 +10,7 @@ from functools import partial
 from s2s.analysis.actions import RESULT, Actions
 from s2s.analysis.construct_effects import add_construct
 from s2s.analysis.effect_sets import Effects
+from s2s.analysis.evaluation import declaration_operands
 from s2s.analysis.library import Event
 from s2s.analysis.model import (
     Branch,
@@ -265,17 +266,15 @@ def _returned(function: Function) -> Iterable[Store]:
 
 
 def _declare(actions: Actions, variable: Variable) -> None:
-    for bound in variable.type.bounds:
-        actions.evaluate(bound)
+    for each in declaration_operands(variable):
+        actions.evaluate(each.node)  # a selector too, which has to exist by then
     if variable.attributes & {"cleanup", "finalised"}:
         named = [Name(variable, text=variable.name)]
         actions.anything(f"declares `{variable.name}`, at whose end a function runs", named)
-    if "associate" in variable.attributes and variable.initialiser:
-        actions.evaluate(variable.initialiser)
-    elif variable.storage == "automatic":
+    value = variable.initialiser
+    if variable.storage == "automatic" and not (value and "associate" in variable.attributes):
         actions.writes.add(Place(variable))
-        if value := variable.initialiser:
-            actions.evaluate(value)
+        if value:
             actions.assign([Place(variable)], variable.type, value, sure=True)
 
 

@@ -15,12 +15,9 @@ class ValueEffects(Summaries):
 
 class _ValueActions(Actions):
     def evaluate(self, node: Expr, is_statement: bool = False) -> None:
-        if isinstance(node, Call) and is_intrinsic(node) and node.name == "associated":
-            for each in node.arguments:
-                self.locate(each)
-        elif isinstance(node, Call) and is_inquiry(node) and not any(node.keywords[:1]):
-            self.locate(node.arguments[0])
-            for each in node.arguments[1:]:
-                self.evaluate(each)
+        if isinstance(node, Call) and (
+            is_inquiry(node) or (is_intrinsic(node) and node.name == "associated")
+        ):
+            self.prepare(node)
         else:
             super().evaluate(node, is_statement)

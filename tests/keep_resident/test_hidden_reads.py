@@ -40,6 +40,7 @@ INNER = "\ncontains\nsubroutine inner()\n%s\nprint *, v(1)\nend subroutine"
         f"{SHOW}call integrate(inner){INNER % ''}",
         "block\ncharacter(v(1)) :: word\nprint *, len(word)\nend block",
         "print *, [character(v(1)) :: 'a']",
+        "print *, size(dim=v(1) - 5, array=v)",
     ],
 )
 def test_in_fortran(reading):
@@ -56,6 +57,7 @@ def test_an_include_out_of_sight_may_leave_the_hosts_name_visible():
     "reading",
     [
         "return sizeof(int[v[1]]);",
+        "return sizeof *(int (*)[v[1]])p;",
         "int (*row)[v[1]] = p; return row[1][0];",
         "return ((int (*)[v[1]])p)[1][0];",
     ],
