@@ -164,7 +164,6 @@ class Aliasing:
         nodes = (node for each in internals for node in each.body.all_nodes())
         named = Names(node.variable for node in nodes if isinstance(node, Name))
         own = (*host.parameters, *host.variables) if internals else ()
-        named |= {each for each in own if "namelist" in each.attributes}  # a group stands for them
         return named.intersection(each for each in own if each.storage != "constant")
 
     def _find_objects(

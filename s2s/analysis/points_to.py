@@ -145,8 +145,7 @@ class PointsTo(Overlap):
             return True
         if object_.is_indirect or not self.is_new(root):
             return True
-        reachable = not root.attributes.isdisjoint(("target", "namelist"))
-        return reachable or (self.has_internals and root.storage != "heap")
+        return "target" in root.attributes or (self.has_internals and root.storage != "heap")
 
 
 def _is_endless(location: Place) -> bool:

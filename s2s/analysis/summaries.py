@@ -197,10 +197,7 @@ class Summaries:
         events: dict[Event, str] = {
             event: cause for event, cause in body.events.items() if event not in ("jump", "label")
         }
-        listed = {Place(each) for each in function.parameters if "namelist" in each.attributes}
-        accesses = map(
-            outside, (body.reads | listed, body.writes | listed, body.frees, body.mapped)
-        )
+        accesses = map(outside, (body.reads, body.writes, body.frees, body.mapped))
         reads, writes, frees, mapped = accesses
         return Effects(reads, writes, frees, mapped, events, body.works, frozenset(stores))
 

@@ -164,6 +164,31 @@ def test_reading_a_namelist_may_change_its_variables():
     assert tree.project.analysis(EffectAnalysis).may_change(reading, memory, function, use)
 
 
+@pytest.mark.parametrize(
+    ("transfer", "changes"),
+    [
+        ("read(5, nml=group)", True),
+        ("read(5, group)", True),
+        ("read(5, nml=GROUP_NAME)", True),
+        ("read(5, nml=group, end=9)\n9 continue", True),
+        ("block; real :: listed; read(5, nml=group); end block", True),
+        ("read(5, nml=other)", False),
+        ("call elsewhere()", False),
+    ],
+)
+@pytest.mark.parametrize("implicit", ["", "implicit none"])
+def test_only_a_statement_that_uses_a_group_reaches_its_members(transfer, changes, implicit):
+    head = f"#define GROUP_NAME group\nsubroutine f\n{implicit}\nreal :: listed, second\n"
+    groups = "namelist /group/ listed\nnamelist /other/ second\n"
+    tree = Tree({"a.F90": f"{head}{groups}listed = 1\n{transfer}\nlisted = 7\nend\n"})
+    function = tree.function()
+    *statements, use = function.body.statements
+    reading = next(each for each in statements if each.span.line == 8)
+    memory = places(use.expression.target)
+    effects = tree.project.analysis(EffectAnalysis)
+    assert effects.may_change(reading, memory, function, use) == changes
+
+
 def test_names_that_promise_to_differ_may_share_what_is_only_read():
     assert overlap(Tree("void f(int *restrict a, int *b) { *a = 7; *b = 7; }"), only_read=True)
     assert overlap(Tree({"a.f90": FORTRAN.format("", "a", "b")}), only_read=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -202,6 +202,13 @@ class Scope(ABC):
     @abstractmethod
     def equivalents(self, symbol: Symbol) -> set[Symbol]:
         """The other variables that EQUIVALENCE ties to this one, directly or not."""
+
+    @abstractmethod
+    def namelists(self, names: Collection[str]) -> list[tuple[Scope, str]]:
+        """What groups of these names may hold, each with the scope that lists it.
+
+        Those of modules are left out: any input or output may reach a module's variables.
+        """
 
     @abstractmethod
     def with_indices(self, names: Iterable[str], index_type: Type | None = None) -> Scope:

@@ -36,7 +36,7 @@ from s2s.parsers.fortran.units import PROCEDURES, ArmAt, ScopingUnit, StatementP
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\((?:{NAME}(?:,{NAME})*)?\)=[^>]")
 _FYPP_CALL = re.compile(r"\s*(?:[$@]:|#:\s*(?:call|block)\b)")
 _LISTS_IN_BRACKETS = re.compile(r"equivalence|data|(?:parameter|pointer)\s*\(", re.IGNORECASE)
-_GENERAL = ("use", "import", "implicit", "private", "save")
+_GENERAL = ("use", "import", "implicit", "private", "save", "namelist")
 
 
 class Table:
@@ -252,6 +252,18 @@ class Table:
             elif "${" in place.statement.text and self.keeps(place, setting):
                 return Unresolved(f"fypp fills in the declaration at {place.where}", RUN_FYPP)
         return None
+
+    @cached_property
+    def namelists(self) -> dict[str, set[str]]:
+        """For each word that may name a group, all words of its statements, in any setting."""
+        groups: dict[str, set[str]] = defaultdict(set)
+        for place in self._by_keyword.get("namelist", ()):
+            text, macros = place.statement.text, self._macro_text(place.statement.text)
+            listed = words(text) | words(macros)
+            for name in listed:
+                if macros or f"/{name}/" in squeezed(text).lower():
+                    groups[name] |= listed
+        return groups
 
     @cached_property
     def executable_text(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from s2s.analysis.fortran.table import Table
 from s2s.parsers.conditions import Setting, defined
 from s2s.parsers.fortran.preprocessor import Definition
 from s2s.parsers.fortran.syntax import Expr
-from s2s.parsers.fortran.units import PROCEDURES, ArmAt, ScopingUnit, StatementPlace
+from s2s.parsers.fortran.units import MODULES, PROCEDURES, ArmAt, ScopingUnit, StatementPlace
 
 T = TypeVar("T")
 
@@ -122,6 +122,15 @@ class UnitScope(Scope):
         while joined := [each for each in groups if each & names and each - names]:
             names.update(*joined)
         return {self.lookup(name) for name in names} - {symbol}
+
+    def namelists(self, names: Collection[str]) -> list[tuple[Scope, str]]:
+        units = (each for each in self.table.unit.outwards() if each.kind not in MODULES)
+        return [
+            (table.scope_under(self.branches, self.order), member)
+            for table in map(self.program.table, units)
+            for group in sorted(table.namelists.keys() & names)
+            for member in sorted(table.namelists[group])
+        ]
 
     def with_indices(self, names: Iterable[str], index_type: Type | None = None) -> Scope:
         return _IndexScope(self, tuple(names), index_type)

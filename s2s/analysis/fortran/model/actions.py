@@ -105,6 +105,9 @@ class _Action:
         if any(self.expressions.has_defined_transfer(each, name) for each in listed):
             raise FortranSyntaxError(f"it may call a `{name}` procedure of a derived type")
         call = self.expressions.intrinsic(name, self.whole, [*control, *listed])
+        if not listed and (members := self.expressions.namelist_members(self.text)):
+            both = model.Unknown((call, *members), text=call.text, span=call.span)
+            return model.Evaluate(both, **self.common)
         if not indices:
             return model.Evaluate(call, **self.common)
         return model.Evaluate(self.with_implied_loops(call, indices), **self.common)

@@ -94,19 +94,28 @@ class Expressions:
         return model.Call(callee, *self._arguments(arguments), **self._where(whole))
 
     def mentions(self, text: str) -> tuple[model.Expr, ...]:
-        """The variables and procedures that unread text names, also through its macros."""
+        """The variables and procedures that unread text names, also through macros and groups."""
         found: list[model.Expr] = []
-        text = " ".join([text, *self._macro_bodies(text, set())])
-        for name in dict.fromkeys(word.lower() for word in _WORD.findall(text) if word):
-            try:
-                symbol = self.scope.find(name)
-                if symbol and symbol.category != "type":
-                    found += self._names(symbol, name)
-                elif re.search(rf"(?i)\bcall\s+{re.escape(name)}\b", text):
-                    found.append(model.FunctionName(name, f"{name}_", text=name))
-            except Unresolved:
-                found += self._likely_meanings(name)
-        return tuple(found)
+        text = self._with_macros(text)
+        for name in _words(text):
+            if meanings := self._meanings(name):
+                found += meanings
+            elif re.search(rf"(?i)\bcall\s+{re.escape(name)}\b", text):
+                found.append(model.FunctionName(name, f"{name}_", text=name))
+        return *found, *self.namelist_members(text)
+
+    def namelist_members(self, text: str) -> list[model.Expr]:
+        """Those of the groups that the text may name."""
+        listed = self.scope.namelists(_words(self._with_macros(text)))
+        found = (replace(self, scope=scope)._meanings(name) for scope, name in listed)
+        return [each for meanings in found for each in meanings if each.named]
+
+    def _meanings(self, name: str) -> list[model.Expr]:
+        try:
+            symbol = self.scope.find(name)
+            return self._names(symbol, name) if symbol and symbol.category != "type" else []
+        except Unresolved:
+            return self._likely_meanings(name)
 
     def _likely_meanings(self, name: str) -> list[model.Expr]:
         """Of a name whose declaration is in doubt: a dummy, or what a host declares."""
@@ -120,6 +129,9 @@ class Expressions:
                     return self._names(symbol, name)
             scope = scope.host
         return []
+
+    def _with_macros(self, text: str) -> str:
+        return " ".join([text, *self._macro_bodies(text, set())])
 
     def _macro_bodies(self, text: str, seen: set[str]) -> Iterator[str]:
         for word in (each for each in _WORD.findall(text) if each not in seen):
@@ -339,6 +351,10 @@ def function_name(procedure: Procedure) -> model.FunctionName:
     attributes = frozenset(flag for flag, holds in flags.items() if holds)
     name, dummies = procedure.name, procedure.header.dummies
     return model.FunctionName(name, key_of(procedure), attributes, dummies=dummies, text=name)
+
+
+def _words(text: str) -> list[str]:
+    return list(dict.fromkeys(word.lower() for word in _WORD.findall(text) if word))
 
 
 def _is_indirect(symbol: Symbol) -> bool:
