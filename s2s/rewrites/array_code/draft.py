@@ -41,6 +41,7 @@ from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer
 
 _THIN = 32  # elements of a slice, too few to pay for a call or a temporary
 _TINY = 8  # too few to pay for loading the scalars again, as gfortran does for each slice
+_LONG_STRIP = 1024  # rows of a few columns, each of which is a loop of its own to start and end
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
 
 
@@ -171,11 +172,11 @@ class Draft:
         if along == 0 and not (strip or can_strip):
             along = len(axes) - 1  # single rows are far slower than a few columns
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
-        is_thin = None not in others and prod(filter(None, others)) < (
-            _THIN if is_costly else _TINY
-        )
+        across = _THIN if None in others else prod(filter(None, others))
         if can_strip and not strip:
-            strip = STRIP * (along == 0 or is_thin)
+            strip = STRIP * (along == 0 or across < (_THIN if is_costly else _TINY))
+            if along == 0 and (across < _TINY or self.avoids_last):
+                strip = _LONG_STRIP
         (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position
         if strip:
