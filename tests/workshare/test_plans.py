@@ -94,6 +94,18 @@ def test_the_threshold_asks_a_section_once():
     assert "size(x(" not in changed.text()
 
 
+def test_the_threshold_of_a_matrix_product_counts_in_64_bits():
+    """1300 cubed is negative as a default integer, which would leave it to one thread."""
+    matrices = "real(dp), allocatable :: x(:,:), y(:,:), z(:,:)"
+    text = lowered("x(:,:) = matmul(y, z)", {"min_parallel": 4096}, declare=matrices).text()
+    assert re.search(r"if\(int\(size\(y,1\),ik\)\*.* >= 4096\)", text)
+
+
+def test_a_few_long_columns_are_taken_in_long_strips():
+    text = lowered("x(:,1:3) = 0", declare="real(dp), allocatable :: x(:,:)").text()
+    assert "ubound(x,1), 1024" in text or "size(x,1), 1024" in text
+
+
 def test_a_long_line_is_not_broken_within_a_section():
     terms = "+".join(["u%f*v%f"] * 6)
     text = lowered(f"u%f = {terms}").text()

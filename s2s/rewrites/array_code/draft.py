@@ -80,6 +80,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)  # for the remark on the present statement
     # The shapes that are worked on; None for work of unknown size.
     workloads: list[tuple[Axis, ...] | None] = field(default_factory=list)
+    has_long_count: bool = False  # some workload is larger than any array, as a matrix product's
     sections: list[tuple[tuple[Axis, ...], Code]] = field(default_factory=list)  # as written
     tests_pointers: bool = True
     _unfreed: list[NewVariable] = field(default_factory=list)

@@ -15,7 +15,7 @@ from s2s.rewrites.array_code.steps import FEW, Choice, IndexLoop, Nest, Once, St
 from s2s.rewrites.array_code.variables import NewVariables, integer_for, variables_in
 
 _LANES = 1024  # elements that one thread of a kernel gives to its lanes
-_TILE = 64  # two tiles of doubles fit a second-level cache many times over
+_TILE_ROWS, _TILE_COLUMNS = 256, 32  # shorter rows were slower than no tiles for some sizes
 
 
 @dataclass(frozen=True)
@@ -169,8 +169,8 @@ def _tiled(nest: Nest, variables: NewVariables) -> tuple[list[IndexLoop], list[I
     across = transposed(nest)
     if not across:
         return None
-    tiles, rows = _cut(inner, _TILE, variables, "row")
-    bands, columns = _cut(across, _TILE, variables, "column")
+    tiles, rows = _cut(inner, _TILE_ROWS, variables, "row")
+    bands, columns = _cut(across, _TILE_COLUMNS, variables, "column")
     return [tiles, *(bands if loop is across else loop for loop in outer)], [rows, columns]
 
 

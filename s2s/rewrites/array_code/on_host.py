@@ -82,13 +82,18 @@ class HostLowering:
         if len(drafts) == 1 and drafts[0] and region.starts_team:
             text = lines(self._with_team(drafts[0], units), region.last_comments)
         else:
+            plans = [None if draft is None else arranged(draft.steps) for draft in drafts]
             texts = [
-                self._steps(arranged(draft.steps), closed=region.waits or run is not runs[-1])
-                if draft
-                else self._as_written(run)
-                for run, draft in zip(runs, drafts, strict=True)
+                self._as_written(run)
+                if steps is None
+                else self._steps(steps, closed=region.waits or run is not runs[-1])
+                for run, steps in zip(runs, plans, strict=True)
             ]
-            if drafts[0] and not region.starts_team and stores_ahead(drafts[0].steps):
+            if (
+                drafts[0]
+                and not region.starts_team
+                and stores_ahead(drafts[0].steps, plans[0] or ())
+            ):
                 texts.insert(0, host.barrier())  # a slow thread may still be reading it
             barrier = host.barrier() if region.waits and not drafts[-1] else ""
             text = lines(*texts, barrier, region.last_comments)

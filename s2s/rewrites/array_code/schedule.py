@@ -76,14 +76,14 @@ def _can_fuse(first: Nest, second: Nest) -> bool:
     )
 
 
-def stores_ahead(steps: Sequence[Step]) -> bool:
-    """Whether a later statement's store to the user's variable comes to stand before all loops."""
+def stores_ahead(steps: Sequence[Step], placed: Sequence[Step]) -> bool:
+    """Whether arranging the steps put a later store to the user's variable before all loops."""
 
     def is_no_loop(step: Step) -> bool:
         return not isinstance(step, Nest)
 
     later = {each for step in dropwhile(is_no_loop, steps) if step.early for each in step.writes}
-    first = (each for step in takewhile(is_no_loop, arranged(steps)) for each in step.writes)
+    first = (each for step in takewhile(is_no_loop, placed) for each in step.writes)
     return any(each in later and not is_temporary(each) for each in _shared(first))
 
 

@@ -277,6 +277,7 @@ def product(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     """`matmul`, as the compiler's own on blocks of lines; on a device, element by element."""
     left, right = (translator.sliceable(call.arguments[name]) for name in ("matrix_a", "matrix_b"))
     translator.draft.workloads.append((*left.axes, *right.axes[1:]))
+    translator.draft.has_long_count |= left.rank == right.rank
     rows = left.rank - 1
     fold, join = ("any", "&&") if call.value.type.base == "logical" else ("sum", "*")
 

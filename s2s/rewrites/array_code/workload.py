@@ -8,7 +8,7 @@ from functools import reduce
 from math import prod
 
 from s2s.analysis.accesses import Access
-from s2s.analysis.arrays.affine import ONE, Affine
+from s2s.analysis.arrays.affine import Affine
 from s2s.analysis.arrays.dependence import ANYTHING, may_change
 from s2s.emit.code import Piece, call, infix, tight
 from s2s.rewrites.array_code.draft import Draft
@@ -26,7 +26,7 @@ def element_counts(draft: Draft) -> list[Affine] | None:
     shapes = _shapes(draft, draft.steps)
     if shapes is None:
         return None
-    return [_product([widened(axes[0].size), *(e.size for e in axes[1:])]) for axes in shapes]
+    return [_product(axes, is_long=True) for axes in shapes]
 
 
 def is_known_at_entry(steps: Sequence[Step], value: Affine) -> bool:
@@ -53,7 +53,7 @@ def is_large(draft: Draft, steps: Sequence[Step], least: int) -> Piece | None:
             whole = (
                 None if draft.hides("size") else array_with(axes) or _section(draft, steps, axes)
             )
-            count = _product([axis.size for axis in axes])
+            count = _product(axes, is_long=draft.has_long_count)
             counts.append(derived(call("size", whole), []) if whole and rank > 1 else count)
     if len(counts) > _MOST_TERMS:
         return None
@@ -76,8 +76,9 @@ def _conform(one: Sequence[Axis], other: Sequence[Axis]) -> bool:
     return len(one) == len(other) and all(set(a.sizes) & set(b.sizes) for a, b in pairs)
 
 
-def _product(sizes: Sequence[Affine]) -> Affine:
-    return reduce(times, sizes, ONE)
+def _product(axes: Sequence[Axis], *, is_long: bool) -> Affine:
+    first, *rest = (axis.size for axis in axes)
+    return reduce(times, rest, widened(first) if is_long else first)
 
 
 def _shapes(draft: Draft, steps: Sequence[Step]) -> list[list[Axis]] | None:

@@ -169,6 +169,6 @@ def _report(site: Site, refusal: Refusal, outcome: Outcome) -> None:
         outcome.findings.append(cause)
     rule = cause.rule if cause.rule.kind == "missed" else rules.UNCLEAR_STRUCTURE
     for each in statements:
-        is_placed = each.start == cause.offset or "line " in cause.message
+        is_placed = each.start == cause.offset or rule is rules.NOT_ON_DEVICE
         place = "" if is_placed else f" (line {site.file.source.line_of(cause.offset)})"
         outcome.findings.append(site.finding(rule, each, cause.message + place))
