@@ -141,6 +141,7 @@ class Rewrite(NamedTuple):
     files: dict
     shims: dict
     errors: list
+    changes_again: bool = False
 
 
 class Judge:
@@ -152,9 +153,10 @@ class Judge:
         files, remarks = s2s.rewrite_texts(case.support | case.files, options)
         shims = {name: text for name, text in files.items() if name.startswith("s2s_runtime/")}
         errors = [f"{each.code}: {each.message}" for each in remarks if each.kind == "error"]
-        if options.passes == ("keep-resident",) and s2s.rewrite_texts(files, options)[0] != files:
-            errors.append("a second run changes it")
-        return Rewrite({name: files[name] for name in case.files}, shims, errors)
+        again = (
+            options.passes == ("keep-resident",) and s2s.rewrite_texts(files, options)[0] != files
+        )
+        return Rewrite({name: files[name] for name in case.files}, shims, errors, again)
 
     def judge(self, cases):
         """A verdict for each case, by its number."""
@@ -173,6 +175,8 @@ class Judge:
             case, _ = next(iter(pairs.values()))
             for number, verdict in self._compare(self._harness(command, case), pairs).items():
                 found[number].append(verdict)
+                if pairs[number][1].changes_again:  # last, so that a wrong value is named first
+                    found[number].append(Verdict("WRONG", "s2s: a second run changes it"))
         order = ("WRONG", "agreed", "dropped")
         for number, mine in found.items():
             verdicts[number] = min(mine, key=lambda verdict: order.index(verdict.name))
