@@ -122,7 +122,7 @@ class Actions(EffectSets):
         self.writes |= written or {ANYWHERE}
         self.works |= target.type.kind == "array"
         if node.operator == "=":
-            self.assign(written, target.type, node.value, sure)
+            self.assign(written or {ANYWHERE}, target.type, node.value, sure)
         elif target.type.kind in ("pointer", "unknown") and self.is_c:
             self.store(written, {each.then(ELEMENT) for each in pointees(target)})
 

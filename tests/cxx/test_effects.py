@@ -46,11 +46,22 @@ struct Holder { Copied part; };
 struct Blank { double x; Blank() {} };
 struct Blanks { Blank all[4]; int n; Blanks() : n(0) {} };
 struct Child : Counted {};
+struct Cell { int at; operator double() const { return counter++; } };
+struct Point { double x, y; };
+struct Made { double x; Made() = default; Made(int) { counter++; } Made(Point) { counter++; } };
+struct Defaults { Made all[2] = {1, 2}; };
+struct Any { template <class... T> Any(T...) { counter++; } };
+struct Outer { Any part; };
+template <class T> struct Box { T x; Box(int) { counter++; } };
+template <class T> struct alignas(64) Aligned final { T x; ~Aligned() { counter++; } };
+template <int N> struct Fixed { ~Fixed() { counter++; } };
+template struct Fixed<1 + 1>;
+void take(Log) {}
 #define MAX(a, b) ({ auto x = (a); auto y = (b); x > y ? x : y; })
 int main() {}
 """
 PARAMETERS = """double *a, double *b, Grid &g, std::vector<double> &v, Holder &h, int n, double x,
-std::vector<std::vector<double>> &rows"""
+std::vector<std::vector<double>> &rows, Log &log, Cell cell, std::vector<Point> &points"""
 
 WRITES = {
     "bump(a[1]);": {"a.*"},
@@ -76,6 +87,8 @@ WRITES = {
     "std::fill(v.begin() + 1, v.end(), 0);": {"v.*.data().*"},
     "std::copy(v.begin(), v.end(), a);": {"a.*"},
     "v.push_back(1);": {"v.*.data()", "v.*.size()", "v.*.data().*"},
+    "std::fill_n(points.data(), n, Point{1, 2});": {"points.*.data().*"},
+    "{ std::vector<Made> all(n, Made()); auto more = std::make_unique<Made[]>(n); }": set(),
     "{ auto copy = v; copy[0] = 1; }": set(),
     "{ std::swap(a, b); *a = 1; }": {"a", "b", "a.*", "b.*"},
     "{ auto p = std::make_unique<double[]>(n); p[0] = 1; }": set(),
@@ -114,6 +127,24 @@ UNKNOWN = [
     "std::sort(a, b, [](double, double) { return counter++; });",
     "(int &)x = 1;",
     "throw 1;",
+    "{ Point p{cell, cell}; }",
+    "{ std::array<double, 2> own{cell, cell}; }",
+    "{ std::array<Made, 2> own{1, 2}; }",
+    "{ Box<double> own[2] = {1, 2}; }",
+    "{ Defaults own; }",
+    "{ Outer own; }",
+    "{ Aligned<double> own; }",
+    "{ Fixed<2> own; }",
+    "take(log);",
+    "v.emplace_back(cell);",
+    "v.assign(&cell, &cell + 1);",
+    "std::fill(a, a + n, cell);",
+    "std::copy_n(&cell, 1, a);",
+    "{ std::vector<Made> own(&n, &n + 1); }",
+    "{ auto p = std::make_unique<Made>(n); }",
+    "{ struct Half { double x; operator Made() { return 1; } } own[2];"
+    " for (const Made &each : own) ; }",
+    "{ auto put = [p{a}] { *p = 0; }; put(); }",
 ]
 EVENTS = {
     "std::cerr << n;": "io",
@@ -175,6 +206,8 @@ def test_what_may_throw_is_a_way_out_if_a_handler_may_exist(rest):
         ("double *p = u.data(); v = std::move(u); double *q = v.data();", True),
         ("Inward *s = new Inward(); double *p = s->all, *q = s->own;", True),
         ("Inward s{}; double *p = s.all, *q = s.own;", True),
+        ("double *p = u.data(); S s{}; auto &[r] = s; r = p; double *q = s.p;", True),
+        ("double *p = table, *q = Start<double>::p;", True),
         ("double *p, *q; auto w = made(p); q = w.data();", True),
     ],
 )
@@ -184,6 +217,9 @@ def test_what_pointers_into_objects_may_share(setting, may_overlap):
             "a.cpp": f"""
             #include <vector>
             struct Inward {{ double all[3], *own = all; }};
+            struct S {{ double *p; }};
+            static double table[3];
+            template <class T> struct Start {{ static inline T *p = table; }};
             using Vector = std::vector<double>;
             Vector made(double *&start) {{ Vector v(3); start = v.data(); return v; }}
             int main() {{ Vector u(3), v(3); {setting} *p = *q; }}

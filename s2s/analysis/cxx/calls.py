@@ -207,6 +207,8 @@ class Calls:
             return temporary(site.holder.type, **wording)
         if not _copies(site) or not nature.copies_plainly:
             raise NotUnderstood
+        if site.constructs and not (site.has_target or nature.ends_quietly):
+            raise NotUnderstood
         value = self._expressions.convert(site.arguments[0])
         if site.constructs:
             return value

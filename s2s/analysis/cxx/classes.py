@@ -9,9 +9,11 @@ from typing import Literal
 from s2s.parsers.cxx.tree import (
     CLASS_TEMPLATES,
     CLASSES,
+    FUNCTIONS,
     ClangType,
     Cursor,
     Tree,
+    declared_kind,
     identity,
     is_invalid,
     kind_of,
@@ -130,11 +132,33 @@ class Classes:
             pending += self.bases(each)
         return len(set(names)) < len(names)
 
+    def has_conversion(self, type_: ClangType) -> bool:
+        """Whether the user's code may turn it into another type."""
+        return self._declares(type_, "CONVERSION_FUNCTION")
+
+    def has_constructor(self, type_: ClangType) -> bool:
+        """Whether an item in braces may reach one of the user's, at any depth."""
+        if type_kind(type_ := element(type_)) != "RECORD":
+            return False
+        inner = (each.type for each in type_.get_fields())
+        return self._declares(type_, "CONSTRUCTOR") or any(map(self.has_constructor, inner))
+
+    def _declares(self, type_: ClangType, kind: str) -> bool:
+        """Whether a class of the user's, or a base of it, has such a function."""
+        declaration = type_.get_canonical().get_declaration()
+        if kind_of(declaration) not in CLASSES or self._tree.position(declaration) is None:
+            return False
+        return kind in map(declared_kind, self._parts(type_.get_canonical())) or any(
+            type_kind(each.get_canonical()) != "RECORD" or self._declares(each, kind)
+            for each in self.bases(type_.get_canonical())
+        )
+
     def starts_quietly(self, field: Cursor) -> bool:
         """A member that no constructor names. Its default may only be made of literals."""
         given = self._tree.node(field).operands[-1:]
         kinds = {node.kind for each in given for node in each.walk()} - _LITERALS
         is_fixed = all(each.endswith(("_LITERAL", "_LITERAL_EXPR")) for each in kinds)
+        is_fixed &= not self.has_constructor(field.type)
         return self.of(field.type).starts_quietly and (is_fixed or not self._has_default(field))
 
     def _has_default(self, field: Cursor) -> bool:
@@ -196,6 +220,9 @@ class Classes:
         starts = all(map(self.starts_quietly, fields)) and all(
             map(self._is_empty, filter(_is_default, written))
         )
+        makers = [each for each in parts if declared_kind(each) == "CONSTRUCTOR"]
+        if not any(map(_is_default, makers)):  # then a template may take no arguments
+            starts &= all(kind_of(each) == "CONSTRUCTOR" for each in makers)
         copies = not is_virtual and not any(map(_copies, written))
         ends = all(self._is_empty(each) for each in written if kind_of(each) == "DESTRUCTOR")
         return Nature(
@@ -214,10 +241,9 @@ class Classes:
 
 
 def _members(declaration: Cursor) -> list[Cursor]:
-    """libclang shows none for an instantiation."""
-    kinds = ("TYPE_REF", "TEMPLATE_REF", "NAMESPACE_REF")
-    children = declaration.get_children()
-    return [e for e in children if kind_of(e) not in kinds and not kind_of(e).endswith("LITERAL")]
+    """libclang shows none for an instantiation, but it may show attributes and arguments."""
+    kinds = ("FIELD_DECL", "CXX_BASE_SPECIFIER", *FUNCTIONS)
+    return [each for each in declaration.get_children() if declared_kind(each) in kinds]
 
 
 def _is_default(method: Cursor) -> bool:

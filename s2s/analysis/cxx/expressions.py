@@ -383,20 +383,24 @@ class Expressions:
 
     def _list(self, node: Node) -> Expr:
         """libclang shows it as it is written, without the code that it may run."""
-        nature, type_ = self.types.classes.of(node.type), self.types.of(node.type)
+        classes, type_ = self.types.classes, self.types.of(node.type)
+        nature = classes.of(node.type)
         if not (nature.starts_quietly and nature.ends_quietly and nature.copies_plainly):
             raise NotUnderstood
-        items, designators = [], []
+        items, designators, given = [], [], []
         for each in node.operands:
             is_named = each.start >= 0 and self._stream.texts[each.start] in (".", "[")
             if is_named and (len(each.children) != 2 or each.children[0].kind != "MEMBER_REF"):
                 raise NotUnderstood
             designators.append(each.children[0].cursor.spelling if is_named else "")
-            items.append(self.convert(each.children[1] if is_named else each))
+            given.append(each.children[1] if is_named else each)
+            items.append(self.convert(given[-1]))
         if not items and node.stop > node.start + 2:  # a table of numbers
             items, designators = [Constant(None, **made_up("…"))], [""]
         record = type_.element.record
-        if record and (record.members is None or not (nature.family or _is_plain(node.type))):
+        if record and (record.members is None or (items and classes.has_constructor(node.type))):
+            raise NotUnderstood
+        if any(classes.has_conversion(each.type) for each in given):
             raise NotUnderstood
         if not record and any(each.type.kind == "record" for each in items):
             raise NotUnderstood
@@ -430,14 +434,3 @@ def _is_alias(cast: Node, inner: Node) -> bool:
     """Whether it casts to a typedef of a reference."""
     named = (each for each in cast.children if each.kind == "TYPE_REF" and each is not inner)
     return any(type_kind(each.type.get_canonical()) in REFERENCES for each in named)
-
-
-def _is_plain(type_: ClangType) -> bool:
-    """Whether no member has a constructor that an item could call."""
-    type_ = type_.get_canonical()
-    if type_kind(type_) == "CONSTANTARRAY":
-        return _is_plain(type_.element_type)
-    if type_kind(type_) != "RECORD":
-        return True
-    parts = map(kind_of, type_.get_declaration().get_children())
-    return "CONSTRUCTOR" not in parts and all(_is_plain(each.type) for each in type_.get_fields())

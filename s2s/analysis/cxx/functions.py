@@ -216,7 +216,8 @@ class Functions:
                 for e in captured
                 if identity(e) not in frame.unchanged
             )
-            has_own_state = "mutable" in words or "=" in listed[1:] or self._uses_this(node)
+            sets_a_capture = not {"=", "(", "{"}.isdisjoint(listed[1:])
+            has_own_state = "mutable" in words or sets_a_capture or self._uses_this(node)
             is_hidden = any(spellings.count(each.spelling) > 1 for each in captured)
             if not (has_own_state or is_hidden or any(is_copied)):
                 name = frame.lambdas[node.start] = self._name_of_lambda(

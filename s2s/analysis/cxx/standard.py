@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from s2s.analysis import library
 from s2s.analysis.c import types
-from s2s.analysis.cxx.classes import qualified, referred
+from s2s.analysis.cxx.classes import ARRAYS, qualified, referred
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import (
     VOID,
@@ -25,7 +25,7 @@ from s2s.analysis.cxx.lowering import (
 from s2s.analysis.cxx.sealed import Sealed
 from s2s.analysis.cxx.sites import Site
 from s2s.analysis.expressions import number
-from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Unknown
+from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Type, Unknown
 from s2s.analysis.model.routines import Event, Routine
 from s2s.analysis.places import NUMBERS, pointer_paths
 from s2s.parsers.cxx.tree import Node, type_kind
@@ -138,6 +138,8 @@ class Standard:
             is_moved = name.startswith(("copy", "fill")) and is_bytes
             if not (held.kind in NUMBERS or is_moved):
                 raise NotUnderstood
+        counted = [values[0], *values[2:]] if name.endswith("_n") else values
+        _refuse_conversions(*(each.type.target or each.type for each in counted))
         values = [address(each) if each.type.record else each for each in values]
         routine, type_ = Routine(_ALGORITHMS[name], works=True), result if is_number else VOID
         return library_call(name, routine, values, type_, **site.wording)
@@ -177,6 +179,10 @@ class Standard:
             return temporary(type_, values[0]) if is_new and ends else self._refuse()
         if (values or not site.constructs) and not self._types.classes.of(site.node.type).is_flat:
             raise NotUnderstood
+        assert pointer.type.target
+        is_single = not site.constructs and not _is_of_many(site.node)
+        passed = [each.type for each in values] if is_single else _ranged(values)
+        _refuse_conversions(pointer.type.target, *passed)
         routine = Routine("r", self.allocating, "new", works=bool(values))
         text = made_up(site.wording["text"])
         memory = library_call(site.name, routine, self._read(values), pointer.type, **text)
@@ -249,8 +255,11 @@ class Standard:
             name in ("operator=", "emplace_back") and site.node is not self._names.frame.statement
         ):
             raise NotUnderstood
-        if name == "emplace_back" and data.type.target and data.type.target.kind not in NUMBERS:
+        assert data.type.target
+        if name == "emplace_back" and data.type.target.kind not in NUMBERS:
             raise NotUnderstood
+        passed = [each.type for each in values] if name == "emplace_back" else _ranged(values)
+        _refuse_conversions(data.type.target, *passed)
         taken = []
         if values and values[0].type.record is holder.type.record:
             is_taken, values = self._is_taken(site, values[0]), [_data(values[0])]
@@ -263,6 +272,24 @@ class Standard:
             *taken,
             Assign(size, counted, type=size.type, **made_up(name)),
         )
+
+
+def _refuse_conversions(*types_: Type) -> None:
+    """Where the library turns one into another, it runs the user's constructors and operators."""
+    records = [each.element.record for each in types_]
+    has_users = any(each and each.members != () for each in records)
+    if has_users and any(each is not records[0] for each in records):
+        raise NotUnderstood
+
+
+def _ranged(values: Sequence[Expr]) -> list[Type]:
+    """The elements of those that are iterators or lists."""
+    return [each.type.target for each in values if each.type.target]
+
+
+def _is_of_many(pointer: Node) -> bool:
+    held = pointer.type.get_canonical().get_template_argument_type(0)
+    return type_kind(held.get_canonical()) in ARRAYS
 
 
 def _data(container: Expr) -> Expr:

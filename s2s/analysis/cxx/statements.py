@@ -290,6 +290,7 @@ def _stepping(
     held = variable.type.target if "reference" in variable.attributes else variable.type
     element = data and data.type.target
     is_alike = element and held and (element.kind, element.size) == (held.kind, held.size)
+    is_alike = is_alike and element and held and element.record is held.record
     is_plain = held and (held.kind != "record" or "reference" in variable.attributes)
     if not (data and element and is_alike and is_plain):
         return (replace(variable, initialiser=otherwise),), (

@@ -23,6 +23,7 @@ from s2s.analysis.cxx.functions import Functions
 from s2s.analysis.cxx.names import Frame, Names
 from s2s.analysis.model import Expr, Function, FunctionName, Prototype, Skipped, Unit, Unknown
 from s2s.analysis.model.functions import NOT_INSTANTIATED
+from s2s.analysis.places import NUMBERS
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.parsers.c.grammar import CSyntaxError
@@ -200,13 +201,15 @@ class _UnitReader:
             for at in (each for each in outside if stream.at(each + 2) == "target"):
                 skipped.append(Skipped(self._text.cover(at, stream.after(at)), unread[-1]))
         prototypes = self._prototypes()
-        own = tuple(dict.fromkeys(variables))
+        own = dict.fromkeys(variables)
+        instantiated = (e for e in names.globals() if e not in own and e.type.kind not in NUMBERS)
+        unseen += filter(None, (each.initialiser for each in instantiated))
         directives = tuple(self._declarative.constructs(_Outside(reader), _by_name))
         return Unit(
             source=stream.source,
             functions=tuple(sorted(functions, key=lambda each: (each.span.path, each.span.start))),
             prototypes=lambda key: tuple(prototypes.get(key, ())),
-            globals=lambda: own,
+            globals=lambda: tuple(own),
             directives=lambda: directives,
             skipped=(*skipped, *reader.skipped),
             includes=tuple(file.source.path for file in stream.headers),

@@ -227,6 +227,13 @@ def kind_of(cursor: Cursor) -> str:
     return _KINDS.get(cursor._kind_id, "")
 
 
+def declared_kind(cursor: Cursor) -> str:
+    """Of a function template, the kind of what is made from it."""
+    if kind_of(cursor) != "FUNCTION_TEMPLATE":
+        return kind_of(cursor)
+    return _KINDS.get(cindex.conf.lib.clang_getTemplateCursorKind(cursor), "")
+
+
 def type_kind(type_: ClangType) -> str:
     return _TYPE_KINDS.get(type_._kind_id, "UNEXPOSED")
 
