@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+LONG_AGO = 1  # the date of a copy that has to be built again
 _STEP = 1000  # nanoseconds
 _MADE_FROM_SOURCE = (".a", ".bc", ".d", ".done", ".gch", ".i", ".ii", ".la", ".lo", ".s", ".stamp")
 
@@ -28,10 +29,10 @@ def date_in_order(copies: Mapping[Path, Path], changed: Collection[Path]) -> Non
     Rewritten files come last, since whatever was made from them is out of date. Their namesakes,
     such as a template, go with them.
     """
-    stems = set(map(_stem, changed))
+    stems = set(map(stem_of, changed))
 
     def place(original: Path) -> tuple[bool, int]:
-        is_last = _stem(original) in stems and original.suffix not in _MADE_FROM_SOURCE
+        is_last = stem_of(original) in stems and original.suffix not in _MADE_FROM_SOURCE
         return is_last, date_of(original)
 
     places = {copy: place(original) for original, copy in copies.items()}
@@ -42,5 +43,5 @@ def date_in_order(copies: Mapping[Path, Path], changed: Collection[Path]) -> Non
             os.utime(copy, ns=(dates[each], dates[each]))
 
 
-def _stem(path: Path) -> str:
+def stem_of(path: Path) -> str:
     return path.name.partition(".")[0]

@@ -18,7 +18,8 @@ from pathlib import Path
 from s2s.analysis.source_index import inclusions_in
 from s2s.cache import cache_folder
 from s2s.driver import rules
-from s2s.driver.dates import date_in_order, date_of
+from s2s.driver.built_files import MODULE_FILES, BuiltFiles
+from s2s.driver.dates import LONG_AGO, date_in_order, date_of
 from s2s.driver.inputs import Inputs, PathName, absolute, discover
 from s2s.driver.output import (
     holds,
@@ -38,7 +39,6 @@ from s2s.options import Options
 from s2s.remarks import Finding
 
 _BLOCK = 1 << 20
-_MODULE_FILES = (".mod", ".smod")
 _LITTER = ("~", "#", ".swp", ".d", ".pyc")  # comes and goes, and an old copy does no harm
 
 
@@ -178,6 +178,7 @@ class _Mirror:
         self.record = _Record(top, inputs.root)
         self.findings: list[Finding] = []
         self._inputs, self._top = inputs, top
+        self._built = BuiltFiles(inputs)
         self._ready: set[Path] = set()
         self._new: dict[Path, Path] = {}  # each original's copy, if this run wrote it
         self._put_aside: list[Path] = []
@@ -214,24 +215,26 @@ class _Mirror:
         if _is_copy(source, target):
             _copy_mode(source, target)
             return
-        if self._is_module_built_here(source, target):
+        is_delivered = self._built.lacks_source(source) and self.record.is_as_written(target)
+        is_outdated = self._built.is_outdated(source) and not is_delivered
+        if is_outdated and self._is_module_built_here(source, target):
             return
         with replacing(target) as temporary, source.open("rb") as old, temporary.open("xb") as new:
             shutil.copyfileobj(old, new, _BLOCK)
             new.flush()
             shutil.copystat(source, temporary)
             # Make must not take what was built from the originals for up to date.
-            os.utime(temporary, (1, 1) if _is_outdated(source) else None)
+            os.utime(temporary, (LONG_AGO, LONG_AGO) if is_outdated else None)
             self._make_room(target)
         self.record.add(target)
-        if not _is_outdated(source):
+        if not is_outdated:
             self._new[source] = target
 
     def _is_module_built_here(self, source: Path, target: Path) -> bool:
         """Make would not make it again, since it goes by the object."""
-        if target.suffix not in _MODULE_FILES or not target.is_file() or target.is_symlink():
+        if target.suffix not in MODULE_FILES or not target.is_file() or target.is_symlink():
             return False
-        is_redated = target.stat().st_mtime > 1 and self.record.covers(target)
+        is_redated = target.stat().st_mtime > LONG_AGO and self._may_replace(target)
         return is_redated or date_of(target) > date_of(source)
 
     def date_copies(self, changed: Collection[Path]) -> None:
@@ -243,13 +246,13 @@ class _Mirror:
         oldest = min(dates, default=0)
         for path in self._inputs.tree.files if dates else ():
             with suppress(OSError):
-                if date_of(path) > oldest and not _is_outdated(path):
+                if date_of(path) > oldest and not self._built.is_outdated(path):
                     copy = self._top / path.relative_to(root)
                     os.utime(copy)
                     self._new[path] = copy
         for link in self._relinked:  # Make goes by the date of what a link leads to
             with suppress(OSError):
-                if link.is_file() and not _is_outdated(link):
+                if link.is_file() and not self._built.is_outdated(link):
                     os.utime(link)
         date_in_order(self._new, changed)
 
@@ -272,10 +275,10 @@ class _Mirror:
                 and not os.path.lexists(self._inputs.root / name)
                 and not name.name.endswith(_LITTER)
                 and real(target.parent) == real(self._top) / name.parent
-                and self.record.covers(target)
+                and self._may_replace(target)
             ):
                 with suppress(OSError):
-                    if not _is_compiled(target):
+                    if not self._built.is_compiled(target):
                         self._keep_aside(target, "is the copy of a file that is gone")
 
     @cached_property
@@ -289,11 +292,20 @@ class _Mirror:
         self._put_aside.append(target)
         self.findings.append(kept_aside(target, aside, cause, self._inputs))
 
+    def _may_replace(self, path: Path) -> bool:
+        try:
+            if _is_folder(path):
+                return all(map(self._may_replace, path.iterdir()))
+            is_rebuilt = self.record.names(path) and self._built.is_compiled(path)
+            return is_rebuilt or self.record.is_as_written(path)
+        except OSError:
+            return False
+
     def _make_room(self, target: Path, source: Path | None = None) -> None:
         """Afterwards there is nothing at `target`, or a file or link that may be replaced."""
         if not os.path.lexists(target) or (source and _is_copy(source, target)):
             return
-        if not self.record.covers(target):
+        if not self._may_replace(target):
             self._keep_aside(target, "was in the way, and is not known to be what s2s wrote")
         elif _is_folder(target):
             import shutil
@@ -320,14 +332,13 @@ class _Record:
             return {}
         return {name: fingerprint for fingerprint, _, name in rows}
 
-    def covers(self, path: Path) -> bool:
+    def names(self, path: Path) -> bool:
+        return self._name(path) in self.entries
+
+    def is_as_written(self, path: Path) -> bool:
+        known = self.entries.get(self._name(path))
         try:
-            if _is_folder(path):
-                return all(map(self.covers, path.iterdir()))
-            known = self.entries.get(self._name(path))
-            return known is not None and (
-                _is_compiled(path) or known.partition(b"@")[0] == _fingerprint(path)
-            )
+            return known is not None and known.partition(b"@")[0] == _fingerprint(path)
         except OSError:
             return False
 
@@ -362,21 +373,6 @@ def _fingerprint(path: Path) -> bytes:
             while block := file.read(_BLOCK):
                 checksum = zlib.crc32(block, checksum)
     return b"%x-%x-%x" % (stat.S_IFMT(status.st_mode), status.st_size, checksum)
-
-
-def _is_compiled(path: Path) -> bool:
-    """A build in the mirror makes its own in place of the copy."""
-    if path.suffix in (".o", *_MODULE_FILES):
-        return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(7).startswith((b"\x7fELF", b"!<arch>"))
-
-
-def _is_outdated(path: Path) -> bool:
-    """An archive may be a third party's, with which programs have to be linked again."""
-    return _is_compiled(path) and path.suffix != ".a"
 
 
 def _is_folder(path: Path) -> bool:

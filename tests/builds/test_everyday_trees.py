@@ -107,7 +107,7 @@ def test_a_cmake_cache_does_not_tie_the_copy_to_the_original(tmp_path):
 
 
 def test_a_leftover_module_file_does_not_replace_one_built_in_the_copy(tmp_path):
-    write_tree(tmp_path / "src", {"fill.f90": FILL, "own.mod": "stale", "vendor.mod": "1"})
+    write_tree(tmp_path / "src", {"a.f90": "module own\nend\n", "own.mod": "", "vendor.mod": "1"})
     run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
     out = write_tree(tmp_path / "out", {"own.mod": "built here"})
     write_tree(tmp_path / "src", {"own.mod": "of the original", "vendor.mod": "2"})
@@ -272,3 +272,15 @@ def test_a_link_to_another_file_is_newer_than_what_was_built_from_it(tmp_path):
         run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
         assert (tmp_path / "out/size.h").stat().st_mtime > 1000
         os.utime(tmp_path / "out/small.h", (1000, 1000))
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("blas.o", b"\x7fELF"), ("netcdf.mod", b"\x1f\x8b"), ("channel.mod", b"")]
+)
+def test_a_new_version_of_what_no_source_makes_is_new_to_make(tmp_path, name, start):
+    copy = tmp_path / "out" / name
+    for version in (b"1", b"2", b"3"):
+        write_tree(tmp_path / "src", {"fill.f90": FILL, name: start + version})
+        run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+        assert copy.read_bytes() == start + version
+        assert version == b"1" or copy.stat().st_mtime > 1000

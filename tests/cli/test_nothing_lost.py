@@ -243,3 +243,13 @@ def test_an_edited_shim_is_kept_in_place(project):
     assert Path("src/s2s_runtime/s2s_transfer.c.~1~").read_bytes() == MINE
     write_tree(project, {"src/b.c": TRANSFER})
     assert kept(s2s.rewrite("src", options, in_place=True)) == []
+
+
+@pytest.mark.parametrize("name", ["velocity.mod", "job.o"])
+def test_data_that_is_named_like_a_compiled_file_is_kept(project, name):
+    write_tree(project, {f"src/{name}": "first guess"})
+    s2s.rewrite("src", output="out")
+    write_tree(project, {f"out/{name}": MINE, f"src/{name}": "second guess"})
+    assert kept(s2s.rewrite("src", output="out")) == [f"out/{name}"]
+    after = read_tree(project / "out")
+    assert (after[name], after[f"{name}.~1~"]) == (b"second guess", MINE)
