@@ -77,8 +77,14 @@ def _unread(step: Pass, source: SourceFile, project: Project, told: Outcome) -> 
             for skipped in (e for e in around if not e.is_unsettled):
                 found.setdefault(skipped.reason, each.offset)
     spoken = {source.line_of(each.offset) for each in told.findings if each.path == source.path}
+    # A use that needs what a missing header declares is dropped without a trace.
+    missing = (e for reader in program.readers(source) for e in program.unit(reader).missing)
+    gap = next(missing, None) if found else None
+    doubt = gap and f"it was not read, maybe because of {gap.reason}; give the build's -I, or -p"
     return [
-        rules.NOT_READ.at(source.path, offset, f"left as it is, since it lies in {reason}")
+        rules.NOT_READ.at(
+            source.path, offset, f"left as it is, since {doubt or f'it lies in {reason}'}"
+        )
         for reason, offset in found.items()
         if source.line_of(offset) not in spoken
     ]

@@ -65,6 +65,15 @@ def test_a_kernel_that_is_included_into_a_function_gets_a_note():
     assert rewrite({"body.inc": KERNEL, "a.cpp": main}, passes="use-lanes").codes == ["IO405"]
 
 
+def test_a_missing_header_is_named_where_it_may_hide_the_use_of_a_template():
+    header = f"template <class T> void add(T *a, int n) {{\n{KERNEL}}}\n"
+    main = '#include "grid.h"\n#include "add.hpp"\nvoid f(Grid &g) { add(g.a, g.n); }\n'
+    [note] = rewrite({"add.hpp": header, "a.cpp": main}, passes="use-lanes").remarks
+    assert note.code == "IO405"
+    assert "grid.h" in note.message
+    assert "nothing instantiates" not in note.message
+
+
 def test_no_jump_passes_a_new_initialisation():
     text = f"""\
 void f(double *a, int n, int left) {{
