@@ -86,6 +86,19 @@ def test_a_wrong_present_build_is_told(tmp_path):
     assert "Your present build is wrong" in done.stdout
 
 
+def test_without_a_serial_build_the_original_is_doubted_too(tmp_path):
+    write_tree(tmp_path, {"shifted.f90": SHIFTED, "b.sh": f"{' '.join(GFORTRAN)} shifted.f90"})
+    done = verify(tmp_path, "--build", "sh b.sh", "--run", "./a.out", "--threads", "1", status=1)
+    assert re.search(r"(?s)NOT agree.*WS301.*--serial-build", done.stdout)
+
+
+def test_no_run_sees_what_an_earlier_one_wrote(tmp_path):
+    write_tree(tmp_path, {"state/step": "0\n", "queue/job": "1\n"})
+    script = "set -e; mkdir results; cat state/step queue/job; echo 1 >>state/step; rm -r queue\n"
+    scripted(tmp_path, f"{script}echo 1 >results/sum; ln -s ../state results/link")
+    assert (tmp_path / "state/step").read_text() == "0\n"
+
+
 def test_a_runtime_error_is_not_hidden_by_its_backtrace(tmp_path):
     write_tree(tmp_path, {"main.f90": "open(9, file='input.nml', status='old')\nend\n"})
     done = verify(tmp_path, "main.f90", "--threads", "1", *COMPILERS, status=2)

@@ -19,6 +19,11 @@ _NO_KERNEL = (
     "-fopenmp-targets=TRIPLE of this CPU, and flang has no CPU device. A script must pass on\n"
     "standard error and LD_LIBRARY_PATH."
 )
+_NO_SERIAL = (
+    "But that is the original with OpenMP, and compilers get some `workshare` constructs wrong.\n"
+    "If WS301 was reported, the original may be the wrong one. To find out, give --build and\n"
+    "--serial-build, a build without OpenMP."
+)
 _WRONG_MAPS = (
     "Your own maps are wrong: the original agrees with the reference on the host, and not on a\n"
     "device with its own memory. If it differs there by design, use --ignore or "
@@ -42,9 +47,15 @@ def show(verification: Verification) -> list[Trial]:
     if verification.experiment.cpu_device:
         print("", *_traffic_table(trials), sep="\n")
     print(*_troubles(trials), "", _conclusion(trials), sep="\n")
+    if verification.lacks_serial and any(map(_only_the_rewrite_differs, trials)):
+        print(_NO_SERIAL)
     if missed_the_device(trials):
         print(_NO_KERNEL)
     return trials
+
+
+def _only_the_rewrite_differs(trial: Trial) -> bool:
+    return isinstance(trial.rewritten.trouble, Difference) and not trial.original.trouble
 
 
 def missed_the_device(trials: Sequence[Trial]) -> bool:

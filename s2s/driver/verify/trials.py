@@ -14,6 +14,7 @@ from s2s.driver.pipeline import Result
 from s2s.driver.verify.building import Finished, Recipe, UserBuild, Words, execute
 from s2s.driver.verify.comparison import Comparison, Difference
 from s2s.driver.verify.cpu_device import ON_HOST, install_plugin
+from s2s.driver.verify.run_folder import RunFolder
 from s2s.driver.verify.traffic import TRACE, Traffic, traffic_in, without_trace
 from s2s.errors import UsageError
 
@@ -51,22 +52,23 @@ class Run:
 
 @dataclass(frozen=True)
 class Build:
-    tree: Path
+    folder: RunFolder
     experiment: Experiment
     failure: str | None  # why it could not be built
 
     def run(self, threads: int, environment: Mapping[str, str]) -> Run:
         if self.failure:
             return Run(failure=self.failure)
-        plan = self.experiment
+        plan, tree = self.experiment, self.folder.top
+        self.folder.reset()
         for name in plan.files:
-            (self.tree / name).unlink(missing_ok=True)
+            (tree / name).unlink(missing_ok=True)
         printed, seconds, trace = b"", 0.0, ""
         traffic = None
         for words in plan.run:
             done = execute(
                 words,
-                self.tree,
+                tree,
                 time_limit=plan.time_limit,
                 environment={"OMP_NUM_THREADS": str(threads), **_NO_BACKTRACE, **environment},
                 stdin=plan.stdin,
@@ -83,9 +85,9 @@ class Build:
             printed, seconds = printed + done.output, seconds + done.seconds
         outputs = {"standard output": printed}
         for name in plan.files:
-            if not (self.tree / name).is_file():
+            if not (tree / name).is_file():
                 return Run(failure=f"the program does not write {name}", traffic=traffic)
-            outputs[name] = (self.tree / name).read_bytes()
+            outputs[name] = (tree / name).read_bytes()
         return Run(outputs, seconds, traffic=traffic)
 
 
@@ -103,13 +105,16 @@ def build(result: Result, tree: Path, experiment: Experiment, *, openmp: bool = 
     for remark in written.remarks:
         raise UsageError(f"{remark.path} {remark.message}")
     steps = experiment.recipe.steps(tree, openmp)
+    plain = (each for each in inputs.tree.files if each not in inputs.sources)
+    folder = RunFolder(tree, {tree / each.relative_to(inputs.root): each for each in plain})
     if steps is None:
-        return Build(tree, experiment, "there is no --serial-build command")
+        return Build(folder, experiment, "there is no --serial-build command")
     for words in steps:
         done = execute(words, tree)
         if done.failure:
-            return Build(tree, experiment, f"it does not build: {_described(words, done)}")
-    return Build(tree, experiment, None)
+            return Build(folder, experiment, f"it does not build: {_described(words, done)}")
+    folder.note_built()
+    return Build(folder, experiment, None)
 
 
 def _described(words: Words, done: Finished) -> str:
@@ -174,6 +179,7 @@ class Verification:
             if not no_serial:
                 self._require_reference((first, reference.run(1, {})), 1)
                 self.serial = first
+        self.lacks_serial = bool(no_serial)
         tell("building the original")
         self._original = build(untouched, folder / "original", experiment)
         if self._original.failure and not self.serial:
