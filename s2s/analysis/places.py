@@ -110,12 +110,17 @@ def slots(designator: Expr) -> frozenset[Place]:
         case Call() | Operation(operator="{}"):
             return frozenset({Place(temporary(designator))})
         case Assign(target=target):
-            return places(target)
+            return _yielded(target)
         case Unknown() if designator.type.kind in ("record", "array"):
             return _UNKNOWN_ORIGIN
         case Operation(operator="?:" | ",", operands=(_, *choices)):
-            return frozenset().union(*map(places, choices))
+            return frozenset().union(*map(_yielded, choices))
     return frozenset()
+
+
+def _yielded(operand: Expr) -> frozenset[Place]:
+    """In C++ an operator's result may be its operand itself."""
+    return _UNKNOWN_ORIGIN if isinstance(operand, Unknown) else places(operand)
 
 
 def referents(actual: Expr) -> frozenset[Place]:

@@ -20,6 +20,8 @@ PRELUDE = """
 #include <iostream>
 #include <map>
 #include <memory>
+#include <numeric>
+#include <sstream>
 #include <string>
 #include <vector>
 int counter;
@@ -57,6 +59,12 @@ template <class T> struct alignas(64) Aligned final { T x; ~Aligned() { counter+
 template <int N> struct Fixed { ~Fixed() { counter++; } };
 template struct Fixed<1 + 1>;
 void take(Log) {}
+enum Level { LOW };
+double operator+(double, Level) { return counter++; }
+std::ostream &operator<<(std::ostream &out, Level) { return out << counter++; }
+struct Swapped { double x; friend void swap(Swapped &, Swapped &) { counter++; } };
+struct Pinned { Pinned(int) {} Pinned(const Pinned &) = delete; };
+Pinned pinned() { return Pinned(1); }
 #define MAX(a, b) ({ auto x = (a); auto y = (b); x > y ? x : y; })
 int main() {}
 """
@@ -136,6 +144,11 @@ UNKNOWN = [
     "{ Aligned<double> own; }",
     "{ Fixed<2> own; }",
     "take(log);",
+    "std::fill_n(a, cell, 0.0);",
+    "{ Level own[2] = {}; x = std::accumulate(own, own + 2, x); }",
+    "std::ostringstream() << LOW;",
+    "{ std::array<Swapped, 2> one{}, other{}; std::swap(one, other); }",
+    "{ Pinned own = pinned(); }",
     "v.emplace_back(cell);",
     "v.assign(&cell, &cell + 1);",
     "std::fill(a, a + n, cell);",
@@ -207,6 +220,10 @@ def test_what_may_throw_is_a_way_out_if_a_handler_may_exist(rest):
         ("Inward *s = new Inward(); double *p = s->all, *q = s->own;", True),
         ("Inward s{}; double *p = s.all, *q = s.own;", True),
         ("double *p = u.data(); S s{}; auto &[r] = s; r = p; double *q = s.p;", True),
+        ("double *p = u.data(), x; Ref s{*p}; double *q = &(p ? s.r : x);", True),
+        ("double *p = u.data(); Ref s{*p}; double *q = &++s.r;", True),
+        ("double *p = u.data(), x; Ref s{*p}; double &r = (x = 0, s.r), *q = &r;", True),
+        ("double *p = other, *q = start.own;", True),
         ("double *p = table, *q = Start<double>::p;", True),
         ("double *p, *q; auto w = made(p); q = w.data();", True),
     ],
@@ -218,8 +235,10 @@ def test_what_pointers_into_objects_may_share(setting, may_overlap):
             #include <vector>
             struct Inward {{ double all[3], *own = all; }};
             struct S {{ double *p; }};
-            static double table[3];
-            template <class T> struct Start {{ static inline T *p = table; }};
+            struct Ref {{ double &r; }};
+            static double table[3], other[3];
+            template <class T> struct Start {{ static inline T *p = table; T *own = other; }};
+            static Start<double> start;
             using Vector = std::vector<double>;
             Vector made(double *&start) {{ Vector v(3); start = v.data(); return v; }}
             int main() {{ Vector u(3), v(3); {setting} *p = *q; }}

@@ -79,8 +79,8 @@ class Calls:
         found, nature = self._call(inner, target), self._types.classes.of(inner.type)
         members = (target.type.record and target.type.record.members) or ()
         may_point_inward = not nature.copies_plainly and any(each.type.shape for each in members)
-        if isinstance(found, Call) and may_point_inward:  # the callee makes it in this very place
-            raise NotUnderstood
+        if isinstance(found, Call) and (may_point_inward or nature.is_pinned):
+            raise NotUnderstood  # the callee makes it in this very place
         return found
 
     def _referred(self, node: Node, variable: Variable) -> Expr:

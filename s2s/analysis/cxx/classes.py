@@ -52,6 +52,7 @@ class Nature:
     is_bytes: bool = True  # no code at all runs when it is copied or ends
     is_flat: bool = True  # of a container: its elements are only numbers, which no code sets
     is_virtual: bool = False  # a pointer to it may delete an object of any derived class
+    is_pinned: bool = False  # it cannot be copied, so its address may be kept
 
 
 _UNKNOWN = Nature(None, False, False, False, False)
@@ -232,6 +233,8 @@ class Classes:
             ends and all(each.ends_quietly for each in inner),
             copies and ends and all(each.is_bytes for each in inner),
             is_virtual=is_virtual or any(each.is_virtual for each in inner[len(fields) :]),
+            is_pinned=any(_copies(each) and each.is_deleted_method() for each in methods)
+            or any(each.is_pinned for each in inner),
         )
 
     def _is_empty(self, function: Cursor) -> bool:

@@ -60,7 +60,7 @@ def is_object(node: Expr) -> bool:
             return is_object(last)
         case Call() | Operation():
             return node.type.kind in ("record", "array", "unknown")
-    return isinstance(node, Name | Member | Index | Assign)
+    return isinstance(node, Name | Member | Index | Assign | Unknown)
 
 
 def chosen(value: Expr) -> Expr:

@@ -86,10 +86,6 @@ class Names:
                 self._define(node or self.tree.node(cursor), name)
         return self._variables[key]
 
-    def globals(self) -> list[Variable]:
-        """Those that have been named so far."""
-        return [each for each in self._variables.values() if each.storage == "global"]
-
     def function(self, cursor: Cursor) -> FunctionName:
         if (key := identity(cursor.canonical)) not in self._functions:
             definition = cursor.get_definition()

@@ -9,6 +9,7 @@ from s2s.analysis.cxx.classes import REFERENCES, qualified, referred
 from s2s.analysis.cxx.expressions import Expressions, NotUnderstood
 from s2s.analysis.cxx.lowering import address, followed, in_turn, library_call, temporary
 from s2s.analysis.cxx.sites import Site
+from s2s.analysis.cxx.types import is_builtin_number
 from s2s.analysis.expressions import is_cast
 from s2s.analysis.model import Expr, FunctionName
 from s2s.analysis.model.routines import Event, Routine
@@ -53,7 +54,7 @@ class Sealed:
         may_change = type_kind(wanted) in REFERENCES and "const" not in type_.element.qualifiers
         if isinstance(value, FunctionName) and "system" in value.attributes:
             return ""
-        if type_.kind in NUMBERS or (self._family(wanted) and _is_sealed(value)):
+        if is_builtin_number(type_) or (self._family(wanted) and _is_sealed(value)):
             return "w" if may_change else "r"
         is_data = type_.target and type_.target.kind in (*NUMBERS, "void") and not may_change
         if is_data and type_.target and value.type.kind in _POINTING:

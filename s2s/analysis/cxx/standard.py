@@ -24,6 +24,7 @@ from s2s.analysis.cxx.lowering import (
 )
 from s2s.analysis.cxx.sealed import Sealed
 from s2s.analysis.cxx.sites import Site
+from s2s.analysis.cxx.types import is_builtin_number
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Assign, Call, Expr, FunctionName, Index, Operation, Type, Unknown
 from s2s.analysis.model.routines import Event, Routine
@@ -119,7 +120,8 @@ class Standard:
     def _swap(self, *pair: Expr) -> Expr:
         for each in pair:
             record = each.type.element.record
-            is_plain = not record or record.member("data()") or record.member("get()")
+            data = record and (record.member("data()") or record.member("get()"))
+            is_plain = not record or (data and not data.type.element.record)  # else: their `swap`
             if not is_plain or not each.root or None in pointer_paths(each.type) or each.type.shape:
                 raise NotUnderstood
         return library_call("swap", Routine("x"), pair)
@@ -134,11 +136,12 @@ class Standard:
         values = [self._iterator(each) for each in site.arguments]
         for each in values:
             held = each.type.target or each.type
-            is_bytes = held.record and not held.record.has_behaviour and not [*pointer_paths(held)]
+            is_bytes = not ((held.record and held.record.has_behaviour) or [*pointer_paths(held)])
             is_moved = name.startswith(("copy", "fill")) and is_bytes
-            if not (held.kind in NUMBERS or is_moved):
+            if not (is_builtin_number(held) or is_moved):
                 raise NotUnderstood
-        counted = [values[0], *values[2:]] if name.endswith("_n") else values
+        has_count = name.endswith("_n") and not values[1].type.record
+        counted = [values[0], *values[2:]] if has_count else values
         _refuse_conversions(*(each.type.target or each.type for each in counted))
         values = [address(each) if each.type.record else each for each in values]
         routine, type_ = Routine(_ALGORITHMS[name], works=True), result if is_number else VOID

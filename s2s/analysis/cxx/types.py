@@ -12,6 +12,7 @@ from s2s.analysis.cxx.classes import ARRAYS, REFERENCES, Classes, element
 from s2s.analysis.expressions import number
 from s2s.analysis.model import Dimension, Expr, Record, Type, Variable
 from s2s.analysis.model.data import TypeKind
+from s2s.analysis.places import NUMBERS
 from s2s.analysis.sizes import constant_of
 from s2s.parsers.c.stream import END_PRAGMA, Stream
 from s2s.parsers.cxx.tree import (
@@ -229,6 +230,11 @@ class Types:
         return (
             varied(found) if self.varies(statement_start(self._text.stream, name), name) else found
         )
+
+
+def is_builtin_number(type_: Type) -> bool:
+    """An enumeration of the user's may have operators of its own."""
+    return type_.kind in NUMBERS and not ("enum" in type_.qualifiers and type_.declared)
 
 
 def bits_of(field: Cursor) -> Expr | None:

@@ -23,7 +23,6 @@ from s2s.analysis.cxx.functions import Functions
 from s2s.analysis.cxx.names import Frame, Names
 from s2s.analysis.model import Expr, Function, FunctionName, Prototype, Skipped, Unit, Unknown
 from s2s.analysis.model.functions import NOT_INSTANTIATED
-from s2s.analysis.places import NUMBERS
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 from s2s.parsers.c.grammar import CSyntaxError
@@ -36,6 +35,7 @@ from s2s.parsers.cxx.tree import (
     FUNCTIONS,
     Cursor,
     Tree,
+    declared_kind,
     is_invalid,
     kind_of,
     template_of,
@@ -106,6 +106,7 @@ class _UnitReader:
             tree, self._text, self._declarative, may_catch or "catch" in stream.texts
         )
         self._plain: list[Cursor] = []  # the declarations that are no part of a template
+        self._patterns: list[Cursor] = []  # those that are
         self._bodies: dict[int, tuple[int, Cursor, bool]] = {}  # by their ends; is it a template?
         self._instances: list[Cursor] = []
         self._flawed: set[int] = set()
@@ -136,6 +137,8 @@ class _UnitReader:
             if not is_template and not is_invalid(cursor):
                 self._names.declared[cursor.spelling].append(cursor)
                 self._plain.append(cursor)
+            elif is_template:
+                self._patterns.append(cursor)
 
     def _is_instance(self, function: Cursor) -> bool:
         """libclang lists each instantiation too, after the text that it is made from."""
@@ -201,15 +204,13 @@ class _UnitReader:
             for at in (each for each in outside if stream.at(each + 2) == "target"):
                 skipped.append(Skipped(self._text.cover(at, stream.after(at)), unread[-1]))
         prototypes = self._prototypes()
-        own = dict.fromkeys(variables)
-        instantiated = (e for e in names.globals() if e not in own and e.type.kind not in NUMBERS)
-        unseen += filter(None, (each.initialiser for each in instantiated))
+        own = tuple(dict.fromkeys(variables))
         directives = tuple(self._declarative.constructs(_Outside(reader), _by_name))
         return Unit(
             source=stream.source,
             functions=tuple(sorted(functions, key=lambda each: (each.span.path, each.span.start))),
             prototypes=lambda key: tuple(prototypes.get(key, ())),
-            globals=lambda: tuple(own),
+            globals=lambda: own,
             directives=lambda: directives,
             skipped=(*skipped, *reader.skipped),
             includes=tuple(file.source.path for file in stream.headers),
@@ -225,6 +226,13 @@ class _UnitReader:
                 found = reader.expressions.mentioned(self._tree.node(part))
                 is_shown = kind_of(part) == "VAR_DECL"
                 yield from (e for e in found if isinstance(e, FunctionName) or not is_shown)
+        for cursor in self._patterns:  # what a name means there is open, so its spelling counts
+            is_function = declared_kind(cursor) in FUNCTIONS
+            parameters = (each for each in cursor.get_children() if kind_of(each) == "PARM_DECL")
+            for part in parameters if is_function else [cursor]:
+                for value in self._tree.node(part).operands:
+                    words = self._stream.texts[value.start : value.stop]
+                    yield from mentions(_Outside(reader), words)
 
     def _prototypes(self) -> dict[str, list[Prototype]]:
         text, stream, found = self._text, self._stream, defaultdict(list)
