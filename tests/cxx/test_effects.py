@@ -58,6 +58,9 @@ template <class T> struct Box { T x; Box(int) { counter++; } };
 template <class T> struct alignas(64) Aligned final { T x; ~Aligned() { counter++; } };
 template <int N> struct Fixed { ~Fixed() { counter++; } };
 template struct Fixed<1 + 1>;
+template <class T> struct Special { ~Special() {} };
+template <> Special<int>::~Special() { counter++; }
+thread_local int lazy = counter++;
 void take(Log) {}
 enum Level { LOW };
 double operator+(double, Level) { return counter++; }
@@ -85,6 +88,7 @@ WRITES = {
     "{ Grid own(a); own.zero(); }": {"a.*"},
     "{ Pair p{a, 1}, q = p; q.p[0] = 1; }": {"a.*"},
     "{ Blanks b; }": set(),
+    "{ Special<char> own; }": set(),
     "{ double table[] = {" + "-1, " * 200 + "}; x = table[n]; }": {"x"},
     "{ Copied c(h.part); }": {"counter"},
     "{ auto put = [&](int i) { b[i] = x++; }; put(1); }": {"b.*", "x"},
@@ -143,6 +147,8 @@ UNKNOWN = [
     "{ Outer own; }",
     "{ Aligned<double> own; }",
     "{ Fixed<2> own; }",
+    "{ Special<int> own; }",
+    "x = lazy;",
     "take(log);",
     "std::fill_n(a, cell, 0.0);",
     "{ Level own[2] = {}; x = std::accumulate(own, own + 2, x); }",

@@ -85,6 +85,13 @@ class Classes:
         self._natures: dict[int, Nature] = {}
         self._namesakes: dict[int, bool] = {}
 
+    def note(self, declaration: Cursor) -> None:
+        """An instantiation may be given a constructor or destructor that its template lacks."""
+        if kind_of(declaration) in ("CONSTRUCTOR", "DESTRUCTOR"):
+            whole = declaration.semantic_parent
+            if template_of(whole) and identity(whole) != identity(declaration.lexical_parent):
+                self._natures[identity(whole)] = _UNKNOWN
+
     def of(self, type_: ClangType) -> Nature:
         """Of an array, that of its elements."""
         type_ = element(type_)

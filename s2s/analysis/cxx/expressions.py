@@ -10,7 +10,16 @@ from s2s.analysis.c import types
 from s2s.analysis.c.expressions import colons, is_too_long
 from s2s.analysis.c.scope import CScope
 from s2s.analysis.cxx.classes import REFERENCES
-from s2s.analysis.cxx.lowering import address, chosen, followed, like, made_up, name_of, temporary
+from s2s.analysis.cxx.lowering import (
+    address,
+    chosen,
+    followed,
+    is_computed,
+    like,
+    made_up,
+    name_of,
+    temporary,
+)
 from s2s.analysis.cxx.names import Names
 from s2s.analysis.cxx.types import bits_of, varied
 from s2s.analysis.expressions import is_address, number
@@ -191,7 +200,10 @@ class Expressions:
         if value := self._values.get(identity(declaration)):
             return value
         self.doubt_rivals(declaration, node)
-        return self.use(self.names.variable(declaration), **wording)
+        variable = self.names.variable(declaration)
+        if "thread_local" in variable.attributes and is_computed(variable.initialiser):
+            raise NotUnderstood  # any use may be the one that sets it
+        return self.use(variable, **wording)
 
     def doubt_rivals(self, declaration: Cursor, use: Node) -> None:
         name = declaration.spelling

@@ -63,6 +63,17 @@ def is_object(node: Expr) -> bool:
     return isinstance(node, Name | Member | Index | Assign | Unknown)
 
 
+def is_computed(value: Expr | None) -> bool:
+    """Whether a first value is set at run time."""
+    nodes = value.walk() if value else ()
+    return any(
+        isinstance(each, Call | Unknown | Assign)
+        or (each.named and each.named.storage != "constant" and "const" not in each.type.qualifiers)
+        or (each.named and each.named.storage in ("automatic", "parameter"))
+        for each in nodes
+    )
+
+
 def chosen(value: Expr) -> Expr:
     """`std::max` and the like are read as values, but their result is one of their arguments."""
     if not isinstance(value, Call) or getattr(value.callee, "key", "") not in _CHOOSING:

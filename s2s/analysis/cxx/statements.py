@@ -13,13 +13,12 @@ from s2s.analysis.c.scope import CScope
 from s2s.analysis.c.statements import Read, StatementReader
 from s2s.analysis.cxx.classes import REFERENCES
 from s2s.analysis.cxx.expressions import NAMING, Expressions
-from s2s.analysis.cxx.lowering import address, elements, followed, made_up, name_of
+from s2s.analysis.cxx.lowering import address, elements, followed, is_computed, made_up, name_of
 from s2s.analysis.expressions import number
 from s2s.analysis.model import (
     Assign,
     Block,
     Branch,
-    Call,
     Clause,
     Construct,
     Declaration,
@@ -166,7 +165,7 @@ class Reader(StatementReader):
                 is_clear = False
         if not is_clear:
             return self._opaque(scope, "a declaration that s2s cannot read", start, end + 1)
-        if any(each.storage == "static" and _is_computed(each.initialiser) for each in variables):
+        if any(each.storage == "static" and is_computed(each.initialiser) for each in variables):
             return self._opaque(scope, "a static that is set when first reached", start, end + 1)
         return Declaration(tuple(variables), **self._place(start, end + 1))
 
@@ -323,16 +322,6 @@ def _may_end_loudly(variable: Variable) -> bool:
     is_unclear = "reference" in variable.attributes and isinstance(value, Unknown)
     is_unclear |= bool(record and record.name == "shared_ptr" and not isinstance(value, Operation))
     return is_unclear or "cleanup" in variable.attributes
-
-
-def _is_computed(value: Expr | None) -> bool:
-    nodes = value.walk() if value else ()
-    return any(
-        isinstance(each, Call | Unknown | Assign)
-        or (each.named and each.named.storage != "constant" and "const" not in each.type.qualifiers)
-        or (each.named and each.named.storage in ("automatic", "parameter"))
-        for each in nodes
-    )
 
 
 def _without_aliases(clause: Clause) -> Clause:

@@ -55,6 +55,7 @@ class Types:
 
     def note(self, declaration: Cursor) -> None:
         """To be called for each of the user's, in order."""
+        self.classes.note(declaration)
         if kind_of(declaration) in _NAMED_TYPES:
             (start, stop), name = self._tree.range_of(declaration), declaration.spelling
             has_rival = start >= 0 and self._text.is_rivalled(name, start)
