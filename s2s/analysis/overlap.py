@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from s2s.analysis.model import Record, Type, Variable
-from s2s.analysis.places import ELEMENT, FOLLOW, NUMBERS, MemberStep, Place, share_storage
+from s2s.analysis.model import Record, Variable
+from s2s.analysis.places import FOLLOW, NUMBERS, MemberStep, Place, share_storage
 
 
 class Overlap:
@@ -98,7 +98,7 @@ def may_overlap(first: Place, second: Place, *, only_read: bool = False) -> bool
 
 
 def _are_typed_apart(first: Place, second: Place) -> bool:
-    ends = [types_along(each)[-1] for each in (first, second)]
+    ends = [each.types[-1] for each in (first, second)]
     kinds = {type_.element.kind for type_, _ in ends}
     if kinds & {"record", "unknown"} or any(is_pointer for _, is_pointer in ends):
         return False
@@ -124,24 +124,8 @@ def _may_hold_its_own_type(step: str) -> bool:
     return bool(member and "allocatable" in member.attributes and member.type.element.record)
 
 
-def types_along(location: Place) -> list[tuple[Type, bool]]:
-    """The declared type at the root and after each step, and whether it is a Fortran pointer."""
-    assert location.root
-    found = [(location.root.type, "pointer" in location.root.attributes)]
-    for step in location.steps:
-        type_, is_slot = found[-1]
-        if isinstance(step, MemberStep) and step.member:
-            found.append((step.member.type, "pointer" in step.member.attributes))
-        elif step == ELEMENT or (step == FOLLOW and is_slot):
-            found.append((type_, False))
-        else:
-            pointee = type_.element.target if step == FOLLOW else None
-            found.append((pointee or Type("unknown"), False))
-    return found
-
-
 def _is_restricted(object_: Place) -> bool:
-    return object_.is_indirect and "restrict" in types_along(object_)[-2][0].qualifiers
+    return object_.is_indirect and "restrict" in object_.types[-2][0].qualifiers
 
 
 def _differ_in_name(one: Place, other: Place) -> bool:
@@ -174,7 +158,7 @@ def _lies_apart(step: MemberStep) -> bool:
 def types_differ(first: Place, second: Place) -> bool:
     """Numbers behind a pointer are not a named scalar or pointer of another type."""
     for data, named in ((first, second), (second, first)):
-        (data_type, is_pointer), (type_, is_slot) = types_along(data)[-1], types_along(named)[-1]
+        (data_type, is_pointer), (type_, is_slot) = data.types[-1], named.types[-1]
         number, steps = data_type.element, named.steps
         in_union = any(
             isinstance(each, MemberStep)

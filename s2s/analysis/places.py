@@ -77,6 +77,22 @@ class Place:
         """Those that lead to it inside its holder."""
         return tuple(each for each in self.steps[len(self.holder.steps) :] if each != ELEMENT)
 
+    @cached_property
+    def types(self) -> tuple[tuple[Type, bool], ...]:
+        """The declared type at the root and after each step, and if it is a Fortran pointer."""
+        assert self.root
+        found = [(self.root.type, "pointer" in self.root.attributes)]
+        for step in self.steps:
+            type_, is_slot = found[-1]
+            if isinstance(step, MemberStep) and step.member:
+                found.append((step.member.type, "pointer" in step.member.attributes))
+            elif step == ELEMENT or (step == FOLLOW and is_slot):
+                found.append((type_, False))
+            else:
+                pointee = type_.element.target if step == FOLLOW else None
+                found.append((pointee or Type("unknown"), False))
+        return tuple(found)
+
     def __repr__(self) -> str:
         return ".".join((self.root.name, *self.steps)) if self.root else "anywhere"
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from s2s.analysis.model import Function, Variable
-from s2s.analysis.overlap import Overlap, types_along
+from s2s.analysis.overlap import Overlap
 from s2s.analysis.places import ANYWHERE, ELEMENT, FOLLOW, MemberStep, Place
 
 _LONGEST = 12  # steps
@@ -161,4 +161,4 @@ def _is_single(location: Place) -> bool:
     root = location.root
     if root is None or root.storage == "heap" or ELEMENT in location.steps:
         return False
-    return all(each.kind != "array" or is_slot for each, is_slot in types_along(location))
+    return all(each.kind != "array" or is_slot for each, is_slot in location.types)

@@ -27,7 +27,6 @@ from s2s.analysis.model import (
     Variable,
 )
 from s2s.analysis.openmp.requirements import may_have_default_mapper
-from s2s.analysis.overlap import types_along
 from s2s.analysis.places import ANYWHERE, FOLLOW, NUMBERS, Place, places, pointees, pointer_paths
 from s2s.analysis.points_to import PointsTo, Store
 from s2s.analysis.program import Program
@@ -248,7 +247,7 @@ def _leaked_through_locals(state: PointsTo) -> set[Place]:
 
 def _holds_numbers(location: Place) -> bool:
     """Those behind a pointer to bytes may be anything."""
-    held = types_along(location)[-1][0].element
+    held = location.types[-1][0].element
     return location.is_indirect and held.kind in NUMBERS and (held.size or 1) > 1
 
 

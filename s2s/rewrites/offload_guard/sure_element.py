@@ -36,7 +36,6 @@ from s2s.analysis.model import (
     Type,
     Variable,
 )
-from s2s.analysis.overlap import types_along
 from s2s.analysis.places import Place
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import constant_of
@@ -188,7 +187,7 @@ class SureElements:
             return True
         function, aliasing = self._region.function, self._region.project.analysis(Aliasing)
         is_exposed = written.is_indirect or aliasing.other_names(written.root, function)
-        kind = types_along(written)[-1][0].element.kind
+        kind = written.types[-1][0].element.kind
         return bool(is_exposed) and kind not in ("real", "complex")
 
     def _as_value_of(self, index: Variable, value: Expr) -> Expr:
