@@ -104,19 +104,19 @@ end module
     return {f"m{i}.f90": module(i) for i in range(count)}
 
 
-def c_files(count):
+def c_files(count, suffix="c"):
     headers = "".join(
         f"#include <{name}.h>\n" for name in ("math", "omp", "stdio", "stdlib", "string", "unistd")
     )
     text = """\
-void run{i}(int n, double *restrict a, double *restrict b) {{
+void run{i}(int n, double *__restrict a, double *__restrict b) {{
 #pragma omp target enter data map(to: a[0:n])
   for (int i = 0; i < n; i++) b[i] = sqrt(i);
 #pragma omp target teams distribute parallel for
   for (int i = 0; i < n; i++) a[i] = fabs(a[i]) + {i};
 }}
 """
-    return {f"f{i}.c": headers + text.format(i=i) for i in range(count)}
+    return {f"f{i}.{suffix}": headers + text.format(i=i) for i in range(count)}
 
 
 def fortran_files(count):
@@ -130,6 +130,23 @@ subroutine run{file}_{{i}}(n, a, b)
   !$omp target teams distribute parallel do map(tofrom: a)
   do i = 1, n
     a(i) = a(i) + {{i}}
+  end do
+end subroutine
+"""
+    return {f"f{file}.f90": each(routine.format(file=file), 5) for file in range(count)}
+
+
+def time_loops(count):
+    """A whole-program pass rewrites each of these files, so it holds them all."""
+    routine = """\
+subroutine run{file}_{{i}}(n, a)
+  integer :: n, i, step
+  real :: a(n)
+  do step = 1, 100
+    !$omp target teams distribute parallel do map(tofrom: a)
+    do i = 1, n
+      a(i) = a(i) + {{i}}
+    end do
   end do
 end subroutine
 """
@@ -160,7 +177,9 @@ SHAPES = {
     "private-arrays": Shape(device_arrays("double w[n];"), 20),
     "team-arrays": Shape(device_arrays("static double w[8];\n#pragma omp groupprivate(w)"), 20),
     "c-files": Shape(c_files, 5),
+    "cxx-files": Shape(lambda count: c_files(count, "cpp"), 5),
     "fortran-files": Shape(fortran_files, 10),
+    "time-loops": Shape(time_loops, 10),
 }
 
 

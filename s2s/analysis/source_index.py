@@ -35,6 +35,8 @@ _INCLUDE = re.compile(r"""include[ \t]*["'<]([^"'>\n\0]+)["'>]""")
 _BEFORE_INCLUDE = re.compile(r"[ \t]*(#:?|[!c*]\$)?[ \t]*")
 _OFFLOADS = re.compile(r"omp[\s\\&]+(?:begin\s+)?(?:declare[\s_]*)?target|_Pragma", re.IGNORECASE)
 _C_MAIN = re.compile(r"^(?:int\s+)?main\s*\([^()]*\)\s*\{", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_SEARCHES_WORTH_A_TABLE = 50  # a table of all words costs about as much as so many searches
 
 
 class Inclusion(NamedTuple):
@@ -83,6 +85,7 @@ class SourceIndex:
         self._project = project
         self._tree = tuple(dict.fromkeys((*project.sources, *project.context)))
         self._folders: dict[Path, dict[str, list[Path]]] = {}
+        self._searches = 0
         self.cxx_readers = cache(self._find_cxx_readers)
 
     @cached_property
@@ -124,11 +127,20 @@ class SourceIndex:
             text = self._lowered[file]
             return any(each in text for each in wanted) and word.search(text) is not None
 
-        return self._with_includers(holds)
+        return self._with_includers(filter(holds, self._may_hold(wanted)))
+
+    def _may_hold(self, names: Iterable[str]) -> Iterable[SourceFile]:
+        """To search every file for every function would take quadratic time."""
+        self._searches += 1
+        words = [_WORD.search(each) for each in names]
+        if self._searches <= _SEARCHES_WORTH_A_TABLE or not all(words):
+            return self.files
+        paths = {path for word in words if word for path in self._words.get(word[0], ())}
+        return self._read(paths)
 
     @cached_property
     def offloading(self) -> list[SourceFile]:
-        return self._with_includers(lambda file: _OFFLOADS.search(file.text) is not None)
+        return self._with_includers(each for each in self.files if _OFFLOADS.search(each.text))
 
     def _find_cxx_readers(self, file: SourceFile) -> tuple[SourceFile, ...]:
         """The sources that include it at any depth, and itself if it is one; but none unless
@@ -205,14 +217,22 @@ class SourceIndex:
     def _read(self, paths: Iterable[Path]) -> list[SourceFile]:
         return list(filter(None, map(self._project.read, paths)))
 
-    def _with_includers(self, matches: Callable[[SourceFile], bool]) -> list[SourceFile]:
-        found = [file.path for file in self.files if matches(file)]
+    def _with_includers(self, files: Iterable[SourceFile]) -> list[SourceFile]:
+        found = [file.path for file in files]
         seen = set(found)
         for path in found:
             new = [each for each in self.includers(path) if each not in seen]
             seen.update(new)
             found += new
-        return [each for each in self.files if each.path in seen]
+        return self._read(sorted(seen, key=self._positions.__getitem__))
+
+    @cached_property
+    def _positions(self) -> dict[Path, int]:
+        return {file.path: position for position, file in enumerate(self.files)}
+
+    @cached_property
+    def _words(self) -> dict[str, list[Path]]:
+        return self._by_name(self._tree, _WORD.findall)
 
     @cached_property
     def _lowered(self) -> dict[SourceFile, str]:

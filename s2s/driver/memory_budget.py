@@ -12,7 +12,7 @@ import sys
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 
-OBJECTS = 2_000_000  # about 150 MB
+OBJECTS = 400_000  # about 30 MB
 
 
 class MemoryBudget:

@@ -121,6 +121,7 @@ class _Run:
         self._whole = [step for step in steps if step.whole_program]
         self._project: Project | None = None
         self._idle: set[SourceFile] = set()  # of no concern to the whole-program passes to come
+        self._kept: set[Path] = set()  # held for one of those passes, so not sifted for the next
 
     @property
     def project(self) -> Project:
@@ -215,13 +216,14 @@ class _Run:
             budget = self.project.analysis(MemoryBudget)
             _read_unit(source, self.project)
             held.append(source)
-            if done < len(sources) and budget.is_spent():
+            if done < len(sources) and source.path not in self._kept and budget.is_spent():
                 concerned = self._concerned(step, held)
                 needed += concerned
                 self._idle.update(set(held) - set(concerned))
                 held = []
                 budget.release()
             self.progress(step.name, done, len(sources))
+        self._kept.update(each.path for each in (*needed, *held))
         return [*needed, *held]
 
     def _concerned(self, step: Pass, sources: Sequence[SourceFile]) -> list[SourceFile]:

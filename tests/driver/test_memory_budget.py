@@ -2,11 +2,13 @@
 
 import gc
 import weakref
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import s2s
+from s2s.analysis import program
 from s2s.analysis.program import Program
 from s2s.driver import memory_budget
 
@@ -58,6 +60,23 @@ def test_only_the_files_at_hand_are_held(spent, monkeypatch, suffix, text):
     files = {f"k{i}.{suffix}": text.format(i, "i") for i in range(5)}
     s2s.rewrite_texts(files, s2s.Options(jobs=1))
     assert max(map(len, read.values())) <= 2
+
+
+def test_files_that_a_pass_needs_are_not_read_again_for_each_pass(spent, monkeypatch):
+    reads, build = Counter(), program._build
+
+    def counted(source, project):
+        reads[source] += 1
+        return build(source, project)
+
+    monkeypatch.setattr(program, "_build", counted)
+    spent()
+    text = KERNEL.replace("#pragma", "for (int step = 0; step < 100; step++)\n#pragma")
+    files = {f"k{i}.c": text.format(i, "i") for i in range(3)}
+    passes = ("hoist-shared", "spill-private", "keep-resident")
+    result = s2s.rewrite_texts(files, s2s.Options(passes=passes, jobs=1))
+    assert all("target data" in result.files[name] for name in files)
+    assert max(reads.values()) == 2
 
 
 def test_no_cache_keeps_a_program_alive(monkeypatch):
