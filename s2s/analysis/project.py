@@ -62,7 +62,8 @@ class Project:
     `context` are further sources of the same program, which are only read. The user has
     `excluded` some of those, so they give way to another file that defines the same module.
     `rivals` are the files of programs that link this one as a library. They only count in that
-    they may replace its functions.
+    they may replace its functions. Below the folder `listed`, the build compiles no other file
+    for this program, so a module that lies there unnamed is a stub or a variant.
     `spliced` says where the text of an included file stands in place of the lines that include it.
     """
 
@@ -74,6 +75,7 @@ class Project:
         context: Sequence[Path] = (),
         excluded: Collection[Path] = (),
         rivals: Sequence[Path] = (),
+        listed: Path | None = None,
         rewritten: Mapping[Path, SourceFile] | None = None,
         flags: Mapping[Path, CompileFlags] | None = None,
         loaded: Mapping[Path, SourceFile] | None = None,
@@ -83,6 +85,7 @@ class Project:
         self.context = tuple(context)
         self.excluded = frozenset(excluded)
         self.rivals = tuple(rivals)
+        self.listed = listed
         self.options = options
         self.rewritten = dict(rewritten or {})  # these differ from what is on disk
         self._flags = flags or {}
@@ -114,6 +117,7 @@ class Project:
             context=(*self.context, *frozen),
             excluded=self.excluded,
             rivals=self.rivals,
+            listed=self.listed,
             rewritten=self.rewritten | {source.path: source for source in changed},
             flags={**self._flags, **flags} if flags else self._flags,
             loaded={path: source for path, source in self._files.items() if source},

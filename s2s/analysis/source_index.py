@@ -108,7 +108,10 @@ class SourceIndex:
         return list(dict.fromkeys(found))
 
     def _first_module(self, name: str, folders: Iterable[Path]) -> list[Path]:
+        listed = self._project.listed
         for folder in folders:
+            if listed and folder.is_relative_to(listed):
+                continue
             if folder not in self._folders:
                 self._folders[folder] = self._by_name(_fortran_files(folder), _modules_in)
             if name in self._folders[folder]:

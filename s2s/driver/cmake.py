@@ -129,6 +129,7 @@ class TargetInputs(Inputs):
             self.options,
             context=context,
             rivals=list(filter(is_source, rivals)),
+            listed=self.target.project,
             flags=self._flags,
             loaded=self.sources,
         )

@@ -134,3 +134,28 @@ s2s_rewrite(core)
     project = CMakeBuild(write_tree(tmp_path, files), tmp_path / "build", "ninja-newest")
     project.build()
     assert project.run("app") == "7"
+
+
+def test_a_stub_that_is_not_built_does_not_stand_for_a_library_s_module(tmp_path):
+    module = "module soil\n  real :: depth{} = 3\nend module\n"
+    library = write_tree(tmp_path / "library", {"soil.f90": module.format("(4, 4)")})
+    lists = f"""\
+add_executable(app main.f90 {library}/soil.o)
+target_include_directories(app PRIVATE . {library})
+s2s_rewrite(app)
+"""
+    main = """\
+use soil
+real :: a(4, 4)
+!$omp parallel workshare
+a = 2*depth
+!$omp end parallel workshare
+print '(i0)', nint(sum(a))
+end
+"""
+    files = {"CMakeLists.txt": TOP.format("Fortran") + OPENMP + lists, "main.f90": main}
+    source = write_tree(tmp_path / "source", files | {"stub.f90": module.format("")})
+    call([GNU["FC"], "-c", "soil.f90"], library)
+    project = CMakeBuild(source, tmp_path / "build")
+    assert "1 applied" in project.build()
+    assert project.run("app") == "96\n"
