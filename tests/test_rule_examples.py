@@ -127,6 +127,7 @@ SETTINGS = {
     },
     "SP401": columns(directive="@"),
     "SP402": columns(directive="@"),
+    "SP403": columns("@"),
     "OG102": {"main.f90": "subroutine f(y, n)\nreal :: y(n)\n@\nend\n"},
     "OG209": in_function("double s2s_max = 1;\n@"),
     "OG401": in_function("@\nfor (int i = 0; i < n; i++) y[i] = 0;"),

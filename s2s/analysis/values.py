@@ -327,6 +327,8 @@ class _Activation:
         changes = self.changes.of(node.root) if node.root else []
         if hidden := next((each for each in changes if isinstance(each, Opaque)), None):
             return Refusal(f"{hidden.reason} may change `{node.text}`")
+        if node.named and node.named.type.kind == "unknown" and not node.named.declaration:
+            return Refusal(f"no declaration of `{node.text}` is in sight")
         if isinstance(node, Name) and self._is_own(node.variable):
             return Refusal(f"`{node.text}` is not set in exactly one place")
         return Refusal(f"`{node.text}` may change while the kernel runs")

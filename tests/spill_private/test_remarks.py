@@ -226,6 +226,24 @@ def test_a_size_that_other_macro_settings_change_is_not_frozen():
     assert_refused(in_c(function + "\n#undef N"), "SP201", "macro")
 
 
+def test_a_size_that_macros_leave_open_is_noted():
+    arms = "#ifdef BIG\n#define N 99999\n#else\n#define N 9\n#endif\n"
+    function = "double f(int n) { double w[N]; return 0; }"
+    assert in_c(arms + function).codes == ["SP403"]
+    assert in_c("#define N 9\n" + function).codes == []
+    kernel = f"{COMBINED}\n{LOOP} {{ double w[N]; out[i] = 0; }}"
+    assert_refused(in_c(kernel=kernel), "SP201", "no declaration of `N`")
+    text = (
+        arms + "subroutine f\nreal :: w(N)\n!$omp target private(w)\nw = 1\n!$omp end target\nend"
+    )
+    assert rewrite(text, "f.F90", passes="spill-private").codes == ["SP403"]
+
+
+def test_a_kernel_is_not_said_to_fit_while_a_size_is_unknown():
+    (warning,) = in_c(BIG.replace("w[n] = n;", "double v[n];")).of_kind("warning")
+    assert warning.message.endswith("the rewritten kernel still needs 4 + 8*n")
+
+
 def test_the_fortran_shim_is_not_mixed_with_unified_memory():
     text = "!$omp requires unified_shared_memory\nreal :: t(100000)\n"
     text += "!$omp target parallel private(t)\nt = 1\n!$omp end target parallel\nend\n"

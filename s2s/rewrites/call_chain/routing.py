@@ -161,7 +161,7 @@ def _require_uncopied(array: PassedArray) -> None:
 def _require_editable(project: Project, span: Span) -> None:
     if span.path not in project.sources:
         cause = f"{span.path.name} has to change too, but is not among the files to rewrite"
-        raise Refusal(cause, "name it or its folder on the command line", span)
+        raise Refusal(cause, "name it among the paths, or add it to the CMake target", span)
 
 
 def _require_one_language(

@@ -373,5 +373,6 @@ def _alike(name: Name, other: Expr) -> Expr:
 
 def _reusable(expression: Expr) -> Expr:
     if not is_reusable(expression):
-        raise Refusal(f"`{expression.text}` depends on a macro that may have other values")
+        origin = "an unsettled macro, a template argument or a conversion"
+        raise Refusal(f"`{expression.text}` rests on {origin}, and cannot be written here")
     return expression

@@ -17,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from s2s.analysis.callgraph import CallGraph, Kernel
+from s2s.analysis.frames import Usage
 from s2s.analysis.generated import is_generated
 from s2s.analysis.lane_stack import LaneStack
 from s2s.analysis.model import Function
@@ -72,6 +73,7 @@ def _spill(kernels: Sequence[KernelMemory], project: Project) -> Outcome:
         outcome.findings += _remarks(planner.memory, done.get(planner.memory.kernel))
     in_lanes = (e for memory in kernels for e in _lane_warnings(memory.kernel, done, project))
     outcome.findings += dict.fromkeys(in_lanes)
+    outcome.findings += dict.fromkeys(e for memory in kernels for e in _open_sizes(memory, done))
     return outcome
 
 
@@ -88,6 +90,18 @@ def _lane_warnings(
                 f"gives it {lanes.limit} on NVIDIA; link with {need.flag}"
             )
             yield rules.LANE_OVERFLOW.on(loop.pragma, message)
+
+
+def _open_sizes(memory: KernelMemory, done: Mapping[Kernel, SpillPlan]) -> Iterator[Finding]:
+    """Of the arrays that stay, and whose size is fixed only once they are compiled."""
+    pragma, plan = memory.kernel.construct.pragma, done.get(memory.kernel)
+    for local in (plan.remaining if plan else memory.usage).variables:
+        is_fixed = local.is_aggregate and local.variable.type.shape and not local.is_automatic_array
+        may_differ = local.variable.configurable and "template" not in local.function.attributes
+        is_open = is_fixed and (local.size.terms or may_differ)
+        if is_open and not is_turned_off(pragma.source, pragma.start, rules.PASS):
+            doubt = "is not counted" if local.size.terms else "may be larger under other macros"
+            yield rules.OPEN_SIZE.on(local.span, f"{described([local])} {doubt}")
 
 
 def _is_candidate(memory: KernelMemory) -> bool:
@@ -116,6 +130,14 @@ def _carry_out(
     return done
 
 
+def _outlook(remaining: Usage, limit: int) -> str:
+    if remaining.least > limit:
+        return ""
+    if unknown := next((each.size for each in remaining.paths if each.size.terms), None):
+        return f"; the rewritten kernel still needs {unknown}"
+    return "; the rewritten kernel fits"
+
+
 def _remarks(memory: KernelMemory, plan: SpillPlan | None) -> Iterator[Finding]:
     if memory.is_over:
         path = memory.usage.paths[0]
@@ -126,11 +148,7 @@ def _remarks(memory: KernelMemory, plan: SpillPlan | None) -> Iterator[Finding]:
             + (f" in {' -> '.join(names)}" if names else "")
             + (", counting its SIMD lanes" if lanes else "")
             + f", over the limit of {memory.limit}"
-            + (
-                "; the rewritten kernel fits"
-                if plan and plan.remaining.least <= memory.limit
-                else ""
-            )
+            + (_outlook(plan.remaining, memory.limit) if plan else "")
         )
         yield rules.OVER_LIMIT.on(memory.kernel.construct.pragma, message)
     if plan:

@@ -142,7 +142,7 @@ def _require_one_piece(kernel: Kernel, project: Project) -> None:
         require_written_out(kernel.construct)
         fork_of(kernel)
     if kernel.construct.span.path not in project.sources:
-        message = "its file is only read; name it among the paths"
+        message = "its file is only read; name it among the paths, or add it to the CMake target"
         raise refusal(rules.UNBOUNDED, kernel.construct.pragma, message)
 
 

@@ -99,3 +99,14 @@ NOT_MEASURED = Rule(
     "#ifdef USE_GPU\n#pragma omp target teams distribute parallel for\n#endif",
     once=True,
 )
+OPEN_SIZE = Rule(
+    "SP403",
+    "note",
+    PASS,
+    "The size of a private array is not settled",
+    "It depends on an open #if, or on a constant or a type that s2s cannot work out, so the array "
+    "stays on the stack although it may not fit. Give s2s the build's flags with -I and -D, or "
+    "with -p. Only the first place is shown; `s2s memory` lists all.",
+    "#ifndef LEVELS\n#define LEVELS 60\n#endif\ndouble column(int seed) {\n  double work[LEVELS];",
+    once=True,
+)

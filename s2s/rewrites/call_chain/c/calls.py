@@ -128,7 +128,8 @@ def _declarations(route: Route, site: CallSite, callee: Function) -> Iterator[Ed
     if not any(can_follow(route, each) for each in known):
         if cxx.is_cxx(caller):  # a new prototype might land in another namespace or linkage
             cause = f"s2s cannot edit the prototype of `{callee.name}`"
-            raise Refusal(cause, "name its header on the command line", site.statement.span)
+            cure = "write it out in a header that is among the files to rewrite"
+            raise Refusal(cause, cure, site.statement.span)
         written_out = (each for each in known if each.name_span and each.parameter_list)
         yield Editor(route.project).above(
             caller, variant_prototype(route, callee, next(written_out, callee))
