@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from s2s.analysis.effect_sets import Effects, EffectSets
 from s2s.analysis.evaluation import operands
+from s2s.analysis.generated import is_generated
 from s2s.analysis.library_calls import add_library_call
 from s2s.analysis.model import (
     Assign,
@@ -175,6 +176,8 @@ class Actions(EffectSets):
         if not isinstance(call.callee, FunctionName):
             self.evaluate(call.callee)
             self._unknown_call(call, f"calls `{call.callee.text}`, which may be any function")
+        elif not callees and is_generated(call.callee):
+            self._unknown_call(call, f"calls `{call.name}`, which a pass of s2s has added")
         elif not callees:
             self._unknown_call(call, f"calls `{call.name}`, whose source is not in sight")
         elif doubt := next(filter(None, doubts), None):

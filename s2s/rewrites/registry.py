@@ -74,19 +74,20 @@ PASSES = (
         looks_for="arrays that a team shares, in functions that a `target` kernel calls",
     ),
     Pass(
-        "spill-private",
-        _EVERY_LANGUAGE,
-        ("target",),
-        whole_program=True,
-        looks_for="`target` kernels whose private arrays are over the device's limit",
-    ),
-    Pass(
         "keep-resident",
         _EVERY_LANGUAGE,
         ("target",),
         whole_program=True,
         shuns_included=True,
         looks_for="arrays that `target` kernels copy again and again, or both ways for nothing",
+    ),
+    # After keep-resident, which cannot see through the calls that take a buffer.
+    Pass(
+        "spill-private",
+        _EVERY_LANGUAGE,
+        ("target",),
+        whole_program=True,
+        looks_for="`target` kernels whose private arrays are over the device's limit",
     ),
     Pass(
         "offload-guard",
