@@ -74,6 +74,7 @@ class Point:
     respell: Callable[[Expr, Function], Expr | None] | None = None
     # A wrong value would only cost time, so changes under other names are not looked for.
     is_estimate: bool = False
+    period: str = "while the kernel runs"  # what a refusal calls the time that `statement` takes
 
     def is_copied(self, designator: Expr) -> bool:
         """Whether it is a scalar of which a kernel here gets its own copy, with this value."""
@@ -331,7 +332,7 @@ class _Activation:
             return Refusal(f"no declaration of `{node.text}` is in sight")
         if isinstance(node, Name) and self._is_own(node.variable):
             return Refusal(f"`{node.text}` is not set in exactly one place")
-        return Refusal(f"`{node.text}` may change while the kernel runs")
+        return Refusal(f"`{node.text}` may change {self.point.period}")
 
     def _whole(self, node: Name) -> Expr:
         variable, home = node.variable, self._home(node)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from s2s.analysis.effects import EffectAnalysis
 from s2s.analysis.expressions import (
     intrinsic,
     is_cast,
+    is_inquiry,
     links,
     named,
     operation,
@@ -22,7 +23,7 @@ from s2s.analysis.expressions import (
     subscripts_of,
 )
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Assign, Expr, Index, Name, Statement, Variable
+from s2s.analysis.model import Assign, Call, Expr, Index, Name, Operation, Statement, Variable
 from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.mapped_data import is_plain_data, lies_in
 from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
@@ -156,10 +157,10 @@ class Buffer:
         if variable and is_assumed_size(variable):
             raise Refusal("its size is not known", rule=rules.CHANGES)
         unsure = (e for e in self.own if not (self.widest and e.section))
-        counts = {e.count.text: e.count for e in unsure if e.count and not self._has(e.count)}
+        counts = {sum_of(e.count): e.count for e in unsure if e.count and not self._has(e.count)}
         extents = [extent_of(each) for each in self.name.type.shape]
         known = {*map(constant_of, counts.values()), all(extents) and prod(e or 0 for e in extents)}
-        gaps = (sum_of(one) - sum_of(other) for one, other in combinations(counts.values(), 2))
+        gaps = (one - other for one, other in combinations(counts, 2))
         if len({each for each in known if each}) > 1 or any(each.constant for each in gaps):
             raise Refusal("its kernels map only a part of it", rule=rules.CHANGES)
         if counts and not stretch.is_free("size"):
@@ -192,9 +193,11 @@ class Buffer:
 
     def _has(self, count: Expr) -> bool:
         """Whether its declaration gives it that many elements."""
-        if count.text.lower() in (f"size({self.text}{dim})".lower() for dim in ("", ", 1")):
-            return len(self.name.type.shape) == 1 or not count.text.endswith("1)")
         shape, stretch = self.name.type.shape, self.survey.stretch
+        if isinstance(count, Call) and is_inquiry(count) and count.name == "size":
+            asked, own = ([*map(named, links(each))] for each in (count.arguments[0], self.name))
+            if all(own) and asked == own:
+                return len(shape) == 1 or len(count.arguments) == 1
         if not all(each.upper and not each.lower for each in shape):
             return False
         uppers = [each.upper for each in shape if each.upper]
@@ -203,8 +206,8 @@ class Buffer:
         is_input = self.name.root in stretch.function.parameters and not stretch.overlap(
             (Place(v) for each in uppers for v in each.variables), body
         )
-        spelled = "*".join(each.text for each in uppers)
-        return (is_fixed or is_input) and "".join(count.text.split()) == "".join(spelled.split())
+        declared = Counter(factor for each in uppers for factor in _factors(each))
+        return (is_fixed or is_input) and Counter(_factors(count)) == declared
 
 
 @dataclass(eq=False)
@@ -287,6 +290,13 @@ def _are_tied(one: Buffer, other: Buffer) -> bool:
 
 def _refusal(buffer: Buffer, rule: Rule, at: Statement, cause: str) -> Refusal:
     return Refusal(f"{buffer.survey.stretch.line(at.span)} {cause}", rule=rule)
+
+
+def _factors(count: Expr) -> list[object]:
+    """With their variables, since a declaration may lie where a name means another."""
+    if isinstance(count, Operation) and count.operator == "*":
+        return [factor for each in count.operands for factor in _factors(each)]
+    return [(sum_of(count), count.variables)]
 
 
 def _covers(one: Mapping, other: Mapping) -> bool:
@@ -392,7 +402,7 @@ def _are_alike(buffer: Buffer, names: Sequence[Expr]) -> bool:
     if {*map(memory_of, names)} - {each.places for each in mates} or not _share_a_launch(mates):
         return False
     if buffer.survey.stretch.is_fortran:
-        return len({frozenset(e.count and e.count.text for e in m.own) for m in mates}) == 1
+        return len({frozenset(e.count and sum_of(e.count) for e in m.own) for m in mates}) == 1
     return len({*map(_shape, mates)}) == 1
 
 

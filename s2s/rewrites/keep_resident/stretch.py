@@ -268,7 +268,8 @@ class Frame:
     @property
     def _point(self) -> Point:
         stretch = self.stretch
-        return Point(stretch.whole, stretch.function, stretch.project, stretch.respelled)
+        where = (stretch.whole, stretch.function, stretch.project)
+        return Point(*where, stretch.respelled, period="between launches")
 
     @property
     def _caller(self) -> Frame:

@@ -394,8 +394,7 @@ class Survey:
                     _measure(found, frame)
         except Refusal as why:
             where = self.stretch.line(construct.pragma)
-            cause = why.cause.replace("while the kernel runs", "between launches")
-            found.obstacle = Refusal(f"at {where}, {cause}", rule=why.rule or rules.CHANGES)
+            found.obstacle = Refusal(f"at {where}, {why.cause}", rule=why.rule or rules.CHANGES)
         return found
 
     def _select(self, mapping: Mapping, frame: Frame) -> None:

@@ -10,8 +10,17 @@ from typing import Literal
 
 from s2s.analysis.aliasing import Aliasing
 from s2s.analysis.effects import EffectAnalysis, Effects, Event
-from s2s.analysis.generated import PREFIX
-from s2s.analysis.model import Construct, Declaration, Function, Jump, Label, Opaque, Statement
+from s2s.analysis.generated import is_generated
+from s2s.analysis.model import (
+    Call,
+    Construct,
+    Declaration,
+    Function,
+    Jump,
+    Label,
+    Opaque,
+    Statement,
+)
 from s2s.analysis.openmp.device_addresses import DeviceAddresses
 from s2s.analysis.openmp.residency import Residency
 from s2s.analysis.places import FOLLOW, Place
@@ -63,7 +72,9 @@ class Blockers:
             or self._change(statement, group)
         )
         # What a pass has put there stands for a device construct of the user's.
-        return "works on the device" if reason and f"calls `{PREFIX}" in reason else reason
+        calls = (each for each in statement.all_nodes() if isinstance(each, Call))
+        is_added = "unknown" in effects.events and any(is_generated(e.callee) for e in calls)
+        return "works on the device" if reason and is_added else reason
 
     def are_ordered(self, first: ItemGroup, second: ItemGroup) -> bool:
         """Whether two transfers concern the same memory, or a structure and its member."""
