@@ -138,7 +138,7 @@ s2s_rewrite(core)
 
 def test_a_stub_that_is_not_built_does_not_stand_for_a_library_s_module(tmp_path):
     module = "module soil\n  real :: depth{} = 3\nend module\n"
-    library = write_tree(tmp_path / "library", {"soil.f90": module.format("(4, 4)")})
+    library = write_tree(tmp_path / "library", {"soil.f90": module.format("(100, 100)")})
     lists = f"""\
 add_executable(app main.f90 {library}/soil.o)
 target_include_directories(app PRIVATE . {library})
@@ -146,7 +146,7 @@ s2s_rewrite(app)
 """
     main = """\
 use soil
-real :: a(4, 4)
+real :: a(100, 100)
 !$omp parallel workshare
 a = 2*depth
 !$omp end parallel workshare
@@ -158,4 +158,4 @@ end
     call([GNU["FC"], "-c", "soil.f90"], library)
     project = CMakeBuild(source, tmp_path / "build")
     assert "1 applied" in project.build()
-    assert project.run("app") == "96\n"
+    assert project.run("app") == "60000\n"
