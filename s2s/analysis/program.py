@@ -20,6 +20,7 @@ from s2s.parsers.conditionals import imply
 from s2s.parsers.source import SourceError, SourceFile
 
 _VARIANT = re.compile(r"omp\s+(?:begin\s+)?declare[\s_]*variant", re.IGNORECASE)
+_WEAK = re.compile(r"""[pP]ragma[\s("]+weak\s+(\w+)""")
 
 
 class Program:
@@ -30,6 +31,7 @@ class Program:
         self._homes: dict[Function, Unit] = {}
         self._is_surely_main = cache(is_surely_main)
         self._has_variants = cache(self._declares_variants)
+        self._weak_names = cache(self._names_made_weak)
 
     def unit(self, source: SourceFile) -> Unit:
         """Raises SourceError if the file cannot be read at all."""
@@ -123,7 +125,7 @@ class Program:
         unit = self.unit_of(callee)
         if callee.arms and not same_arm and any(_mentions(callee, (s.span for s in unit.skipped))):
             return "whose definition depends on `#if`"
-        if "weak" in callee.attributes:
+        if "weak" in callee.attributes or callee.name in self._weak_names(unit):
             return "which is weak, so that another definition may replace it"
         if rival := self._rival_of(callee):
             return f"which {rival.path.name} replaces in a program that links this library"
@@ -217,8 +219,14 @@ class Program:
         return (each for each in units if not _is_main(each))
 
     def _declares_variants(self, unit: Unit) -> bool:
+        return any(map(_VARIANT.search, self._texts(unit)))
+
+    def _names_made_weak(self, unit: Unit) -> set[str]:
+        return {name for text in self._texts(unit) for name in _WEAK.findall(text)}
+
+    def _texts(self, unit: Unit) -> list[str]:
         files = (unit.source, *map(self.project.read, unit.includes))
-        return any(file and _VARIANT.search(file.text) for file in files)
+        return [file.text for file in files if file]
 
 
 def _is_main(unit: Unit) -> bool:

@@ -191,6 +191,11 @@ REFUSALS = {
             "int g(void) { return 0; }",
         ),
     ),
+    "weak callee": (
+        "OG206",
+        "weak",
+        c_loop("", "y[i] = g();", "#pragma weak g\nint g(void) { return 0; }"),
+    ),
     "stored address": ("OG206", "addresses", c_loop("map(rows[0:n])", "rows[i] = y + i;")),
     "side effect": ("OG207", "side effect", c_loop("device(n--)")),
     "unknown clause": ("OG207", "ompx_bare", c_loop("ompx_bare")),
