@@ -57,6 +57,8 @@ SHAPES = {
     "vector_copy": "x(1:n) = y(1:n)",
     "pointers": "p = p + s*q, pointers",
     "one_column": "v(n,1), assumed shape",
+    "line_shifts": "two cshifts, rank 1",
+    "masked_statement": "where (b > s) a = b",
 }
 NAMES = ["copy", *KERNELS, *SHAPES]  # as kernels.F90 numbers them
 COPY_ARRAYS = 3

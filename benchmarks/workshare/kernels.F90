@@ -33,6 +33,8 @@ contains
     case (20); call vector_copy(3*long, x, y)
     case (21); call pointers()
     case (22); call assumed_shapes(v(:,1:1), w(:,1:1), w(:,2:2))
+    case (23); call line_shifts(3*long, x, y)
+    case (24); call masked_statement(n, a, b)
     end select
   end subroutine
 
@@ -311,6 +313,22 @@ contains
   subroutine pointers()
     !$omp parallel workshare
     p = p + s*q
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine line_shifts(m, x, y)
+    integer :: m
+    real(dp) :: x(m), y(m)
+    !$omp parallel workshare
+    x = cshift(y, 1) - 2*y + cshift(y, -1)
+    !$omp end parallel workshare
+  end subroutine
+
+  subroutine masked_statement(n, a, b)
+    integer :: n
+    real(dp) :: a(n,n), b(n,n)
+    !$omp parallel workshare
+    where (b > s) a = b
     !$omp end parallel workshare
   end subroutine
 

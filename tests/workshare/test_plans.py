@@ -83,6 +83,28 @@ def test_a_tuned_shift_makes_no_copy_of_each_line():
     assert "cshift" in lowered("g = cshift(g, 1)", TUNED).text()
 
 
+@pytest.mark.parametrize("shift", ["cshift", "eoshift"])
+def test_a_tuned_shift_of_one_line_tests_only_its_ends(shift):
+    text = lowered(f"a = {shift}(b, 1) - {shift}(b, -1)", TUNED).text()
+    assert "a(k+1:k_end+1) = b(k+2:k_end+2) - b(k:k_end)" in text
+
+
+def test_short_columns_are_shifted_without_a_call():
+    text = lowered("x = cshift(y, 1)", declare="real(dp) :: x(3,n), y(3,n)").text()
+    assert "cshift" not in text
+
+
+@pytest.mark.parametrize(("compiler", "word"), [(None, "where"), ("gcc", "where"), ("llvm", "if")])
+def test_where_keeps_its_slices_unless_flang_builds_it(compiler, word):
+    assert f"{word} (q(" in lowered("where (q > 0) g = q", {"compiler": compiler}).text()
+
+
+def test_a_long_loop_is_not_collapsed_with_a_short_one():
+    text = lowered("forall (i = 1:n, j = 1:3) x(i,j) = i", declare="real(dp) :: x(n,3)").text()
+    assert re.search(r"do \w+ = 1, n\n +do \w+ = 1, 3", text)
+    assert "collapse" not in text
+
+
 def test_slices_of_a_few_elements_are_taken_in_strips():
     assert "g(1:3,k:k_end)" in lowered("g(1:3,:) = s*q(1:3,:)").text()
 

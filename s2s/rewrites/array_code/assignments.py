@@ -41,7 +41,7 @@ from s2s.rewrites.array_code.spelling import (
 )
 from s2s.rewrites.array_code.steps import IndexLoop, Once, Reallocate
 from s2s.rewrites.array_code.translator import Translator
-from s2s.rewrites.array_code.wrapping import with_ends_apart
+from s2s.rewrites.array_code.wrapping import add_with_ends_apart, with_ends_apart
 
 
 def lower(outer: Translator, assignment: Assignment) -> None:
@@ -163,12 +163,15 @@ def store(
     draft = translator.draft
     with draft.trial():
         nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
+    is_plain = nest and not (mask or draft.on_device) and target.is_regular and nest.is_independent
+    if nest and is_plain and add_with_ends_apart(translator, like, target, value, nest):
+        return
     if not (draft.on_device or (nest and transposed(nest))):
         # Within a slice, the compiler sees to any overlap.
         for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:
             sliced = draft.nest(target, value, mask, like, along=along)
             if sliced.is_independent:
-                if nest and sliced.heavy and not mask and target.is_regular and nest.is_independent:
+                if nest and is_plain and sliced.heavy:
                     row = nest.loops[0]
                     sliced = with_ends_apart(translator, like, target, value, sliced, along, row)
                 draft.add(sliced)

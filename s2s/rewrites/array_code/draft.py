@@ -40,8 +40,8 @@ from s2s.rewrites.array_code.steps import (
 from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer_for, named_integer
 
 _THIN = 32  # elements of a slice, too few to pay for a call or a temporary
-_TINY = 8  # too few to pay for loading the scalars again, as gfortran does for each slice
-_LONG_STRIP = 1024  # rows of a few columns, each of which is a loop of its own to start and end
+TINY = 8  # too few to pay for loading the scalars again, as gfortran does for each slice
+LONG_STRIP = 1024  # rows of a few columns, each of which is a loop of its own to start and end
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
 
 
@@ -175,9 +175,9 @@ class Draft:
         others = [axis.estimate for at, axis in enumerate(axes) if at != along]
         across = _THIN if None in others else prod(filter(None, others))
         if can_strip and not strip:
-            strip = STRIP * (along == 0 or across < (_THIN if is_costly else _TINY))
-            if along == 0 and (across < _TINY or self.avoids_last):
-                strip = _LONG_STRIP
+            strip = STRIP * (along == 0 or across < (_THIN if is_costly else TINY))
+            if along == 0 and (across < TINY or self.avoids_last):
+                strip = LONG_STRIP
         (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position
         if strip:

@@ -37,7 +37,7 @@ def loops_for(nest: Nest, variables: NewVariables, *, marks_simd: bool, tiles: b
     shared, own = (tiles and _tiled(nest, variables)) or _divided(nest)
     simd, text = nest.simd and marks_simd and _folds_in_lanes(nest), nest.text
     for loop in own:
-        text = loop.around(text, simd=simd and loop is own[0])
+        text = loop.around(text, simd=simd and loop is own[0] and nest.loops[0] not in shared)
     for loop in shared:
         text = loop.around(text)
     return Loops(text, tuple(shared), simd and not own)
@@ -160,6 +160,8 @@ def _divided(nest: Nest) -> tuple[list[IndexLoop], list[IndexLoop]]:
     own = [*nest.loops]
     shared = [own.pop()]
     while own and prod(FEW if each.trips is None else each.trips for each in shared) < FEW:
+        if not own[1:] and (own[0].trips is None or own[0].trips >= FEW):
+            return own, shared  # to collapse it would cost a division for each element
         shared.insert(0, own.pop())
     return shared, own
 

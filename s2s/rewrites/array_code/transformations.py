@@ -14,6 +14,7 @@ from s2s.emit.code import grouped, infix
 from s2s.parsers.fortran.syntax import Apply, Constructor, Expr, ImpliedDo, Keyword
 from s2s.rewrites.array_code import reductions
 from s2s.rewrites.array_code.designators import count
+from s2s.rewrites.array_code.draft import TINY
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.operands import Array, Axis, Cuts, Position, Positions, Slice, measured
 from s2s.rewrites.array_code.reading import ExpressionReader
@@ -195,9 +196,23 @@ def _shifted(call: IntrinsicCall, source: Array, along: int, *others: Array) -> 
     return at
 
 
+def _inside(
+    source: Array, positions: Positions, along: int, part: Slice, shift: Affine
+) -> Code | None:
+    """Only wrapping.py asks for a part of a line, and for one that stays within the array."""
+    if not (part.first and part.last):
+        return None
+    moved = Slice(part.first + shift, part.last + shift)
+    return _enclosed(source.at(_with(positions, along, moved)))
+
+
 def _cuts(translator: ExpressionReader, call: IntrinsicCall, source: Array) -> Cuts:
     given = [call.arguments[name] for name in ("shift", "boundary") if name in call.arguments]
-    return Cuts.ELEMENTS if any(map(translator.rank, given)) else min(source.cuts, Cuts.LINES)
+    # For a column of `v(3,n)`, a call or a division costs more than its elements do.
+    is_thin = source.rank == 2 and source.axes[0].estimate in range(TINY)
+    if is_thin or any(map(translator.rank, given)):
+        return Cuts.ELEMENTS
+    return min(source.cuts, Cuts.LINES)
 
 
 def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
@@ -209,7 +224,8 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     if along and source.rank > 2 and translator.scope.project.options.compiler != "gcc":
         cuts = Cuts.ELEMENTS  # flang miscompiles the shift of a slice whose columns it can unroll
     is_sliced = cuts and source.rank > 1
-    if not (is_sliced or translator.rank(call.arguments["shift"]) or draft.on_device):
+    is_folded = size.estimate in range(TINY)
+    if not (is_sliced or is_folded or translator.rank(call.arguments["shift"]) or draft.on_device):
         # One division here saves one for each element.
         reduced = intrinsic("modulo", shift(()), period)
         code = Code(show(reduced), reduced.reads)
@@ -217,12 +233,8 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
-            if not (position.first and position.last):
-                ahead = _forwards(shift(()), size)
-                return _shifted(call, source, along, _uniform(ahead))(positions)
-            # Only wrapping.py asks for a part of a line, and for one that does not wrap.
-            part = Slice(position.first + shift(()), position.last + shift(()))
-            return _enclosed(source.at(_with(positions, along, part)))
+            whole = _shifted(call, source, along, _uniform(_forwards(shift(()), size)))
+            return _inside(source, positions, along, position, shift(())) or whole(positions)
         if distance:
             ahead = position + distance
             if not (ahead.is_default and size.is_default):
@@ -261,7 +273,8 @@ def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
-            return _shifted(call, source, along, _uniform(shift(())), boundary)(positions)
+            whole = _shifted(call, source, along, _uniform(shift(())), boundary)
+            return _inside(source, positions, along, position, shift(())) or whole(positions)
         moved = position + shift(positions)
         # merge evaluates both choices, so the position has to be a valid one either way.
         nearest = intrinsic("max", intrinsic("min", moved, size - 1), ZERO)

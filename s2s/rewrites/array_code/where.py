@@ -80,10 +80,7 @@ def lower(outer: Translator, construct: Masked) -> None:
         with outer.draft.attempt():
             fused = _Fused(outer, construct)
             nests = [fused.nest(Cuts.ANY), fused.nest(Cuts.ELEMENTS)]
-            # For several statements, flang saves each slice's mask, at twice the cost of IF;
-            # but gfortran is as much slower on the elements of a component.
-            is_plain = all(len(each.names) < 2 for each in nests[0].reads + nests[0].writes)
-            ordered = nests[::-1] if is_plain and len(nests[0].writes) > 1 else nests
+            ordered = nests[::-1] if _is_faster_as_if(outer, nests[0]) else nests
             nest = next((each for each in ordered if each.is_independent), nests[1])
             if not (nest.is_independent or addresses_decide(outer.draft, nest)):
                 raise Refusal(_NOT_POINTWISE)
@@ -91,6 +88,15 @@ def lower(outer: Translator, construct: Masked) -> None:
         _in_turn(outer, construct)
     else:
         add_unless_crossed(outer.draft, nest, lambda: _in_turn(outer, construct))
+
+
+def _is_faster_as_if(translator: Translator, sliced: Nest) -> bool:
+    """flang saves each slice's mask, at twice the cost of IF; but gfortran is as much slower on
+    the elements of a component."""
+    options = translator.scope.project.options
+    is_asked = options.compiler == "llvm" or (options.tune and options.compiler != "gcc")
+    is_plain = all(len(each.names) < 2 for each in sliced.reads + sliced.writes)
+    return is_plain and (is_asked or len(sliced.writes) > 1)
 
 
 def _for_assignment(outer: Translator, assignment: Assignment) -> Translator:

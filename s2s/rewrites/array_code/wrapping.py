@@ -1,20 +1,38 @@
-"""`cshift` along the first dimension, without the compiler's copy of each line.
+"""Shifts along the first dimension, without a copy of each line or a test for each element.
 
-Away from the ends of a line the shift is a plain section. Loops take the few elements that wrap.
+Away from the ends of a line the shift is a plain section. Loops take the few elements at the ends.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from s2s.analysis.arrays.affine import Affine
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
-from s2s.emit.code import Assign, lines
+from s2s.emit.code import Assign, Piece, lines
 from s2s.parsers.fortran.syntax import Assignment, Expr
-from s2s.rewrites.array_code.operands import Array, Position, Slice, Target
+from s2s.rewrites.array_code.draft import LONG_STRIP
+from s2s.rewrites.array_code.operands import Array, Axis, Cuts, Position, Positions, Slice, Target
 from s2s.rewrites.array_code.spelling import intrinsic
-from s2s.rewrites.array_code.steps import FEW, IndexLoop, Nest
+from s2s.rewrites.array_code.steps import FEW, IndexLoop, Nest, Once
 from s2s.rewrites.array_code.translator import Translator
+
+
+class _Ends(NamedTuple):
+    """How many elements at each end of a line take a value from beyond it."""
+
+    behind: int
+    ahead: int
+
+    def loops(self, row: IndexLoop, element: Piece) -> Iterator[Piece]:
+        if self.behind:
+            end = intrinsic("min", row.first + self.behind - 1, row.last)
+            yield replace(row, last=end).around(element)
+        if self.ahead:
+            start = intrinsic("max", row.last - self.ahead + 1, row.first + self.behind)
+            yield replace(row, first=start).around(element)
 
 
 def with_ends_apart(
@@ -27,28 +45,55 @@ def with_ends_apart(
     row: IndexLoop,
 ) -> Nest:
     """`sliced` loops over the dimension `along`, and `row` over independent elements of a line."""
-    shifts = [_shift_of(translator, each) for each in translator.array_operands(like.value)]
-    known = [each for each in shifts if each is not None and abs(each) < FEW]
-    if len(known) < len(shifts) or not any(known) or not along:
+    ends = _ends(translator, like.value)
+    if not (ends and along):
         return sliced
-    if any(map(translator.draft.hides, ("min", "max", "modulo"))):
-        return sliced
-    behind, ahead = max(0, -min(known)), max(0, *known)
     (shared,) = sliced.loops
 
     def at(first: Position) -> list[Position]:
         return [first, *(shared.position if n == along else Slice() for n in range(1, value.rank))]
 
-    inside = at(Slice(Affine.of(behind), row.last - row.first - ahead))
-    texts = [translator.draft.assign(target.at(inside)[0].text, value.at(inside).text, like)]
+    inside = at(Slice(Affine.of(ends.behind), row.last - row.first - ends.ahead))
+    text = translator.draft.assign(target.at(inside)[0].text, value.at(inside).text, like)
     element = Assign(target.at(at(row.position))[0].text, value.at(at(row.position)).text)
-    if behind:
-        end = intrinsic("min", row.first + behind - 1, row.last)
-        texts.append(replace(row, last=end).around(element))
-    if ahead:
-        start = intrinsic("max", row.last - ahead + 1, row.first + behind)
-        texts.append(replace(row, first=start).around(element))
-    return replace(sliced, text=lines(*texts), reads=sliced.reads + row.reads)
+    text = lines(text, *ends.loops(row, element))
+    return replace(sliced, text=text, reads=sliced.reads + row.reads)
+
+
+def add_with_ends_apart(
+    translator: Translator, like: Assignment, target: Target, value: Array, elements: Nest
+) -> bool:
+    """For a single line, whose `elements` are independent: the team shares it in strips."""
+    ends = value.rank == 1 and value.cuts != Cuts.ELEMENTS and _ends(translator, like.value)
+    if not ends:
+        return False
+    draft, (row,) = translator.draft, elements.loops
+    axes = (Axis.of(row.last - row.first + 1 - ends.behind - ends.ahead),)
+
+    def moved(positions: Positions) -> Positions:
+        (strip,) = positions
+        assert isinstance(strip, Slice) and strip.first and strip.last
+        return [replace(strip, first=strip.first + ends.behind, last=strip.last + ends.behind)]
+
+    inside = Target(axes, lambda positions: target.at(moved(positions)))
+    shifted = Array(axes, lambda positions: value.at(moved(positions)), strip=LONG_STRIP)
+    draft.add(replace(draft.nest(inside, shifted, None, like), is_coarse=False))
+    draft.workloads.pop()  # `elements` has counted it
+    element = Assign(target.at([row.position])[0].text, value.at([row.position]).text)
+    text = lines(*ends.loops(row, element))
+    draft.add(Once(text=text, reads=elements.reads, writes=elements.writes))
+    return True
+
+
+def _ends(translator: Translator, value: Expr) -> _Ends | None:
+    """None unless some operands are moved a little, and the others not at all."""
+    shifts = [_shift_of(translator, each) for each in translator.array_operands(value)]
+    known = [each for each in shifts if each is not None and abs(each) < FEW]
+    if len(known) < len(shifts) or not any(known):
+        return None
+    if any(map(translator.draft.hides, ("min", "max", "modulo"))):
+        return None
+    return _Ends(max(0, -min(known)), max(0, *known))
 
 
 def _shift_of(translator: Translator, operand: Expr) -> int | None:
@@ -56,7 +101,7 @@ def _shift_of(translator: Translator, operand: Expr) -> int | None:
     call = translator.meaning(operand)
     if isinstance(call, Designator):
         return 0
-    if not isinstance(call, IntrinsicCall) or call.name != "cshift":
+    if not isinstance(call, IntrinsicCall) or call.name not in ("cshift", "eoshift"):
         return None
     shift, dim = call.arguments["shift"], call.arguments.get("dim")
     sources = map(translator.meaning, translator.array_operands(call.arguments["array"]))
