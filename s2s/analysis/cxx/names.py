@@ -233,6 +233,8 @@ class Names:
                 first, opened = index, opened + (stream.texts[index] == "(")
             index -= 1
         last = name + 1
+        while stream.at(last) == "alignas":
+            last = stream.after(last + 1)
         while (
             (word := stream.at(last)) == "["
             or (word == ")" and opened > 0)

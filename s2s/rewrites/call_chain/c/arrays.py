@@ -36,13 +36,18 @@ from s2s.emit.layout import fresh_name
 from s2s.parsers.brackets import closing as closing_bracket
 from s2s.parsers.c.scanner import Token, code_in
 from s2s.rewrites.call_chain.c import cxx, spell
-from s2s.rewrites.call_chain.c.spelling import Parts, is_variable_length, parts_of, pieces_of
+from s2s.rewrites.call_chain.c.spelling import (
+    ALIGNAS,
+    Parts,
+    is_variable_length,
+    parts_of,
+    pieces_of,
+)
 
 _SEES_WHOLE = {
     "&", "sizeof", "_Alignof", "alignof", "__alignof", "__alignof__", "typeof", "__typeof",
     "__typeof__",
 }  # fmt: skip
-_ALIGNAS = re.compile(r"\b(?:_Alignas|alignas) ?\([^()]*\) ?")
 _BEFORE_OTHER_NAMES = (".", "->", "struct", "union", "enum", "goto")
 _HARMLESS_CLAUSES = ("", "shared", "aligned", "nontemporal")
 
@@ -123,7 +128,7 @@ def relocate(
         alias = type_name(function, variable) if uses and not whole else None
         checked = None if is_variable_length(variable, function) else (room or {}).get(variable)
         if "{" not in parts.before:  # the alignment was the array's, and may be too low now
-            parts = replace(parts, before=_ALIGNAS.sub("", parts.before))
+            parts = replace(parts, before=ALIGNAS.sub("", parts.before))
         if variable.storage == "static":  # whoever holds it now sets it up, once
             parts = replace(parts, initialiser=())
         pointers[variable] = Pointer(

@@ -18,6 +18,7 @@ from s2s.parsers.conditionals import conditionals
 from s2s.rewrites.call_chain.c import cxx
 from s2s.rewrites.call_chain.route import PassedArray
 
+ALIGNAS = re.compile(r"\b(?:_Alignas|alignas) ?\([^()]*\) ?")
 _STORAGE_CLASSES = ("static", "auto", "register")
 
 
@@ -56,6 +57,7 @@ def storage(project: Project, array: PassedArray, at: Function) -> Storage:
     if not missing and _is_self_contained(project, array, at) and "{" not in text:
         asked = alignment if alignment > layout.alignment else None
         if varies or not is_variable_length(variable, array.owner):
+            parts = _with_alignas_after_name(parts) if cxx.is_cxx(at) else parts
             return Storage(array.name, parts, layout.size, asked)
     if varies:
         cause = f"the size of `{variable.name}` depends on `#if`, out of sight of `{at.name}`"
@@ -99,9 +101,17 @@ def parts_of(variable: Variable, function: Function) -> Parts:
     equals = next((token for token in piece[end : end + 1] if token.text == "="), None)
     kept = joined(_plain([token for token in specifiers if token.text not in _STORAGE_CLASSES]))
     lead, after = joined(piece[:at]), joined(_plain(piece[at + 1 : end]))
+    while found := ALIGNAS.match(after):  # after the name, C++ means the same by it as in front
+        kept, after = f"{found[0].rstrip()} {kept}", after[found.end() :]
     if after.startswith("[]") and (extent := sizes.extent_of(variable.type.shape[0])):
         after = f"[{extent}{after[1:]}"
     return Parts(f"{kept} {lead}", after, tuple(each for each in piece[end:] if each is not equals))
+
+
+def _with_alignas_after_name(parts: Parts) -> Parts:
+    """C++ takes it there or first in a declaration, where `static` or an attribute may go."""
+    moved = "".join(f" {each.rstrip()}" for each in ALIGNAS.findall(parts.before))
+    return Parts(ALIGNAS.sub("", parts.before), moved + parts.after)
 
 
 def _extents(variable: Variable) -> list[Expr]:
