@@ -244,17 +244,29 @@ class _Mirror:
         code = (name for name in names if is_source(name) or name.name in self._included_names)
         dates = [date_of(root / name) for name in code if root / name in self._new]
         oldest = min(dates, default=0)
-        for path in self._inputs.tree.files if dates else ():
+        tree = self._inputs.tree
+        again = [path for path in tree.files if dates and date_of(path) > oldest]
+        for path in (*again, *self._behind_new_links()):
             with suppress(OSError):
-                if date_of(path) > oldest and not self._built.is_outdated(path):
+                if not self._built.is_outdated(path):
                     copy = self._top / path.relative_to(root)
                     os.utime(copy)
                     self._new[path] = copy
-        for link in self._relinked:  # Make goes by the date of what a link leads to
-            with suppress(OSError):
-                if link.is_file() and not self._built.is_outdated(link):
-                    os.utime(link)
         date_in_order(self._new, changed)
+
+    def _behind_new_links(self) -> Iterator[Path]:
+        """Make goes by the date of what a link leads to, or of the files in that folder."""
+        tree = self._inputs.tree
+        ends = {
+            link: Path(os.path.normpath(link.parent / destination))
+            for link, destination in tree.links.items()
+        }
+        reached: set[Path] = set()
+        links = {self._inputs.root / each.relative_to(self._top) for each in self._relinked}
+        while more := {ends[link] for link in links} - reached:
+            reached |= more
+            links = {link for link in ends if not more.isdisjoint(link.parents)}
+        return (e for e in tree.files if reached and not reached.isdisjoint((e, *e.parents)))
 
     def link(self, destination: str, target: Path) -> None:
         self.make_folder(target.parent)

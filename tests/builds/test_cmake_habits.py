@@ -118,6 +118,24 @@ cmake_language(DEFER CALL set_source_files_properties core.c PROPERTIES COMPILE_
     assert project.run("app") == "7"
 
 
+@pytest.mark.parametrize("way", ["make-oldest", "ninja-newest"])
+def test_a_generated_source_goes_before_an_old_one_of_its_name(tmp_path, way):
+    lists = """\
+add_executable(app main.c table.c)
+add_custom_command(OUTPUT table.c COMMAND cp ${CMAKE_SOURCE_DIR}/table.in table.c)
+s2s_rewrite(app)
+"""
+    files = {
+        "CMakeLists.txt": TOP.format("C") + lists,
+        "table.in": "int n = 7;\n",
+        "table.c": "int n = 1;\n",
+        "main.c": '#include <stdio.h>\nextern int n;\nint main(void) { printf("%d", n); }\n',
+    }
+    project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", way)
+    project.build()
+    assert project.run("app") == "7"
+
+
 def test_a_project_may_allow_only_targets_as_libraries(tmp_path):
     lists = """\
 set(CMAKE_LINK_LIBRARIES_ONLY_TARGETS ON)

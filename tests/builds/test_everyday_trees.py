@@ -274,6 +274,20 @@ def test_a_link_to_another_file_is_newer_than_what_was_built_from_it(tmp_path):
         os.utime(tmp_path / "out/small.h", (1000, 1000))
 
 
+def test_so_are_the_files_behind_a_link_to_another_folder(tmp_path):
+    files = {"big/size.h": "1", "small/size.h": "2", "flat.h": "3", "other.h": "4"}
+    source = write_tree(tmp_path / "src", {"fill.f90": FILL} | files)
+    (source / "small/grid.h").symlink_to("../flat.h")
+    for name in ("big", "small"):
+        for copy in tmp_path.glob("out/**/*.h"):
+            os.utime(copy, (1000, 1000))
+        (source / "case").unlink(missing_ok=True)
+        (source / "case").symlink_to(name)
+        run_s2s("rewrite", "src", "-o", "out", cwd=tmp_path)
+    new = {name for name in files if (tmp_path / "out" / name).stat().st_mtime > 1000}
+    assert new == {"small/size.h", "flat.h"}
+
+
 @pytest.mark.parametrize(
     ("name", "start"), [("blas.o", b"\x7fELF"), ("netcdf.mod", b"\x1f\x8b"), ("channel.mod", b"")]
 )
