@@ -119,17 +119,19 @@ cmake_language(DEFER CALL set_source_files_properties core.c PROPERTIES COMPILE_
 
 
 @pytest.mark.parametrize("way", ["make-oldest", "ninja-newest"])
-def test_a_generated_source_goes_before_an_old_one_of_its_name(tmp_path, way):
+def test_a_bare_name_may_mean_a_source_in_the_build_folder(tmp_path, way):
     lists = """\
+configure_file(main.in main.c)
 add_executable(app main.c table.c)
+set_source_files_properties(main.c PROPERTIES COMPILE_DEFINITIONS N=n)
 add_custom_command(OUTPUT table.c COMMAND cp ${CMAKE_SOURCE_DIR}/table.in table.c)
 s2s_rewrite(app)
 """
     files = {
         "CMakeLists.txt": TOP.format("C") + lists,
         "table.in": "int n = 7;\n",
-        "table.c": "int n = 1;\n",
-        "main.c": '#include <stdio.h>\nextern int n;\nint main(void) { printf("%d", n); }\n',
+        "table.c": "int n = 1;\n",  # left by a build by hand
+        "main.in": '#include <stdio.h>\nextern int n;\nint main(void) { printf("%d", N); }\n',
     }
     project = CMakeBuild(write_tree(tmp_path / "source", files), tmp_path / "build", way)
     project.build()
