@@ -87,3 +87,14 @@ def test_the_compiler_reads_the_copies_of_an_include_folder(tmp_path):
     }
     make(write_tree(tmp_path, files))
     assert "build/s2s/inc/start.h" in (tmp_path / "build/start.c.d").read_text()
+
+
+def test_sources_may_lie_in_subfolders(tmp_path):
+    files = {
+        "Makefile": recipe().replace("fields.f90", "phys/fields.f90").replace("start", "io/start"),
+        "src/phys/fields.f90": FIELDS,
+        "src/main.f90": MAIN,
+        "src/io/start.c": "int started;\n",
+    }
+    make(write_tree(tmp_path, files))
+    assert execute(tmp_path / "model", 3).stdout == "10000\n"
