@@ -65,3 +65,22 @@ def test_an_include_out_of_sight_may_leave_the_hosts_name_visible():
 def test_in_c(reading, is_called):
     text = IN_C % (reading, "return rows(v, p);" if is_called else reading)
     assert "data map(tofrom: v[0:8192])" in rewrite(text, "run.c").text()
+
+
+@pytest.mark.parametrize(("start", "is_kept"), [("", True), ("atexit(dump);", False)])
+def test_a_handler_may_read_it_after_exit(start, is_kept):
+    text = f"""\
+#include <stdio.h>
+#include <stdlib.h>
+static int v[8192];
+static void dump(void) {{ printf("%d", v[0]); }}
+void run(int last) {{
+{start}
+for (int k = 0; k < 5; k++) {{
+#pragma omp target teams distribute parallel for map(tofrom: v)
+for (int j = 0; j < 8192; j++) v[j]++;
+if (k == last) exit(0);
+}}
+}}
+"""
+    assert ("target data" in rewrite(text, "run.c").text()) == is_kept

@@ -29,6 +29,7 @@ from s2s.analysis.openmp.maps import Direction, direction_for
 from s2s.analysis.places import ANYWHERE, Place, pointees
 from s2s.analysis.refusal import Refusal
 from s2s.analysis.sizes import is_descriptor
+from s2s.analysis.source_index import SourceIndex
 from s2s.analysis.symbolic import constant_trip_count
 from s2s.rewrites.keep_resident import rules
 from s2s.rewrites.keep_resident.buffers import (
@@ -44,6 +45,7 @@ from s2s.rewrites.keep_resident.stretch import Frame, Stretch
 from s2s.rewrites.keep_resident.survey import Survey
 from s2s.rewrites.keep_resident.updates import Update, Updates, share_in_columns
 
+_EXIT_HOOKS = ("atexit", "on_exit", "at_quick_exit")
 FLAG = "leave"  # the stem of the variable that carries a Fortran jump past the region's end
 
 
@@ -377,6 +379,10 @@ def _is_only_in(index: Variable, loop: Loop, stretch: Stretch) -> bool:
 def _exits(stretch: Stretch) -> Iterator[Jump]:
     """The jumps that leave it other than at its end."""
     function, inside = stretch.function, {e for top in stretch.statements for e in top.walk()}
+    stopping = next((e for e in stretch.statements if "stop" in stretch.effects(e).events), None)
+    if stopping and stretch.project.analysis(SourceIndex).naming(_EXIT_HOOKS):
+        cause = "may end the program, and what `atexit` registers may then read the arrays"
+        raise Refusal(f"{stretch.line(stopping.span)} {cause}", rule=rules.UNKNOWN)
     for each in (e for top in stretch.statements for e in top.walk()):
         if isinstance(each, Label) and not _is_own_case(each, inside, stretch):
             raise Refusal(f"{stretch.line(each.span)} has a label", rule=rules.TEXT)
