@@ -213,7 +213,8 @@ class _Build:
 
         system = self._folders("-isystem")
         # GCC and clang ignore -I for a folder that is also a system one.
-        plain = (each for each in self._folders("-I") if each not in system)
+        early = (*self._folders("-I"), *(self._from_environment() if system else ()))
+        plain = (each for each in early if each not in system)
         self.search = SearchPath(
             tuple(dict.fromkeys((*plain, *system, *options.include_dirs))),
             self._folders("-iquote"),
@@ -267,6 +268,11 @@ class _Build:
 
     def _folders(self, flag: str) -> tuple[Path, ...]:
         return tuple(_path(self.folder, each) for each in self.values.get(flag, ()))
+
+    def _from_environment(self) -> list[Path]:
+        """The preprocessor reads CPATH itself, but would do so only after the -isystem folders."""
+        names = os.environ.get("CPATH", "").split(os.pathsep)
+        return [_path(self.folder, each) for each in names if each]
 
     def _forced_includes(self) -> set[Path]:
         """With all that they may include. They may define any macro, or overrule a flag."""

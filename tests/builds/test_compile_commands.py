@@ -157,6 +157,15 @@ def test_headers_are_found_in_the_order_of_the_compiler(tmp_path, words, include
     assert ("applied" in kinds(result)) != is_corrected
 
 
+@pytest.mark.parametrize(("flag", "is_applied"), [("-isystem", False), ("-I", True)])
+def test_cpath_comes_after_plain_folders_and_before_system_ones(
+    tmp_path, monkeypatch, flag, is_applied
+):
+    monkeypatch.setenv("CPATH", str(tmp_path / "corrected"))
+    result = rewritten(tmp_path, {"a.c": SENDS, **CONFIGS}, "a.c", f"cc {flag} plain")
+    assert ("applied" in kinds(result)) == is_applied
+
+
 def test_a_header_that_differs_between_builds_is_unknown(tmp_path):
     files = {"a.c": SENDS, **CONFIGS}
     assert not rewritten(tmp_path, files, "a.c", "cc -Iplain", "cc -Icorrected").changes
