@@ -19,7 +19,7 @@ from s2s.analysis.openmp.sections import is_empty, most_bytes, section_base
 from s2s.analysis.sizes import constant_of
 from s2s.emit.directives import is_written_out
 from s2s.rewrites.keep_resident import rules
-from s2s.rewrites.keep_resident.buffers import is_plain_variable
+from s2s.rewrites.keep_resident.legality import is_plain_variable
 from s2s.rewrites.keep_resident.plan import is_blank_before, is_dead_after
 from s2s.rewrites.keep_resident.stretch import Stretch
 from s2s.rewrites.suppression import is_turned_off

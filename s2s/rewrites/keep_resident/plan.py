@@ -32,14 +32,9 @@ from s2s.analysis.sizes import is_descriptor
 from s2s.analysis.source_index import SourceIndex
 from s2s.analysis.symbolic import constant_trip_count
 from s2s.rewrites.keep_resident import rules
-from s2s.rewrites.keep_resident.buffers import (
-    Buffer,
-    Group,
-    groups,
-    leaves_nothing_behind,
-    require_keepable,
-)
+from s2s.rewrites.keep_resident.buffers import Buffer, Group, groups
 from s2s.rewrites.keep_resident.entry import first_test
+from s2s.rewrites.keep_resident.legality import leaves_nothing_behind, require_keepable
 from s2s.rewrites.keep_resident.peak import Peak
 from s2s.rewrites.keep_resident.stretch import Frame, Stretch
 from s2s.rewrites.keep_resident.survey import Survey
