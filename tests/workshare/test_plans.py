@@ -84,9 +84,11 @@ def test_a_tuned_shift_makes_no_copy_of_each_line():
 
 
 @pytest.mark.parametrize("shift", ["cshift", "eoshift"])
-def test_a_tuned_shift_of_one_line_tests_only_its_ends(shift):
-    text = lowered(f"a = {shift}(b, 1) - {shift}(b, -1)", TUNED).text()
+def test_a_shift_of_one_line_tests_only_its_ends(shift):
+    text = lowered(f"a = {shift}(b, 1) - {shift}(b, -1)").text()
     assert "a(k+1:k_end+1) = b(k+2:k_end+2) - b(k:k_end)" in text
+    assert "ahead" not in text
+    assert "tmp(k:k_end) = a(k+1:k_end+1)" in lowered(f"a = {shift}(a, 1)").text()
 
 
 def test_short_columns_are_shifted_without_a_call():
@@ -94,9 +96,38 @@ def test_short_columns_are_shifted_without_a_call():
     assert "cshift" not in text
 
 
-@pytest.mark.parametrize(("compiler", "word"), [(None, "where"), ("gcc", "where"), ("llvm", "if")])
-def test_where_keeps_its_slices_unless_flang_builds_it(compiler, word):
-    assert f"{word} (q(" in lowered("where (q > 0) g = q", {"compiler": compiler}).text()
+@pytest.mark.parametrize(
+    ("body", "compilers"),
+    [
+        ("where (q > 0) g = q", {"gcc"}),
+        ("where (q > 0)\ng = q\nelsewhere\ng = h\nend where", {"gcc"}),
+        ("where (q > 0) q = 0", {"gcc", None}),
+        ("where (q > 0) x = q", {"gcc", None}),
+        ("where (q > 0)\nx = q\nelsewhere\nx = h\nend where", {"gcc", None}),
+        ("where (q > 0)\ng = q\nh = q\nend where", set()),
+        ("where (q > 0) u%f = q", {"gcc", None, "llvm"}),
+    ],
+)
+def test_where_keeps_its_slices_for_the_compilers_that_lose_nothing_by_them(body, compilers):
+    for compiler in ("gcc", None, "llvm"):
+        text = lowered(
+            body, {"compiler": compiler}, declare="real(dp), allocatable :: x(:,:)"
+        ).text()
+        assert f"{'where' if compiler in compilers else 'if'} (q(" in text, compiler
+
+
+def test_strips_count_in_the_kind_of_their_bounds():
+    declare = "integer, parameter :: kint = 4\ninteger(kint) :: rows\nreal(dp) :: x(n,0:3)"
+    text = lowered("x(1:rows,0:3) = 0", declare=declare).text()
+    assert "integer(kint) :: k, k_end" in text
+    assert "k_end = min(k + 1023, rows)" in text
+
+
+@pytest.mark.parametrize(
+    ("start", "spelled"), [("3*k1*k2", "3*k1*k2 + 1"), ("k1/2*k2", "(k1/2*k2) + 1")]
+)
+def test_a_product_in_a_bound_needs_no_parentheses(start, spelled):
+    assert f"= {spelled}, " in lowered(f"w({start}+1:{start}+n) = 0").text()
 
 
 def test_a_long_loop_is_not_collapsed_with_a_short_one():

@@ -39,7 +39,7 @@ def binding(piece: Piece) -> int:
         case Sum():
             return _BINDING["+"]
         case Joined():
-            return PRIMARY if piece.is_primary else _BINDING["+"] * piece.is_arithmetic
+            return PRIMARY if piece.is_primary else _BINDING.get(piece.like, 0)
         case Tight():
             return binding(piece.inner)
     return PRIMARY
@@ -146,7 +146,7 @@ def operand(text: str, language: Language, *, is_integer: bool = False) -> Piece
     """The user's expression, in parentheses only where its place needs them."""
     if text.startswith("(") and closing(text, 0) == len(text) - 1 and not find_top(text[1:-1], ","):
         is_arithmetic = is_integer and language == "fortran" and "." not in text
-        return Joined((Verbatim(text[1:-1]),), False, is_arithmetic)
+        return Joined((Verbatim(text[1:-1]),), False, "+" * is_arithmetic)
     return Joined((Verbatim(text),), parenthesised(text, language) == text)
 
 

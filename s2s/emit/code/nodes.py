@@ -45,7 +45,7 @@ class Joined(Node):
 
     parts: tuple[Piece, ...]
     is_primary: bool = True  # it needs no parentheses as an operand
-    is_arithmetic: bool = False  # it needs none in a comparison
+    like: str = ""  # else an operator that binds no more tightly than it does, if one is known
 
 
 @dataclass(frozen=True)

@@ -161,11 +161,11 @@ def store(
 ) -> None:
     """`target = value` under a mask that the assignment does not change."""
     draft = translator.draft
+    if not mask and add_with_ends_apart(translator, like, target, value):
+        return
     with draft.trial():
         nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
     is_plain = nest and not (mask or draft.on_device) and target.is_regular and nest.is_independent
-    if nest and is_plain and add_with_ends_apart(translator, like, target, value, nest):
-        return
     if not (draft.on_device or (nest and transposed(nest))):
         # Within a slice, the compiler sees to any overlap.
         for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:
@@ -184,7 +184,9 @@ def store(
             draft.notes.append("the sides overlap, so each thread keeps the edges of its share")
             return
         _, copy = draft.room_for(type_, target.axes)
-        draft.add(draft.nest(replace(copy, is_arithmetic=target.is_arithmetic), value, mask, like))
+        filled = replace(copy, is_arithmetic=target.is_arithmetic)
+        if mask or not add_with_ends_apart(translator, like, filled, value):
+            draft.add(draft.nest(filled, value, mask, like))
         draft.add(draft.nest(target, copy.read(), mask))
         draft.notes.append("the sides may overlap, so it goes through a temporary")
 

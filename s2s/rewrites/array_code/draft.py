@@ -111,6 +111,13 @@ class Draft:
         yield
         self._last_axes = last
 
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For loops whose work is among the workloads already."""
+        counted = [*self.workloads]
+        yield
+        self.workloads = counted
+
     def add(self, step: Step) -> None:
         self.steps.append(step)
 
@@ -211,10 +218,9 @@ class Draft:
         self._last_axes = tuple(own)
 
         def type_for(ends: tuple[Affine, Affine]) -> Piece:
-            # The end of a strip comes from `min`, whose arguments need one kind that is known.
-            return (not (self.on_device or in_strips) and named_integer(*ends)) or self.integer(
-                *ends
-            )
+            # The end of a strip comes from `min`, whose arguments need one kind.
+            is_named = not self.on_device and (not in_strips or named_integer(ends[1]))
+            return (is_named and named_integer(*ends)) or self.integer(*ends)
 
         return tuple(
             IndexLoop(self.variables.index(stem, type_for(ends)), *ends)

@@ -79,12 +79,16 @@ def may_be_short(steps: Sequence[Step]) -> bool:
 
 def gains_by_elements(steps: Sequence[Step]) -> bool:
     """Whether all the work is one loop that assigns several slices, and so passes over each line
-    more than once. gfortran is slower on the elements of an array that has a descriptor to read.
-    """
+    more than once."""
     loop = _only_loop(steps)
     if not loop or loop.strip or len(steps[-1].writes) < 2:
         return False
-    arrays = (each.names for each in steps[-1].reads + steps[-1].writes if each.section)
+    return has_plain_arrays(steps[-1])
+
+
+def has_plain_arrays(step: Step) -> bool:
+    """None is a component, an allocatable or a pointer, whose elements are slower to find."""
+    arrays = (each.names for each in step.reads + step.writes if each.section)
     return all(
         len(names) == 1 and names[0].attributes.isdisjoint(("allocatable", "pointer"))
         for names in arrays
@@ -159,8 +163,8 @@ def _divided(nest: Nest) -> tuple[list[IndexLoop], list[IndexLoop]]:
     """Shared and own loops, each from the inside out: just one is shared, unless it is short."""
     own = [*nest.loops]
     shared = [own.pop()]
-    while own and prod(FEW if each.trips is None else each.trips for each in shared) < FEW:
-        if not own[1:] and (own[0].trips is None or own[0].trips >= FEW):
+    while own and prod(each.likely_trips for each in shared) < FEW:
+        if not own[1:] and own[0].likely_trips >= FEW:
             return own, shared  # to collapse it would cost a division for each element
         shared.insert(0, own.pop())
     return shared, own

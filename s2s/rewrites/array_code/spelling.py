@@ -56,7 +56,8 @@ def spliced(expr: Expr, splices: Iterable[Splice] = ()) -> Piece:
         parts += new.parts if isinstance(new, Joined) else [new] * bool(new)
         done = end
     operator = expr.operator if isinstance(expr, Operation) else None
-    return Joined(tuple(parts), not operator, operator in ("+", "-", "*", "/", "**"))
+    is_arithmetic = operator in ("+", "-", "*", "/", "**")
+    return Joined(tuple(parts), not operator, "+" * is_arithmetic)
 
 
 def listed(items: Iterable[Piece | int], separator: str = ", ") -> Joined:
@@ -152,9 +153,11 @@ def widened(value: Affine) -> Affine:
     return Affine.of(Atom(key_of(text), text, value.reads, value.varies, wide=True))
 
 
+def of_one_kind(*values: Affine) -> list[Affine]:
+    return [*values] if all(each.is_default for each in values) else [*map(widened, values)]
+
+
 def intrinsic(name: str, *arguments: Affine | int) -> Affine:
     """`min`, `max`, `mod` or `modulo`, whose arguments have to be of one kind."""
-    values = [Affine.of(each) for each in arguments]
-    if not all(each.is_default for each in values):
-        values = [*map(widened, values)]
+    values = of_one_kind(*map(Affine.of, arguments))
     return derived(call(name, *map(show, values)), values)

@@ -11,6 +11,7 @@ from s2s.analysis.arrays.dependence import crossings
 from s2s.analysis.symbolic import trip_count
 from s2s.emit.code import Assign, Piece, Variable, call, lines
 from s2s.rewrites.array_code.spelling import WIDE, intrinsic, show, statement
+from s2s.rewrites.array_code.variables import named_integer
 
 STRIP = 256  # values of a dimension; enough to hide the cost of starting on them
 FEW = 16  # trips that cannot keep a team evenly busy
@@ -55,14 +56,18 @@ class IndexLoop:
         return None if span is None or not step else trip_count(0, span, step)
 
     @property
+    def likely_trips(self) -> int:
+        """A loop of unknown length is taken to be long enough to share."""
+        return FEW if self.trips is None else self.trips
+
+    @property
     def reads(self) -> tuple[Access, ...]:
         return reads_of((self.first, self.last, self.step))
 
     def around(self, body: Piece, *, simd: bool = False, clauses: Piece = "") -> Piece:
         step = self.step * (self.strip.width if self.strip else 1)
         if self.strip:
-            end = intrinsic("min", self.index + step - 1, self.last)
-            body = lines(Assign(self.strip.end, show(end)), body)
+            body = lines(Assign(self.strip.end, self._at_most_last(self.index + step - 1)), body)
         kind = None if self.variable.type == "integer" else call("kind", self.variable)
         texts = [
             call("int", show(each), kind)
@@ -71,6 +76,11 @@ class IndexLoop:
             for each in (self.first, self.last, step)[: 2 if step == ONE else 3]
         ]
         return statement.loop(self.variable, texts, body, simd, clauses)
+
+    def _at_most_last(self, value: Affine) -> Piece:
+        if self.variable.type == named_integer(self.last):
+            return call("min", show(value), show(self.last))
+        return show(intrinsic("min", value, self.last))
 
     def _value(self, variable: Variable) -> Affine:
         sign = self.step.constant or 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from s2s.analysis.arrays.affine import ZERO, Affine, Atom
+from s2s.analysis.arrays.affine import ONE, ZERO, Affine, Atom
 from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
 from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
 from s2s.analysis.refusal import Refusal
@@ -24,6 +24,7 @@ from s2s.rewrites.array_code.spelling import (
     intrinsic,
     key_of,
     keyword,
+    of_one_kind,
     reads_in,
     show,
     spliced,
@@ -32,8 +33,6 @@ from s2s.rewrites.array_code.spelling import (
     widened,
 )
 from s2s.rewrites.array_code.steps import Once
-
-Shifted = Callable[[Positions], Code]
 
 _ZEROS = {"logical": ("logical", ".false."), "complex": ("cmplx", "0", "0")}
 _ZEROS |= {"real": ("real", "0"), "integer": ("int", "0")}
@@ -184,26 +183,19 @@ def _shifts_deep(expr: Expr) -> int:
     return is_shift + max(map(_shifts_deep, expr.children), default=0)
 
 
-def _shifted(call: IntrinsicCall, source: Array, along: int, *others: Array) -> Shifted:
-    """The intrinsic itself, for a slice that has all of the dimension."""
-
-    def at(positions: Positions) -> Code:
-        codes = [each.at(positions) for each in (source, *others)]
-        dim = sum(isinstance(each, Slice) for each in positions[: along + 1])
-        text = called(call.name, *(code.text for code in codes), keyword("dim", str(dim)))
-        return Code(text, reads_in(codes))
-
-    return at
-
-
-def _inside(
-    source: Array, positions: Positions, along: int, part: Slice, shift: Affine
-) -> Code | None:
-    """Only wrapping.py asks for a part of a line, and for one that stays within the array."""
-    if not (part.first and part.last):
-        return None
-    moved = Slice(part.first + shift, part.last + shift)
-    return _enclosed(source.at(_with(positions, along, moved)))
+def _shifted_slice(
+    name: str, source: Array, positions: Positions, along: int, shift: Affine, *arguments: Array
+) -> Code:
+    """The intrinsic itself, with these further arguments, for all of the dimension."""
+    part = positions[along]
+    assert isinstance(part, Slice)
+    if part.first and part.last:  # wrapping.py asks for a part that stays within the array
+        moved = Slice(part.first + shift, part.last + shift)
+        return _enclosed(source.at(_with(positions, along, moved)))
+    codes = [each.at(positions) for each in (source, *arguments)]
+    dim = sum(isinstance(each, Slice) for each in positions[: along + 1])
+    text = called(name, *(code.text for code in codes), keyword("dim", str(dim)))
+    return Code(text, reads_in(codes))
 
 
 def _cuts(translator: ExpressionReader, call: IntrinsicCall, source: Array) -> Cuts:
@@ -226,16 +218,20 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     is_sliced = cuts and source.rank > 1
     is_folded = size.estimate in range(TINY)
     if not (is_sliced or is_folded or translator.rank(call.arguments["shift"]) or draft.on_device):
+        distance = shift(())
+    if distance and distance.constant not in (1, -1):
         # One division here saves one for each element.
-        reduced = intrinsic("modulo", shift(()), period)
+        reduced = intrinsic("modulo", distance, period)
         code = Code(show(reduced), reduced.reads)
         distance = draft.hoist(code, draft.integer(reduced), "ahead").value
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
-            whole = _shifted(call, source, along, _uniform(_forwards(shift(()), size)))
-            return _inside(source, positions, along, position, shift(())) or whole(positions)
-        if distance:
+            forwards = _uniform(_forwards(shift(()), size))
+            return _shifted_slice(call.name, source, positions, along, shift(()), forwards)
+        if distance and distance.constant:
+            moved = _neighbour(position, distance.constant, size)
+        elif distance:
             ahead = position + distance
             if not (ahead.is_default and size.is_default):
                 ahead = widened(ahead)
@@ -246,6 +242,15 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
         return _enclosed(source.at(_with(positions, along, moved)))
 
     return replace(source, at=at, cuts=cuts)
+
+
+def _neighbour(position: Affine, step: int, size: Affine) -> Affine:
+    """The next or the previous position on a ring. It is counted from 1, as most arrays are."""
+    near, first, last = of_one_kind(position + 1 + step, ONE, size)
+    own = show(position + 1)
+    fits = infix("<", own, show(size)) if step > 0 else infix(">", own, 1)
+    text = called("merge", show(near), show(first if step > 0 else last), fits)
+    return derived(text, [near, last]) - 1
 
 
 def _forwards(shift: Affine, size: Affine) -> Affine:
@@ -273,8 +278,8 @@ def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
-            whole = _shifted(call, source, along, _uniform(shift(())), boundary)
-            return _inside(source, positions, along, position, shift(())) or whole(positions)
+            arguments = _uniform(shift(())), boundary
+            return _shifted_slice(call.name, source, positions, along, shift(()), *arguments)
         moved = position + shift(positions)
         # merge evaluates both choices, so the position has to be a valid one either way.
         nearest = intrinsic("max", intrinsic("min", moved, size - 1), ZERO)

@@ -77,7 +77,11 @@ class Translator(ExpressionReader):
         if not has_macro and (value := self._linear(expr)):
             return value
         code = self.scalar(expr)
-        text = grouped(Joined((code.text,), is_primary=False)) if has_macro else code.text
+        text = code.text
+        if has_macro:
+            text = grouped(Joined((text,), is_primary=False))
+        elif isinstance(text, Joined) and _is_product(expr):
+            text = replace(text, like="*")
         # Subscripts are rearranged, and their partial sums need room.
         is_short = describe(expr, self.scope).type.kind in (1, 2)
         text = call("int", code.text) if is_short else text
@@ -300,6 +304,13 @@ def _is_elemental(expr: Expr, meaning: Reference | None) -> bool:
     if isinstance(meaning, IntrinsicCall):
         return meaning.category == "elemental"
     return isinstance(expr, Operation | Parenthesised)
+
+
+def _is_product(expr: Expr) -> bool:
+    """With no sign and no quotient, so that it may follow another factor."""
+    if not isinstance(expr, Operation) or expr.operator != "*":
+        return False
+    return all(_is_product(each) for each in expr.operands if isinstance(each, Operation))
 
 
 def _operands(expr: Expr) -> list[Expr]:

@@ -15,6 +15,7 @@ from s2s.parsers.fortran.syntax import Assignment, Expr
 from s2s.rewrites.array_code import assignments
 from s2s.rewrites.array_code.body import Item, Masked, assignments_in
 from s2s.rewrites.array_code.draft import Sweep
+from s2s.rewrites.array_code.looping import has_plain_arrays
 from s2s.rewrites.array_code.operands import Array, Cuts, Target, common_axes, elementwise, measured
 from s2s.rewrites.array_code.pointers import add_unless_crossed, addresses_decide
 from s2s.rewrites.array_code.spelling import Code
@@ -80,7 +81,7 @@ def lower(outer: Translator, construct: Masked) -> None:
         with outer.draft.attempt():
             fused = _Fused(outer, construct)
             nests = [fused.nest(Cuts.ANY), fused.nest(Cuts.ELEMENTS)]
-            ordered = nests[::-1] if _is_faster_as_if(outer, nests[0]) else nests
+            ordered = nests[::-1] if _is_faster_as_if(outer, construct, nests[0]) else nests
             nest = next((each for each in ordered if each.is_independent), nests[1])
             if not (nest.is_independent or addresses_decide(outer.draft, nest)):
                 raise Refusal(_NOT_POINTWISE)
@@ -90,13 +91,21 @@ def lower(outer: Translator, construct: Masked) -> None:
         add_unless_crossed(outer.draft, nest, lambda: _in_turn(outer, construct))
 
 
-def _is_faster_as_if(translator: Translator, sliced: Nest) -> bool:
-    """flang saves each slice's mask, at twice the cost of IF; but gfortran is as much slower on
-    the elements of a component."""
-    options = translator.scope.project.options
-    is_asked = options.compiler == "llvm" or (options.tune and options.compiler != "gcc")
-    is_plain = all(len(each.names) < 2 for each in sliced.reads + sliced.writes)
-    return is_plain and (is_asked or len(sliced.writes) > 1)
+def _is_faster_as_if(translator: Translator, construct: Masked, sliced: Nest) -> bool:
+    """On slices, flang saves every mask, at twice the cost of IF. gfortran saves none for one
+    choice between assignments, and is then as much slower on elements that are not plain."""
+    if any(each.names[1:] for each in sliced.reads + sliced.writes):
+        return False
+    compiler = translator.scope.project.options.compiler
+    (first, *later), assigned = moves(construct), len(sliced.writes)
+    if compiler == "llvm" or assigned > len(construct.arms) or assigned < len(later):
+        return True
+    assert first.mask
+    # Here flang saves the mask of the original too.
+    is_saved = assigned == 1 and may_change(
+        sliced.writes, translator.inline.scalar(first.mask).reads
+    )
+    return compiler != "gcc" and has_plain_arrays(sliced) and not is_saved
 
 
 def _for_assignment(outer: Translator, assignment: Assignment) -> Translator:

@@ -27,6 +27,9 @@ class _Ends(NamedTuple):
     ahead: int
 
     def loops(self, row: IndexLoop, element: Piece) -> Iterator[Piece]:
+        if self == (1, 1):
+            yield replace(row, step=intrinsic("max", row.last - row.first, 1)).around(element)
+            return
         if self.behind:
             end = intrinsic("min", row.first + self.behind - 1, row.last)
             yield replace(row, last=end).around(element)
@@ -61,13 +64,18 @@ def with_ends_apart(
 
 
 def add_with_ends_apart(
-    translator: Translator, like: Assignment, target: Target, value: Array, elements: Nest
+    translator: Translator, like: Assignment, target: Target, value: Array
 ) -> bool:
-    """For a single line, whose `elements` are independent: the team shares it in strips."""
-    ends = value.rank == 1 and value.cuts != Cuts.ELEMENTS and _ends(translator, like.value)
-    if not ends:
+    """For a single line whose elements are independent: the team shares it in strips."""
+    draft = translator.draft
+    is_line = value.rank == 1 and value.cuts != Cuts.ELEMENTS and target.is_regular
+    if draft.on_device or not is_line or not (ends := _ends(translator, like.value)):
         return False
-    draft, (row,) = translator.draft, elements.loops
+    with draft.trial():
+        elements = draft.nest(target, value, None, like)
+    if not elements.is_independent:
+        return False
+    (row,) = elements.loops
     axes = (Axis.of(row.last - row.first + 1 - ends.behind - ends.ahead),)
 
     def moved(positions: Positions) -> Positions:
@@ -77,8 +85,9 @@ def add_with_ends_apart(
 
     inside = Target(axes, lambda positions: target.at(moved(positions)))
     shifted = Array(axes, lambda positions: value.at(moved(positions)), strip=LONG_STRIP)
-    draft.add(replace(draft.nest(inside, shifted, None, like), is_coarse=False))
-    draft.workloads.pop()  # `elements` has counted it
+    with draft.uncounted():  # `elements` stand for it
+        strips = draft.nest(inside, shifted, None, like)
+    draft.add(replace(strips, is_coarse=False))
     element = Assign(target.at([row.position])[0].text, value.at([row.position]).text)
     text = lines(*ends.loops(row, element))
     draft.add(Once(text=text, reads=elements.reads, writes=elements.writes))
