@@ -91,6 +91,13 @@ def test_a_shift_of_one_line_tests_only_its_ends(shift):
     assert "tmp(k:k_end) = a(k+1:k_end+1)" in lowered(f"a = {shift}(a, 1)").text()
 
 
+def test_a_circular_shift_of_any_length_is_two_sections():
+    text = lowered("a = cshift(b, k1) + c").text()
+    assert "a(k:k_end) = b(k+ahead:k_end+ahead) + c(k:k_end)" in text
+    assert text.count("k_end = ") == 2
+    assert "merge" not in text
+
+
 def test_short_columns_are_shifted_without_a_call():
     text = lowered("x = cshift(y, 1)", declare="real(dp) :: x(3,n), y(3,n)").text()
     assert "cshift" not in text

@@ -41,7 +41,7 @@ from s2s.rewrites.array_code.spelling import (
 )
 from s2s.rewrites.array_code.steps import IndexLoop, Once, Reallocate
 from s2s.rewrites.array_code.translator import Translator
-from s2s.rewrites.array_code.wrapping import add_with_ends_apart, with_ends_apart
+from s2s.rewrites.array_code.wrapping import add_in_sections, with_ends_apart
 
 
 def lower(outer: Translator, assignment: Assignment) -> None:
@@ -161,7 +161,7 @@ def store(
 ) -> None:
     """`target = value` under a mask that the assignment does not change."""
     draft = translator.draft
-    if not mask and add_with_ends_apart(translator, like, target, value):
+    if not mask and add_in_sections(translator, like, target, value):
         return
     with draft.trial():
         nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
@@ -185,7 +185,7 @@ def store(
             return
         _, copy = draft.room_for(type_, target.axes)
         filled = replace(copy, is_arithmetic=target.is_arithmetic)
-        if mask or not add_with_ends_apart(translator, like, filled, value):
+        if mask or not add_in_sections(translator, like, filled, value):
             draft.add(draft.nest(filled, value, mask, like))
         draft.add(draft.nest(target, copy.read(), mask))
         draft.notes.append("the sides may overlap, so it goes through a temporary")

@@ -29,6 +29,7 @@ class Slice:
     first: Affine | None = None
     last: Affine | None = None
     is_strip: bool = False  # of a loop over strips, so it meets what its first position meets
+    laps: int | None = None  # for a line with a seam: 0 if it lies before that, and 1 if after
 
 
 class Cuts(IntEnum):
@@ -85,6 +86,7 @@ class Array:
     cuts: Cuts = Cuts.ANY
     is_arithmetic: bool = True  # no user function, character or derived type is involved
     strip: int = 0  # how many lines it had better be asked for at once
+    seams: tuple[Affine, ...] = ()  # where its circular shifts start from the beginning again
 
     @classmethod
     def uniform(cls, code: Code, *, is_arithmetic: bool = True) -> Array:
@@ -126,6 +128,7 @@ def elementwise(
         at,
         min(operand.cuts for operand in operands),
         all(operand.is_arithmetic for operand in operands),
+        seams=tuple(seam for operand in operands for seam in operand.seams),
     )
 
 

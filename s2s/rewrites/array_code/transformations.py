@@ -219,16 +219,20 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     is_folded = size.estimate in range(TINY)
     if not (is_sliced or is_folded or translator.rank(call.arguments["shift"]) or draft.on_device):
         distance = shift(())
+    seams: tuple[Affine, ...] = ()
     if distance and distance.constant not in (1, -1):
         # One division here saves one for each element.
         reduced = intrinsic("modulo", distance, period)
         code = Code(show(reduced), reduced.reads)
         distance = draft.hoist(code, draft.integer(reduced), "ahead").value
+        seams = (size - distance,)
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
             forwards = _uniform(_forwards(shift(()), size))
-            return _shifted_slice(call.name, source, positions, along, shift(()), forwards)
+            laps = position.laps
+            by = distance - size * laps if distance and laps is not None else shift(())
+            return _shifted_slice(call.name, source, positions, along, by, forwards)
         if distance and distance.constant:
             moved = _neighbour(position, distance.constant, size)
         elif distance:
@@ -241,7 +245,7 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
             moved = intrinsic("modulo", position + shift(positions), period)
         return _enclosed(source.at(_with(positions, along, moved)))
 
-    return replace(source, at=at, cuts=cuts)
+    return replace(source, at=at, cuts=cuts, seams=seams)
 
 
 def _neighbour(position: Affine, step: int, size: Affine) -> Affine:

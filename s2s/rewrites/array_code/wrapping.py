@@ -1,15 +1,16 @@
 """Shifts along the first dimension, without a copy of each line or a test for each element.
 
 Away from the ends of a line the shift is a plain section. Loops take the few elements at the ends.
+A single line with one circular shift of any length is two sections, on either side of its seam.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from s2s.analysis.arrays.affine import Affine
+from s2s.analysis.arrays.affine import ZERO, Affine
 from s2s.analysis.fortran.references import Designator, IntrinsicCall
 from s2s.emit.code import Assign, Piece, lines
 from s2s.parsers.fortran.syntax import Assignment, Expr
@@ -48,7 +49,7 @@ def with_ends_apart(
     row: IndexLoop,
 ) -> Nest:
     """`sliced` loops over the dimension `along`, and `row` over independent elements of a line."""
-    ends = _ends(translator, like.value)
+    ends = _ends(_shifts(translator, like.value))
     if not (ends and along):
         return sliced
     (shared,) = sliced.loops
@@ -63,60 +64,68 @@ def with_ends_apart(
     return replace(sliced, text=text, reads=sliced.reads + row.reads)
 
 
-def add_with_ends_apart(
-    translator: Translator, like: Assignment, target: Target, value: Array
-) -> bool:
+def add_in_sections(translator: Translator, like: Assignment, target: Target, value: Array) -> bool:
     """For a single line whose elements are independent: the team shares it in strips."""
     draft = translator.draft
-    is_line = value.rank == 1 and value.cuts != Cuts.ELEMENTS and target.is_regular
-    if draft.on_device or not is_line or not (ends := _ends(translator, like.value)):
+    if draft.on_device or value.rank > 1 or value.cuts == Cuts.ELEMENTS or not target.is_regular:
+        return False
+    shifts = _shifts(translator, like.value)
+    ends = _ends(shifts)
+    if not (ends or len(shifts) == len(value.seams) == 1):
         return False
     with draft.trial():
         elements = draft.nest(target, value, None, like)
     if not elements.is_independent:
         return False
     (row,) = elements.loops
-    axes = (Axis.of(row.last - row.first + 1 - ends.behind - ends.ahead),)
+    length = row.last - row.first + 1
 
-    def moved(positions: Positions) -> Positions:
-        (strip,) = positions
-        assert isinstance(strip, Slice) and strip.first and strip.last
-        return [replace(strip, first=strip.first + ends.behind, last=strip.last + ends.behind)]
+    def add_strips(start: Affine, stop: Affine, laps: int | None = None) -> None:
+        def moved(positions: Positions) -> Positions:
+            (strip,) = positions
+            assert isinstance(strip, Slice) and strip.first and strip.last
+            return [replace(strip, first=strip.first + start, last=strip.last + start, laps=laps)]
 
-    inside = Target(axes, lambda positions: target.at(moved(positions)))
-    shifted = Array(axes, lambda positions: value.at(moved(positions)), strip=LONG_STRIP)
-    with draft.uncounted():  # `elements` stand for it
-        strips = draft.nest(inside, shifted, None, like)
-    draft.add(replace(strips, is_coarse=False))
-    element = Assign(target.at([row.position])[0].text, value.at([row.position]).text)
-    text = lines(*ends.loops(row, element))
-    draft.add(Once(text=text, reads=elements.reads, writes=elements.writes))
+        axes = (Axis.of(stop - start),)
+        inside = Target(axes, lambda positions: target.at(moved(positions)))
+        shifted = Array(axes, lambda positions: value.at(moved(positions)), strip=LONG_STRIP)
+        with draft.uncounted():  # `elements` stand for it
+            strips = draft.nest(inside, shifted, None, like)
+        draft.add(replace(strips, is_coarse=False))
+
+    if ends:
+        add_strips(Affine.of(ends.behind), length - ends.ahead)
+        element = Assign(target.at([row.position])[0].text, value.at([row.position]).text)
+        text = lines(*ends.loops(row, element))
+        draft.add(Once(text=text, reads=elements.reads, writes=elements.writes))
+    else:
+        add_strips(ZERO, value.seams[0], laps=0)
+        add_strips(value.seams[0], length, laps=1)
     return True
 
 
-def _ends(translator: Translator, value: Expr) -> _Ends | None:
-    """None unless some operands are moved a little, and the others not at all."""
-    shifts = [_shift_of(translator, each) for each in translator.array_operands(value)]
-    known = [each for each in shifts if each is not None and abs(each) < FEW]
+def _ends(shifts: Sequence[Affine]) -> _Ends | None:
+    """None unless all are small literals."""
+    known = [each.offset for each in shifts if not each.terms and abs(each.offset) < FEW]
     if len(known) < len(shifts) or not any(known):
-        return None
-    if any(map(translator.draft.hides, ("min", "max", "modulo"))):
         return None
     return _Ends(max(0, -min(known)), max(0, *known))
 
 
-def _shift_of(translator: Translator, operand: Expr) -> int | None:
-    """How far it is moved along the first dimension; None if it is more than a literal shift."""
-    call = translator.meaning(operand)
-    if isinstance(call, Designator):
-        return 0
-    if not isinstance(call, IntrinsicCall) or call.name not in ("cshift", "eoshift"):
-        return None
-    shift, dim = call.arguments["shift"], call.arguments.get("dim")
-    sources = map(translator.meaning, translator.array_operands(call.arguments["array"]))
-    if translator.rank(shift) or not all(isinstance(each, Designator) for each in sources):
-        return None
-    number = translator.dimension(dim) if dim else 1
-    if number == 1:
-        return translator.inline.integer(shift).constant
-    return 0 if number else None
+def _shifts(translator: Translator, value: Expr) -> list[Affine]:
+    """How far the shifted operands move along the first dimension; none if any does more."""
+    shifts = []
+    for operand in translator.array_operands(value):
+        call = translator.meaning(operand)
+        if isinstance(call, Designator):
+            continue
+        if not isinstance(call, IntrinsicCall) or call.name not in ("cshift", "eoshift"):
+            return []
+        shift, dim = call.arguments["shift"], call.arguments.get("dim")
+        sources = map(translator.meaning, translator.array_operands(call.arguments["array"]))
+        number = translator.dimension(dim) if dim else 1
+        is_plain = all(isinstance(each, Designator) for each in sources)
+        if translator.rank(shift) or not (is_plain and number):
+            return []
+        shifts += [translator.inline.integer(shift)] if number == 1 else []
+    return [] if any(map(translator.draft.hides, ("min", "max", "modulo"))) else shifts
