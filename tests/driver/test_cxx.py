@@ -72,6 +72,17 @@ def test_a_missing_header_is_named_where_it_may_hide_the_use_of_a_template():
     assert note.code == "IO405"
     assert "grid.h" in note.message
     assert "nothing instantiates" not in note.message
+    [note] = rewrite({"add.hpp": header, "a.cpp": main}, passes="spill-private").remarks
+    assert "missing header" in note.message
+
+
+def test_team_memory_in_an_unused_template_is_not_blamed_on_a_macro():
+    text = "template <class T> void f() {\n  static T w[8];\n#pragma omp groupprivate(w)\n}\n"
+    text += f"void g(double *a, int n) {{\n{KERNEL}}}\n"
+    remarks = rewrite({"a.cpp": text}, passes="hoist-shared").remarks
+    assert [each.message for each in remarks] == [
+        "team memory is asked for in a template that nothing instantiates"
+    ]
 
 
 def test_no_jump_passes_a_new_initialisation():

@@ -52,6 +52,7 @@ _HOLDERS = (
     "ENUM_DECL",
 )
 _NEWER = "gnu++20"
+_MAYBE_INSTANTIATED = "a template whose uses may be hidden by a missing header"
 
 
 def read_unit(source: SourceFile, project: Project) -> Unit:
@@ -195,9 +196,10 @@ class _UnitReader:
                 read.add(end)
         names.frame = Frame()
         skipped = [as_skipped(each) for texts in stream.hidden.values() for each in texts]
+        unused = _MAYBE_INSTANTIATED if stream.missing else NOT_INSTANTIATED
         for end in (each for each in self._ends if each not in read):
             start, _, is_template = self._bodies[end]
-            usual = NOT_INSTANTIATED if is_template else "a function that s2s cannot read"
+            usual = unused if is_template else "a function that s2s cannot read"
             skipped.append(Skipped(self._text.cover(start, end), unread.get(end, usual)))
         if -1 in unread:  # libclang may have dropped whole functions
             outside = (at for at in self._pragmas if self._body_at(at) is None)

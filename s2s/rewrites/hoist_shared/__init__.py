@@ -21,7 +21,7 @@ from pathlib import Path
 
 from s2s.analysis.callgraph import CallGraph, Kernel
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Function, Opaque
+from s2s.analysis.model import Function, Opaque, Skipped
 from s2s.analysis.openmp.sharing import is_declared_in
 from s2s.analysis.program import Program
 from s2s.analysis.project import Project
@@ -146,7 +146,7 @@ def _unsettled(project: Project, reached: Collection[Function]) -> Iterator[Find
     """Requests for team memory that are out of sight, or whose only kernels are."""
     program, graph = project.analysis(Program), project.analysis(CallGraph)
     unread = (each for f in reached for each in f.body.walk() if isinstance(each, Opaque))
-    hidden = [(each.span, each.reason) for each in unread if _is_request(each.span.text)]
+    hidden = [Skipped(each.span, each.reason) for each in unread if _is_request(each.span.text)]
     asking = (each for each in program.sources if has_team_words(each.text))
     for source in (each for each in asking if each.path in project.sources):
         try:
@@ -156,7 +156,7 @@ def _unsettled(project: Project, reached: Collection[Function]) -> Iterator[Find
         outside = (
             s for s in unit.skipped if not any(f.span.contains(s.span) for f in unit.functions)
         )
-        hidden += ((each.span, each.reason) for each in outside if _is_request(each.span.text))
+        hidden += (each for each in outside if _is_request(each.span.text))
         for each in (each for f in unit.functions if f not in reached for each in team_arrays(f)):
             try:
                 if each.requests:
@@ -167,10 +167,8 @@ def _unsettled(project: Project, reached: Collection[Function]) -> Iterator[Find
             if _is_request(directive.directive.text):
                 message = "only a function's own arrays are hoisted; declare this one in a function"
                 yield rules.UNFIT.on(directive.pragma, message)
-    for span, reason in hidden:
-        cure = "if that is an `#if`, settle it with -D, -U or -p"
-        message = f"team memory is asked for in {reason}; {cure}"
-        yield rules.UNSETTLED.on(span, message)
+    for text in hidden:
+        yield rules.UNSETTLED.on(text.span, f"team memory is asked for in {text.with_cure}")
 
 
 def _is_request(text: str) -> bool:
