@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Never, TypeVar
 
 from s2s.analysis.library import Event
 from s2s.analysis.model import Expr
 from s2s.analysis.places import ANYWHERE, Place, pointees, referents, slots
 from s2s.analysis.points_to import Store
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
+_EMPTY = frozenset[Never]()
+
+
+@dataclass(frozen=True, slots=True)
 class Effects:
     """Everything that may happen, in callees too, in the names of the function asked about.
 
@@ -48,9 +53,9 @@ class EffectSets:
         self.jumps: set[tuple[str, str | None]] = set()
 
     def effects(self) -> Effects:
-        sets = map(frozenset, (self.reads, self.writes, self.frees, self.mapped))
+        sets = map(_frozen, (self.reads, self.writes, self.frees, self.mapped))
         reads, writes, frees, mapped = sets
-        stores, jumps = frozenset(self.stores), frozenset(self.jumps)
+        stores, jumps = _frozen(self.stores), _frozen(self.jumps)
         return Effects(reads, writes, frees, mapped, self.events, self.works, stores, jumps)
 
     def include(self, other: Effects) -> None:
@@ -87,3 +92,8 @@ class EffectSets:
     def passed(self, argument: Expr) -> frozenset[Place]:
         """The memory that a callee can reach through an argument."""
         return pointees(argument) if self.is_c else referents(argument)
+
+
+def _frozen(items: set[T]) -> frozenset[T]:
+    """Most are empty, and each would take 216 bytes for as long as its statement lives."""
+    return frozenset(items) if items else _EMPTY

@@ -104,7 +104,7 @@ class SourceFile:
         return self.line_of(offset), len(readable(self.text[self.line_start(offset) : offset])) + 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Span:
     """`source.text[start:end]`."""
 

@@ -12,7 +12,7 @@ from s2s.parsers.fortran.syntax import Expr, Triplet
 IntrinsicClass = OneOf["elemental", "inquiry", "transformational", "impure"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Part:
     """`name` or `name(subscripts)`, between the `%` signs of a designator."""
 
@@ -23,7 +23,7 @@ class Part:
     rank: int  # of this part alone: its triplets and vector subscripts, or the whole array's
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Designator:
     """A variable or named constant, or a piece of one."""
 

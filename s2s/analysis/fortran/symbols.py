@@ -38,7 +38,7 @@ class Unresolved(Refusal):
 _IN_PROGRESS = Unresolved("a declaration depends on itself", "break the cycle")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Type:
     """`base` is "unknown" for `class(*)`, `type(*)` and a type that fypp fills in.
 
@@ -58,7 +58,7 @@ class Type:
     is_double: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     type: Type
     rank: int
@@ -246,8 +246,8 @@ class Scope(ABC):
             self._answers[key] = _IN_PROGRESS
             try:
                 self._answers[key] = compute()
-            except Unresolved as error:
-                self._answers[key] = error
+            except Unresolved as error:  # a copy, since its traceback holds every caller's frame
+                self._answers[key] = Unresolved(error.cause, error.cure)
             except RecursionError:
                 self._answers[key] = Unresolved(
                     "expressions, declarations or modules are nested too deeply", "flatten them"

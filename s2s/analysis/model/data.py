@@ -66,7 +66,7 @@ class Record:
         return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Type:
     """Typedefs and kinds are resolved. Sizes are those of 64-bit Linux.
 

@@ -67,8 +67,19 @@ def open_constructs(file: FortranFile, statement: Statement) -> tuple[Construct,
     return tuple(each for each in reversed(found) if each and each.last.index >= statement.index)
 
 
-@lru_cache(maxsize=4096)
 def _construct(file: FortranFile, first: Statement, taken: Arms) -> Construct | None:
+    known = _known_in(file)
+    if (first, taken) not in known:
+        known[first, taken] = _find(file, first, taken)
+    return known[first, taken]
+
+
+@lru_cache(maxsize=64)  # counts files, since one construct keeps its whole file in memory
+def _known_in(file: FortranFile) -> dict[tuple[Statement, Arms], Construct | None]:
+    return {}
+
+
+def _find(file: FortranFile, first: Statement, taken: Arms) -> Construct | None:
     directive = lenient_directive(first)
     if not directive or directive.association == "none":
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -119,6 +119,7 @@ class Variables:
         attributes |= {each.form for each in symbol.dimensions} & {"assumed size", "assumed rank"}
         type_ = self.type_of(symbol.type, len(symbol.dimensions))
         is_outside = symbol.storage in ("module", "component")  # any procedure
+        is_equivalenced = symbol.has("equivalence")
         if symbol.category == "procedure":
             type_ = model.Type("function", target=type_ if symbol.type else model.Type("void"))
         return model.Variable(
@@ -129,9 +130,15 @@ class Variables:
             attributes=frozenset(attributes),
             in_host=symbol.scope.unit.contains is not None and not is_outside,
             common=symbol.common,
-            block_mates=cache(lambda: frozenset(map(self.of, _block_mates(symbol)))),
-            equivalents=cache(lambda: frozenset(map(self.of, _equivalents(symbol)))),
+            block_mates=frozenset if symbol.common is None else self._lazily(_block_mates, symbol),
+            equivalents=self._lazily(_equivalents, symbol) if is_equivalenced else frozenset,
         )
+
+    def _lazily(
+        self, find: Callable[[Symbol], Iterable[Symbol]], symbol: Symbol
+    ) -> Callable[[], frozenset[model.Variable]]:
+        """This is larger than the variable itself, so only those get one that need it."""
+        return cache(lambda: frozenset(map(self.of, find(symbol))))
 
     def _completed(self, bare: model.Variable, symbol: Symbol) -> model.Variable:
         scope, type_ = symbol.scope, bare.type
@@ -157,8 +164,6 @@ class Variables:
 
 
 def _block_mates(symbol: Symbol) -> list[Symbol]:
-    if symbol.common is None:
-        return []
     return [each for each in _neighbours(symbol) if each.common == symbol.common]
 
 
