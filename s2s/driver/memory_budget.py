@@ -1,7 +1,8 @@
 """Keep the memory of a run independent of the number of its files.
 
 Analyses are kept from file to file and from pass to pass, since reading is most of the work.
-Once they outgrow the budget they are dropped, and made again where they are needed.
+Once they outgrow the budget they are dropped, and made again where they are needed. To spare that,
+the pipeline first asks the later passes about the files that go.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import sys
 from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 
-OBJECTS = 400_000  # about 30 MB
+OBJECTS = 350_000  # about 30 MB
 
 
 class MemoryBudget:
@@ -29,6 +30,10 @@ class MemoryBudget:
         if self._first_need is None:
             self._first_need = held
         return held > OBJECTS + 2 * self._first_need
+
+    def renew(self) -> None:
+        """What is held has to stay, so it no longer counts."""
+        self._floor = sys.getallocatedblocks()
 
     def release(self) -> None:
         self._project.forget_analyses(but=SourceIndex)

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -118,10 +119,12 @@ class _Run:
         self.remarks: set[Remark] = set()
         self.shims: set[str] = set()
         self.new_signatures: dict[Path, list[str]] = {}
-        self._whole = [step for step in steps if step.whole_program]
+        self._steps = list(steps)
         self._project: Project | None = None
         self._idle: set[SourceFile] = set()  # of no concern to the whole-program passes to come
         self._kept: set[Path] = set()  # held for one of those passes, so not sifted for the next
+        self._foreseen: dict[Pass, dict[SourceFile, Outcome | Failure]] = {}
+        self._horizon = len(steps)  # the passes from here on will see other texts
 
     @property
     def project(self) -> Project:
@@ -135,7 +138,7 @@ class _Run:
 
     def apply(self, step: Pass) -> bool:
         """False if the run has to start again without the files that failed."""
-        sources = self._candidates(step)
+        sources = self._candidates(step, self.inputs.sources)
         if step.whole_program:
             outcome = self._together(step, sources)
         else:
@@ -156,12 +159,13 @@ class _Run:
         remarks = tuple(sorted({*self.remarks, *self.errors.values()}))
         return Result(self.inputs, remarks, changes, tuple(sorted(self.shims)), self.new_signatures)
 
-    def _candidates(self, step: Pass) -> list[SourceFile]:
+    def _candidates(self, step: Pass, paths: Iterable[Path]) -> list[SourceFile]:
         languages = step.languages if step.whole_program else (*step.languages, None)
         inputs = self.inputs
         return [
             present
-            for path, source in inputs.sources.items()
+            for path in paths
+            for source in [inputs.sources[path]]
             if source.language in (*step.languages, None) and path not in self.errors
             for present in [self.revisions[path].present if path in self.revisions else source]
             if inputs.is_candidate(present, step) and inputs.read_as(source) in languages
@@ -181,14 +185,18 @@ class _Run:
                 budget.release()
             return answer
 
-        self.progress(step.name, 0, len(sources))
-        answers = _ordered_map(work, sources, self.inputs.options.jobs)
-        for done, answer in enumerate(answers, 1):
-            if isinstance(answer, Failure):
+        answers = self._foreseen.pop(step, {})
+        self.progress(step.name, len(answers), len(sources))
+        left = [each for each in sources if each not in answers]
+        found = _ordered_map(work, left, self.inputs.options.jobs)
+        for source, answer in zip(left, found, strict=True):
+            answers[source] = answer
+            self.progress(step.name, len(answers), len(sources))
+        for source in sources:
+            if isinstance(answer := answers[source], Failure):
                 self._fail(answer)
             else:
                 total.extend(answer)
-            self.progress(step.name, done, len(sources))
         return total
 
     def _together(self, step: Pass, sources: Sequence[SourceFile]) -> Outcome:
@@ -207,7 +215,8 @@ class _Run:
         """Reading is most of a whole-program pass, and the part whose progress can be told.
 
         Where the sources do not fit in memory together, those go of which the pass has nothing
-        to say. It still finds them as callers and callees.
+        to say. It still finds them as callers and callees. The later passes are asked first, which
+        saves reading the sources again for each.
         """
         needed: list[SourceFile] = []
         held: list[SourceFile] = []
@@ -217,23 +226,50 @@ class _Run:
             _read_unit(source, self.project)
             held.append(source)
             if done < len(sources) and source.path not in self._kept and budget.is_spent():
-                concerned = self._concerned(step, held)
-                needed += concerned
-                self._idle.update(set(held) - set(concerned))
+                idle = self._idle_among(held, step)
+                self._idle.update(idle)
+                needed += (each for each in held if each not in self._idle)
+                if idle:
+                    self._look_ahead(step, held)
+                    budget.release()
+                else:  # all of it would have to be read again
+                    budget.renew()
                 held = []
-                budget.release()
             self.progress(step.name, done, len(sources))
         self._kept.update(each.path for each in (*needed, *held))
         return [*needed, *held]
 
-    def _concerned(self, step: Pass, sources: Sequence[SourceFile]) -> list[SourceFile]:
-        """Later passes are asked too, which saves reading the sources again for each."""
+    def _idle_among(self, sources: list[SourceFile], step: Pass) -> list[SourceFile]:
+        """Those of which no whole-program pass from `step` on has anything to say."""
+        project = self.project
+        for later in self._steps[self._steps.index(step) :]:
+            if not (sources and later.whole_program):
+                continue
+            if (answer := attempt(later, sources, project)) == Outcome():
+                continue
+            self._expect(later, answer)
+            named = {each.path for each in answer.findings} if isinstance(answer, Outcome) else ()
+            sources = [each for each in sources if each.path not in named]
+            if sources and attempt(later, sources, project) != Outcome():
+                sources = [each for each in sources if attempt(later, [each], project) == Outcome()]
+        return sources
 
-        def matter(some: Sequence[SourceFile]) -> bool:
-            steps = self._whole[self._whole.index(step) :]
-            return any(attempt(each, some, self.project) != Outcome() for each in steps)
+    def _look_ahead(self, step: Pass, sources: Sequence[SourceFile]) -> None:
+        """Before the sources are dropped, ask the later passes that take one at a time."""
+        for number in range(self._steps.index(step) + 1, len(self._steps)):
+            later = self._steps[number]
+            if number < self._horizon and not later.whole_program:
+                asked = self._candidates(later, (each.path for each in sources))
+                work = partial(attempt_alone, later, project=self.project)
+                answers = _ordered_map(work, asked, self.inputs.options.jobs)
+                for source, answer in zip(asked, answers, strict=True):
+                    self._foreseen.setdefault(later, {})[source] = answer
+                    self._expect(later, answer)
 
-        return [each for each in sources if matter([each])] if matter(sources) else []
+    def _expect(self, step: Pass, answer: Outcome | Failure) -> None:
+        """A change outdates what the passes after it say now, so they are no longer asked."""
+        if isinstance(answer, Failure) or answer.edits:
+            self._horizon = min(self._horizon, self._steps.index(step) + 1)
 
     def _fail(self, failure: Failure) -> None:
         self.errors[failure.path] = self._remark(failure.finding)
@@ -242,6 +278,8 @@ class _Run:
     def _outdate(self) -> None:
         self._project = None
         self._idle.clear()
+        self._foreseen.clear()
+        self._horizon = len(self._steps)
 
     def _take(self, outcome: Outcome) -> None:
         findings = (each for each in outcome.findings if not self._blames_added_code(each))
