@@ -114,6 +114,7 @@ _FORTRAN_FEATURES = (
     _Feature("`error stop`", _F2008, _statement(r"error +stop")),
     _Feature("`contiguous`", _F2008, _fortran(r", *contiguous(?=.*::)")),
     _Feature("`mold=`", _F2008, _fortran(rf"\ballocate *\({_ARGUMENTS}mold *=")),
+    _Feature("`source=` without bounds", _F2008, _fortran(r"\ballocate *\(\w+, *source *=")),
     _Feature("a helper module", _F2008 | {"integer kinds": 1}, _statement(r"use +s2s_")),
     _Feature("a `use` without `only`", {"only lists": 1}, _statement(r"use +s2s_\w+(?= *\r?$)")),
     _Feature("the OpenMP library", {"OpenMP library": 1}, _statement(r"use +(?:s2s_|omp_lib)")),

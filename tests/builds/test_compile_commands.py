@@ -333,3 +333,17 @@ def test_the_commands_of_a_moved_project_get_a_warning(tmp_path, folder, warns):
     for path in (top, top / "unbuilt.c"):
         remarks = s2s.check(path, s2s.Options(build_dir=top)).remarks
         assert [each.code for each in remarks] == ["IO303"] * warns
+
+
+def test_a_copy_without_bounds_needs_fortran_2008(tmp_path):
+    text = """\
+subroutine f(x, y)
+  real :: x(:), y(:)
+  !$omp parallel workshare
+  x = 2*pack(y, y > 0)
+  !$omp end parallel workshare
+end
+"""
+    result = rewritten(tmp_path, {"a.f90": text}, "a.f90", "gfortran -std=f2003")
+    assert [each.code for each in result.remarks] == ["IO202"]
+    assert (tmp_path / "out/a.f90").read_text() == text

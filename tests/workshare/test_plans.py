@@ -98,6 +98,10 @@ def test_a_circular_shift_of_any_length_is_two_sections():
     assert "merge" not in text
 
 
+def test_a_shift_of_a_tiny_line_has_no_loop_without_trips():
+    assert "k_end" not in lowered("x = cshift(y, 1)", declare="real(dp) :: x(1), y(1)").text()
+
+
 def test_short_columns_are_shifted_without_a_call():
     text = lowered("x = cshift(y, 1)", declare="real(dp) :: x(3,n), y(3,n)").text()
     assert "cshift" not in text
@@ -127,7 +131,7 @@ def test_strips_count_in_the_kind_of_their_bounds():
     declare = "integer, parameter :: kint = 4\ninteger(kint) :: rows\nreal(dp) :: x(n,0:3)"
     text = lowered("x(1:rows,0:3) = 0", declare=declare).text()
     assert "integer(kint) :: k, k_end" in text
-    assert "k_end = min(k + 1023, rows)" in text
+    assert "k_end = min(k + 1023_kint, rows)" in text
 
 
 @pytest.mark.parametrize(

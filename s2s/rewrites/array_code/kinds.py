@@ -53,7 +53,7 @@ class Kinds:
             return typed(type_.base, self.kind_like(expr))
         if isinstance(meaning, IntrinsicCall) and meaning.name in _KIND_FROM:
             return self.type_like(meaning.arguments[_KIND_FROM[meaning.name]])
-        if type_.base == "character" and isinstance(meaning, Designator):
+        if type_.base == "character" and isinstance(meaning, Designator) and not meaning.substring:
             last = meaning.parts[-1]
             if last.symbol.type and last.symbol.type.length is not None and self.sees(last.node):
                 like = self.quote(_plainest(meaning, last.node))

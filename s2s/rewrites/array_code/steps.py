@@ -9,7 +9,7 @@ from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, Affine, Atom, reads_of
 from s2s.analysis.arrays.dependence import crossings
 from s2s.analysis.symbolic import trip_count
-from s2s.emit.code import Assign, Piece, Variable, call, lines
+from s2s.emit.code import Assign, Joined, Piece, Variable, Verbatim, call, grouped, infix, lines
 from s2s.rewrites.array_code.spelling import WIDE, intrinsic, show, statement
 from s2s.rewrites.array_code.variables import named_integer
 
@@ -67,7 +67,7 @@ class IndexLoop:
     def around(self, body: Piece, *, simd: bool = False, clauses: Piece = "") -> Piece:
         step = self.step * (self.strip.width if self.strip else 1)
         if self.strip:
-            body = lines(Assign(self.strip.end, self._at_most_last(self.index + step - 1)), body)
+            body = lines(Assign(self.strip.end, self._strip_end(self.strip.width - 1)), body)
         kind = None if self.variable.type == "integer" else call("kind", self.variable)
         texts = [
             call("int", show(each), kind)
@@ -77,10 +77,15 @@ class IndexLoop:
         ]
         return statement.loop(self.variable, texts, body, simd, clauses)
 
-    def _at_most_last(self, value: Affine) -> Piece:
-        if self.variable.type == named_integer(self.last):
-            return call("min", show(value), show(self.last))
-        return show(intrinsic("min", value, self.last))
+    def _strip_end(self, reach: int) -> Piece:
+        if self.variable.type != named_integer(self.last):
+            return show(intrinsic("min", self.index + reach, self.last))
+        # A flag can make literals longer than the named kind, and `min` takes only one kind.
+        atom, last = self.last.terms[0][0], show(self.last)
+        kind = Verbatim(atom.kind or "")
+        is_variable = self.last == Affine.of(atom) and grouped(last) is last
+        end = infix("+", self.variable, Joined((f"{reach}_", kind)))
+        return call("min", end, last if is_variable else call("int", last, kind))
 
     def _value(self, variable: Variable) -> Affine:
         sign = self.step.constant or 0

@@ -69,6 +69,8 @@ def add_in_sections(translator: Translator, like: Assignment, target: Target, va
     draft = translator.draft
     if draft.on_device or value.rank > 1 or value.cuts == Cuts.ELEMENTS or not target.is_regular:
         return False
+    if (size := target.axes[0].estimate) is not None and size < 2 * FEW:
+        return False  # gfortran would warn of a loop without trips
     shifts = _shifts(translator, like.value)
     ends = _ends(shifts)
     if not (ends or len(shifts) == len(value.seams) == 1):

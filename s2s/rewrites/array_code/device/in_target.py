@@ -228,7 +228,9 @@ class TargetLowering:
             and (_is_scalar(use.symbol) or use.name.lower() not in outer)
             and _can_be_named_whole(use.symbol)
         }
-        return [*wanted.values()]
+        # libgomp maps in order, and stops at a whole of which it has a part.
+        order = sorted(wanted, key=lambda each: (_is_a_view(each), each.has("pointer")))
+        return [wanted[each] for each in order]
 
     def _launcher(self, mapped: tuple[Piece, ...], placement: Placement) -> Launcher:
         region = self.region
