@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -106,6 +107,18 @@ class Expr(Node["Expr"]):
     def children(self) -> tuple[Expr, ...]:
         """In source order."""
         return ()
+
+    @property
+    def inner_names(self) -> list[str]:
+        """Those that are no nodes, as in `1.0_wp`, `(pi, 0)` and `[real(wp) :: 1]`."""
+        nodes = [*self.walk()]
+        texts = [e.text for e in nodes if isinstance(e, Literal) and e.text[-1] not in "'\""]
+        texts += [
+            e.type_spec.partition("(")[2]
+            for e in nodes
+            if isinstance(e, Constructor) and e.type_spec
+        ]
+        return re.findall(r"(?i)(?:_|(?<![\w.]))([a-z]\w*+)(?! *=)", " ".join(texts))
 
     def spliced(self, replacements: Mapping[Expr, str]) -> str:
         """The user's own text, with the given nodes (none inside another) replaced."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -15,7 +14,6 @@ from s2s.emit.code import Piece, Verbatim, call
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
-    Constructor,
     Expr,
     Keyword,
     Literal,
@@ -32,8 +30,6 @@ ARITHMETIC = (*NUMERIC, "logical")
 _KIND_FROM = {"transpose": "matrix", "unpack": "vector", "merge": "tsource"}
 _KIND_FROM |= dict.fromkeys(["spread", "reshape"], "source")
 _KIND_FROM |= dict.fromkeys(["cshift", "eoshift", "pack", "sum", "maxval", "minval"], "array")
-
-_NAME = re.compile(r"(?i)(?:_|(?<![\w.]))([a-z]\w*)")
 
 _KEEP_KIND = ("abs", "sqrt", "min", "max", "dot_product")
 _ONE_OF = {"integer": "0", "logical": ".true."}
@@ -136,7 +132,7 @@ class Kinds:
 
     def sees(self, expr: Expr) -> bool:
         """Whether its names mean the same where the declaration stands."""
-        names = (name for node in expr.walk() for name in _names_in(node))
+        names = [node.text for node in expr.walk() if isinstance(node, Name)] + expr.inner_names
         return all(map(self.sees_name, names)) and not (
             self.home and any(map(self._has_conditional_component, expr.walk()))
         )
@@ -172,14 +168,6 @@ class Kinds:
         if type_.kind is None:
             raise Refusal("the kind of its value cannot be named here")
         return str(type_.kind)
-
-
-def _names_in(node: Expr) -> list[str]:
-    """Its children aside. Those in `1.0_wp`, `(pi, 0)` and `[real(wp) :: 1]` are no nodes."""
-    if isinstance(node, Constructor):
-        return _NAME.findall(node.type_spec or "")
-    is_number = isinstance(node, Literal) and node.type not in ("character", "boz")
-    return [node.text] if isinstance(node, Name) else _NAME.findall(node.text * is_number)
 
 
 def _as_written(expr: Expr) -> Piece:

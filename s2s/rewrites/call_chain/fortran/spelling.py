@@ -27,7 +27,6 @@ from s2s.rewrites.call_chain.fortran.local_types import hidden_type, local_type
 from s2s.rewrites.call_chain.fortran.modules import lies_in, module_of
 from s2s.rewrites.call_chain.route import PassedArray, Spelling
 
-_KIND_SUFFIX = re.compile(r"(?<![\w.])[\d.]+(?:[ed][-+]?\d+)?_([a-z]\w*)", re.IGNORECASE)
 _KIND_OF_LITERAL = re.compile(r"kind\s*\(\s*[\d.]+(?:[ed][-+]?\d+)?\s*\)", re.IGNORECASE)
 _ASK_FOR_KINDS = ("kind", *ASK_FOR_BITS, "digits", "precision", "range")
 _KIND_OF_NAME = re.compile(r"kind\s*\(\s*([a-z]\w*)\s*\)", re.IGNORECASE)
@@ -119,7 +118,7 @@ class Speller:
     def _expression(self, expression: Expr, scope: Scope) -> str:
         names = [node for node in expression.walk() if isinstance(node, Name)]
         hidden = [node for node in names if not self._is_in_sight(node.text, scope)]
-        if not hidden:
+        if not hidden and all(self._is_in_sight(each, scope) for each in expression.inner_names):
             return verbatim(expression.text)
         if _follows_default_kinds(expression, scope):
             with suppress(Refusal):
@@ -150,7 +149,7 @@ class Speller:
         return f"kind({_ONE_OF[type_.base]})"
 
     def _by_names(self, expression: Expr, hidden: Sequence[Name], scope: Scope) -> str:
-        for kind in _KIND_SUFFIX.findall(expression.text):
+        for kind in expression.inner_names:
             if not self._is_in_sight(kind, scope):
                 raise self._obstacle(
                     f"the kind `{kind}` is out of sight", "leave it off the literal"
