@@ -181,6 +181,10 @@ class Program:
         return list(dict.fromkeys([*self.units_calling(function), *others]))
 
     @property
+    def units_held(self) -> int:
+        return len(self._units)
+
+    @property
     def sources(self) -> tuple[SourceFile, ...]:
         """The files of the project that are not headers, context included."""
         return tuple(each for each in self._index.files if each.language)

@@ -135,11 +135,14 @@ def _attempt_included(step: Pass, file: SourceFile, project: Project) -> Outcome
     the pass runs there. The edits are kept if they are the same at every place and the includers
     need none of their own for them.
     """
+    sightings = triggers.directives(file.text)
+    if step.trigger and not any(each.opens(step.trigger) for each in sightings):
+        return Outcome()  # a header that only has `declare target` may have many includers
     try:
         return _agreed(step, file, project)
     except _DisagreementError as cause:
         message = f"left as it is, since {cause}"
-        written = (each for each in triggers.directives(file.text) if each.role == "written")
+        written = (each for each in sightings if each.role == "written")
         places = [each.offset for each in written if each.opens(step.trigger)]
         return Outcome(findings=[rules.INCLUDED.at(file.path, at, message) for at in places])
 

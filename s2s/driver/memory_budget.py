@@ -14,6 +14,7 @@ from s2s.analysis.project import Project
 from s2s.analysis.source_index import SourceIndex
 
 OBJECTS = 350_000  # about 30 MB
+_FEW_UNITS = 8
 
 
 class MemoryBudget:
@@ -23,13 +24,22 @@ class MemoryBudget:
         self._project = project
         self._floor = sys.getallocatedblocks()
         self._first_need: int | None = None
+        self._asked = 0
 
     def is_spent(self) -> bool:
         """Asked after each file. What the first one needs, such as modules, others will too."""
         held = sys.getallocatedblocks() - self._floor
         if self._first_need is None:
             self._first_need = held
-        return held > OBJECTS + 2 * self._first_need
+        self._asked += 1
+        return held > OBJECTS + 2 * self._first_need and not self.is_all_of_a_piece()
+
+    def is_all_of_a_piece(self) -> bool:
+        """Whether the files so far have needed most of the others, as each later one may too."""
+        from s2s.analysis.program import Program
+
+        program = self._project.analysis(Program)
+        return program.units_held - self._asked > max(_FEW_UNITS, len(program.sources) // 2)
 
     def renew(self) -> None:
         """What is held has to stay, so it no longer counts."""

@@ -229,7 +229,7 @@ class _Run:
                 idle = self._idle_among(held, step)
                 self._idle.update(idle)
                 needed += (each for each in held if each not in self._idle)
-                if idle:
+                if idle and not budget.is_all_of_a_piece():
                     self._look_ahead(step, held)
                     budget.release()
                 else:  # all of it would have to be read again

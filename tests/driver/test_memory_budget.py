@@ -146,6 +146,26 @@ def test_no_pass_is_asked_ahead_about_text_that_is_known_to_change(spent, monkey
     assert [asked["split-transfers", name] for name in files] == [1] * len(files)
 
 
+def test_a_program_that_each_kernel_needs_whole_is_not_read_again_and_again(spent, reads):
+    steps = "".join(f"double step{i}(int);\n" for i in range(21))
+    files = {f"k{i}.c": KERNEL.format(i, "work(i)") for i in range(4)}
+    files["work.c"] = steps + "double work(int i) { return step0(i); }\n"
+    for i in range(20):
+        files[f"s{i}.c"] = steps + f"double step{i}(int i) {{ return step{i + 1}(i); }}\n"
+    files["s20.c"] = "double step20(int i) { return i; }\n"
+    spent()
+    s2s.rewrite_texts(files, s2s.Options(passes=("spill-private",), jobs=1))
+    assert max(reads.values()) == 1
+
+
+def test_a_header_that_only_declares_is_not_spliced_into_its_includers(reads):
+    header = "#pragma omp declare target\ndouble work(int);\n#pragma omp end declare target\n"
+    files = {f"k{i}.c": '#include "work.h"\n' + TRANSFER.format(i) for i in range(3)}
+    options = s2s.Options(passes=("split-transfers",), jobs=1)
+    s2s.rewrite_texts(files | {"work.h": header}, options)
+    assert sum(reads.values()) == len(files)
+
+
 def test_a_remembered_refusal_holds_no_frames(monkeypatch):
     scopes, remember = set(), Scope.remember
 

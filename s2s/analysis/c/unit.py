@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 
 from s2s.analysis.c import declarations, types
@@ -132,5 +133,13 @@ def _prototypes(scope: FileScope, key: str) -> Iterator[Prototype]:
 def _globals(scope: FileScope) -> Iterator[Variable]:
     users = set(_users(scope))
     for name, externals in scope.declaring.items():
-        if not users.isdisjoint(externals) and isinstance(found := scope.lookup(name), Variable):
+        if users.isdisjoint(externals) or _is_a_function(scope, name, externals[0]):
+            continue
+        if isinstance(found := scope.lookup(name), Variable):
             yield found
+
+
+def _is_a_function(scope: FileScope, name: str, external: External) -> bool:
+    """By its tokens alone, which spares each unit the reading of all prototypes in its headers."""
+    texts = scope.stream.texts[external.start : external.stop + 1]
+    return {after for own, after in pairwise(texts) if own == name} == {"("}
