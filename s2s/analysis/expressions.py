@@ -211,7 +211,7 @@ def rebuilt(node: Expr, children: Sequence[Expr], language: Language) -> Expr:
         each and new[each] for each in (node.lower, node.upper, node.length, node.stride)
     )
     parts = [lower, upper or length, *([stride] if stride else [])]
-    text = ":".join(each.text if each else "" for each in parts)
+    text = ":".join(each.text if each else "" for each in parts).replace(":::", ": ::")
     return Range(lower, upper, length, stride, text=text, **made)
 
 

@@ -273,6 +273,8 @@ class _Activation:
             root = node.root if node.root in self.function.variables else None
             if root and root.initialiser and not root.configurable:
                 return self.value(root.initialiser)
+        if "scoped" in node.type.qualifiers:  # no number can stand for one of an `enum class`
+            raise Refusal(f"`{node.text}` has no name here")
         return replace(number(value), expanded=True, configurable=is_configurable(node))
 
     def _variable(self, node: Name) -> Expr:

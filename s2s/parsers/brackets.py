@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 STRING = r"""'[^']*'|"[^"]*\""""
 _MARK = re.compile(STRING + r"|[][(){},:;=]")
+_SCOPES = r"(?:::)?(?:[A-Za-z_]\w*(?:<[\w:<>, ]*>)?::)*"  # of C++, as in `Store<0>::`
 _PRIMARY = {
-    "c": re.compile(r"@|[A-Za-z_]\w*(?:@|(?:\.|->)[A-Za-z_]\w*)*|\d\w*"),
+    "c": re.compile(rf"@|{_SCOPES}[A-Za-z_]\w*(?:@|(?:\.|->)[A-Za-z_]\w*)*|\d\w*"),
     "fortran": re.compile(r"@|[A-Za-z_]\w*(?:@|%[A-Za-z_]\w*)*|\d\w*"),
 }
 

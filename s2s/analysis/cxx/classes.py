@@ -114,6 +114,17 @@ class Classes:
         parts = self._parts(type_)
         return [each.type for each in parts if kind_of(each) == "CXX_BASE_SPECIFIER"]
 
+    def hides_a_base(self, type_: ClangType) -> bool:
+        """Whether it inherits, at any depth, other than in public."""
+        bases = (each for each in self._parts(type_) if kind_of(each) == "CXX_BASE_SPECIFIER")
+        return any(
+            each.access_specifier.name != "PUBLIC"
+            or (
+                type_kind(base := each.type.get_canonical()) == "RECORD" and self.hides_a_base(base)
+            )
+            for each in bases
+        )
+
     def has_namesakes(self, type_: ClangType) -> bool:
         """Whether the class, or the one pointed to, may have two members of one name."""
         while type_kind(type_ := element(type_)) in ("POINTER", *REFERENCES):

@@ -250,7 +250,9 @@ class Expressions:
         if type_kind(field.type.get_canonical()) in REFERENCES or is_invalid(field):
             raise NotUnderstood
         record, name = base.type.record, field.spelling
-        is_public = field.access_specifier.name == "PUBLIC"
+        owner = record.name if record else ""
+        is_hidden = owner in self.types.hiding and owner != field.semantic_parent.spelling
+        is_public = field.access_specifier.name == "PUBLIC" and not is_hidden
         found = (record and record.member(name)) or Variable(
             name=name,
             key=f"member {identity(field)}",
@@ -348,8 +350,6 @@ class Expressions:
                 if is_fixed and not self.types.varies(node.start, inner.start)
                 else varied(type_)
             )
-        if isinstance(operand, Operation) and operand.operator == "{}":  # `int{n}`
-            operand = operand.operands[0] if operand.operands else number(0)
         type_ = replace(type_, spelling=" ".join(words))
         return Operation("cast", (operand,), type=type_, **self.wording(node))
 
@@ -416,8 +416,8 @@ class Expressions:
             raise NotUnderstood
         if not record and any(each.type.kind == "record" for each in items):
             raise NotUnderstood
-        if type_.kind in (*NUMBERS, "pointer") and len(items) == 1:
-            return items[0]
+        if type_.kind in (*NUMBERS, "pointer"):
+            return items[0] if items else _zero(type_)
         return Operation("{}", tuple(items), tuple(designators), type=type_, **self.wording(node))
 
     def _literal(self, node: Node) -> Expr:
@@ -436,6 +436,14 @@ class Expressions:
         elif node.kind != "STRING_LITERAL" and words[0] not in _TITLES:
             raise NotUnderstood
         return Constant(value, type=type_, **self.wording(node))
+
+
+def _zero(type_: Type) -> Expr:
+    """What `{}` gives a scalar, in words that can stand in an expression."""
+    if "scoped" in type_.qualifiers:
+        raise NotUnderstood
+    word = {"logical": "false", "pointer": "nullptr"}.get(type_.kind)
+    return Constant(0, text=word, type=type_) if word else number(0)
 
 
 def _outline(type_: Type) -> tuple[object, ...]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
 
 from s2s.analysis.c import types
 from s2s.analysis.cxx.calls import Calls
@@ -60,7 +63,18 @@ class Functions:
         if kind_of(definition) not in ("FUNCTION_DECL", "CXX_METHOD") or _is_implied(definition):
             self.unseen.append(name)
         module = qualified(definition.semantic_parent) or None
+        if re.split(r"\W", name.name)[0] in self._friends:
+            module = f"{module or ''}::friend {name.key}"
         yield from self._function(node, name, start, definition.result_type, module, written)
+
+    @cached_property
+    def _friends(self) -> set[str]:
+        """Each may name what the functions beside it cannot, and so is a scope of its own."""
+        words, found = self._stream.texts, set[str]()
+        for start in (at for at, word in enumerate(words) if word == "friend"):
+            declared = words[start : self._stream.find((";", "{"), start, len(words))]
+            found.update(a for a, b in pairwise(declared) if a == "operator" or b in "(<)")
+        return found
 
     def _this(self, method: Cursor) -> Variable:
         held = self._names.types.of(method.semantic_parent.type)

@@ -47,6 +47,7 @@ class Types:
         self._known: dict[tuple[int, int], Type] = {}
         self._records: dict[int, Record] = {}
         self.varying: set[str] = set()  # the names of types that macros may change
+        self.hiding: set[str] = set()  # those of classes in which a base's members are not public
 
     def varies(self, start: int, stop: int) -> bool:
         words = self._text.stream.texts[start:stop]
@@ -156,7 +157,8 @@ class Types:
         declaration, spelling = type_.get_declaration(), _spelling(type_)
         if type_kind(type_) == "ENUM":
             held = self.of(declaration.enum_type.get_canonical())
-            found = replace(held, spelling=spelling, qualifiers=held.qualifiers | {"enum"})
+            marks = {"enum", "scoped"} if declaration.is_scoped_enum() else {"enum"}
+            found = replace(held, spelling=spelling, qualifiers=held.qualifiers | marks)
         else:
             size = type_.get_size()
             found = Type("record", spelling, size if size > 0 else None, record=self._record(type_))
@@ -175,6 +177,7 @@ class Types:
                 has_behaviour=not self.classes.of(type_).is_bytes,
                 is_constructed=not type_.is_pod(),
             )
+            self.hiding.update([declaration.spelling] * self.classes.hides_a_base(type_))
             members.append(self._members(type_, f"member {key}"))
         return self._records[key]
 

@@ -51,7 +51,7 @@ class Function:
     load: Callable[[], Block]  # Fortran: specification and execution parts, up to `contains`
     attributes: frozenset[str] = frozenset()
     host: Function | None = None  # of an internal procedure
-    module: str | None = None  # C++: the namespaces and classes around it
+    module: str | None = None  # C++: the namespaces and classes around it; a friend has its own
     arms: Arms = ()  # see Statement.arms
     may_offload: bool = True  # false if its text shows that it holds no `target` directive
 

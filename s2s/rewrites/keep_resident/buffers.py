@@ -9,6 +9,7 @@ from itertools import combinations
 from math import prod
 
 from s2s.analysis.expressions import (
+    enclosed,
     intrinsic,
     is_inquiry,
     links,
@@ -18,7 +19,7 @@ from s2s.analysis.expressions import (
     subscripts_of,
 )
 from s2s.analysis.generated import is_generated
-from s2s.analysis.model import Call, Expr, Name, Operation
+from s2s.analysis.model import Call, Expr, Member, Name, Operation
 from s2s.analysis.openmp.holders import Holders
 from s2s.analysis.openmp.sections import element_type, limits, most_bytes, ranges, section_base
 from s2s.analysis.places import Place, places, pointees, slots
@@ -66,6 +67,9 @@ class Buffer:
         extend; that of a swapped Fortran array would pin its descriptor. Under another name
         only the data is mapped."""
         name, variable = self.name, named(self.name)
+        if self.lacks_leading_name and not isinstance(name, Member):
+            is_cut = all(each.section and ranges(each.section) for each in self.mappings)
+            return is_cut or name.type.kind == "pointer"  # an array's stand-in has no length
         if name.type.kind != "pointer" and not (variable and is_descriptor(variable)):
             return False
         if not isinstance(name, Name):
@@ -75,6 +79,11 @@ class Buffer:
             "parameter",
         )
         return bool(self.mates) and not is_local
+
+    @property
+    def lacks_leading_name(self) -> bool:
+        """As `(*u)[0:n]` does, which GCC 12 takes in no clause."""
+        return not self.survey.stretch.is_fortran and enclosed(self.name, "c")[0] == "("
 
     @property
     def is_computed(self) -> bool:

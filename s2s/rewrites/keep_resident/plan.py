@@ -143,6 +143,10 @@ def _keep(group: Group, standings: Sequence[Standing]) -> Iterator[Kept]:
         if standing == "mixed" and all(each.use.item.implicit for each in buffer.own):
             cause = "no clause names it, and a directive elsewhere may have mapped a part of it"
             raise Refusal(cause, "name it in a map clause", rule=rules.MEANING)
+        is_new = all(e.use.item.expression.text != buffer.section.text for e in buffer.own)
+        if is_new and buffer.lacks_leading_name and not buffer.needs_stand_in:
+            cause = f"GCC 12 cannot map `{buffer.section.text}`"
+            raise Refusal(cause, "pass a pointer variable", rule=rules.TEXT)
     by_count = {*standings} != {"absent"}
     updates = Updates(group, by_count).all()
     if any(each.is_late for each in group.buffers):

@@ -108,7 +108,7 @@ class _Renderer:
         self._language = region.stretch.function.language
         self._test = _all_of(region.tests, self._language)
         self._stand_ins = {
-            each: self._fresh(each.text.replace("->", "_").removesuffix("()"))
+            each: self._fresh(each.text.replace("->", "_").removesuffix("()").lstrip("*(:"))
             for each in region.buffers
             if each.needs_stand_in
         }

@@ -324,10 +324,8 @@ class Frame:
             raise Refusal(f"`{node.text}` has no name here")
         if self.stretch.is_fortran and is_hidden and not is_near:
             raise Refusal(f"`{node.text}` may be private to its module")
-        if node.member and "private" in node.member.attributes and not self.stretch.is_fortran:
-            is_own = is_near and "method" in self.stretch.function.attributes
-            if not is_own:
-                raise Refusal(f"`{node.text}` is private to its class")
+        if node.member and "private" in node.member.attributes and not is_near:
+            raise Refusal(f"`{node.text}` is private to its class")
         return rebuilt(node, [base], self.function.language)
 
 
