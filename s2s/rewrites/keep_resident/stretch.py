@@ -130,7 +130,8 @@ class Stretch:
             found = [(each.variable, self._scope.find(each.text.lower())) for each in names]
             variables = self.project.analysis(Variables)
             if names and all(symbol and variables.of(symbol) == v for v, symbol in found):
-                return node if len(names) == len(re.findall(r"\b[a-zA-Z]", node.text)) else None
+                words = re.findall(r"\b[a-zA-Z]|\b(?:\d\w*)?_", node.text)  # kinds of literals too
+                return node if len(names) == len(words) else None
         return None
 
     @cached_property
