@@ -333,8 +333,8 @@ def _require_visible_names(region: DataRegion) -> None:
             items = [*each.fetched, *each.sent, *devices]
             sites.append((each.last, clauses if kept.by_count else items))
         for at, expressions in sites:
-            if name := stretch.hidden_at(at, (v for e in expressions for v in e.variables)):
-                cause = f"at {stretch.line(at.span)}, another variable has the name `{name}`"
+            if name := stretch.hidden_at(at, expressions):
+                cause = f"at {stretch.line(at.span)}, a declaration hides `{name}`"
                 raise Refusal(cause, "rename it", rule=rules.TEXT)
 
 

@@ -105,17 +105,21 @@ class Stretch:
             return self._own_blocks_lack(name) and not self._scope.find(name)
         return False
 
-    def hidden_at(self, at: Statement, variables: Iterable[Variable]) -> str | None:
-        """The name of one that a declaration of the stretch hides, by the end of a statement."""
+    def hidden_at(self, at: Statement, expressions: Sequence[Expr]) -> str | None:
+        """A name in them that a declaration of the stretch hides, by the end of a statement."""
         fold, scopes = str.lower if self.is_fortran else str, {*self.function.ancestors(at)}
-        declared = {
-            fold(variable.name): variable
-            for each in self.whole.walk()
-            if isinstance(each, Declaration) and each.span.start <= at.span.start
-            if next(self.function.ancestors(each)) in scopes
-            for variable in each.variables
-        }
-        return min((e.name for e in variables if declared.get(fold(e.name), e) != e), default=None)
+        declared: dict[str, Variable | None] = {}
+        for each in (e for e in self.whole.walk() if isinstance(e, Declaration)):
+            if each.span.start <= at.span.start and next(self.function.ancestors(each)) in scopes:
+                own = {fold(variable.name): variable for variable in each.variables}
+                declared |= own or dict.fromkeys(_unqualified(fold(each.span.text)))
+        for expression in expressions:
+            # Members of `this`, functions and enumerators are named without being variables.
+            meant = {fold(each.name): each for each in expression.variables}
+            for name in sorted({*meant, *_unqualified(fold(expression.text))} & declared.keys()):
+                if not declared[name] or declared[name] != meant.get(name):
+                    return name
+        return None
 
     def respelled(self, node: Expr, home: Function) -> Expr | None:
         """A constant or a global of some callee, if its text means the same here."""
@@ -376,3 +380,7 @@ def _reusable(expression: Expr) -> Expr:
         origin = "an unsettled macro, a template argument or a conversion"
         raise Refusal(f"`{expression.text}` rests on {origin}, and cannot be written here")
     return expression
+
+
+def _unqualified(text: str) -> list[str]:
+    return re.findall(r"(?<![.%])(?<!->)(?<!::)\b[^\W\d]\w*+(?!::)", text)
