@@ -39,7 +39,7 @@ def require_plain_object(variable: Variable, function: Function) -> None:
     record, name = variable.type.element.record, variable.name
     texts = (each.text for each in (variable.specifiers, variable.declarator) if each)
     is_walked = re.search(rf":\s*{name}\s*\)\s*[^\s;]", function.span.text)
-    is_asked_for = re.search(rf"\bdecltype\s*\(\s*{name}\s*\)", function.span.text)
+    is_asked_for = re.search(rf"decltype\s*\(\s*(?:{name}|auto)\s*\)", function.span.text)
     if record and (record.has_behaviour or record.is_constructed or variable.initialiser):
         cause = f"the elements of `{name}` are constructed or destroyed"
     elif any(map(_NOT_A_TYPE.search, texts)) or is_asked_for:
