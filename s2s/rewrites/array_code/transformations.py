@@ -37,7 +37,7 @@ from s2s.rewrites.array_code.steps import Once
 _ZEROS = {"logical": ("logical", ".false."), "complex": ("cmplx", "0", "0")}
 _ZEROS |= {"real": ("real", "0"), "integer": ("int", "0")}
 _MOST_SHIFTS = 3
-_BLOCK = 128  # lines of a product; a compiler multiplies fewer at a fraction of its speed
+_BLOCK = 160  # lines of a product; a compiler multiplies fewer at a fraction of its speed
 
 
 def array(translator: ExpressionReader, expr: Expr, meaning: Reference | None) -> Array:
