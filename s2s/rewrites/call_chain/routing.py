@@ -61,6 +61,7 @@ def find_route(
         _require_one_language(holder, span, carried)
         _require_distinct(route, holder)
     for function in functions:
+        _require_own_file(project, function)
         _require_all_callers_seen(project, function, loads[function])
         if clones and function in entries:
             _require_no_statics(project, function)
@@ -162,6 +163,14 @@ def _require_editable(project: Project, span: Span) -> None:
     if span.path not in project.sources:
         cause = f"{span.path.name} has to change too, but is not among the files to rewrite"
         raise Refusal(cause, "name it among the paths, or add it to the CMake target", span)
+
+
+def _require_own_file(project: Project, function: Function) -> None:
+    """The new procedure has to be declared by the module or host, in another file."""
+    is_included = project.analysis(Program).unit_of(function).source.path != function.span.path
+    if function.language == "fortran" and is_included and (function.module or function.host):
+        cause = f"`{function.name}` comes from an included file"
+        raise Refusal(cause, "move it to the file that includes it", function.header)
 
 
 def _require_one_language(
