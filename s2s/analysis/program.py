@@ -87,6 +87,10 @@ class Program:
     def unit_of(self, function: Function) -> Unit:
         return self._homes[function]
 
+    def is_included(self, function: Function) -> bool:
+        """Whether its text lies in another file than the one that is compiled."""
+        return self.unit_of(function).source.path != function.span.path
+
     def dependencies(self, source: SourceFile) -> tuple[Path, ...]:
         """The user's headers that a source includes, at any depth."""
         return self.unit(source).includes

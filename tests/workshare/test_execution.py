@@ -16,6 +16,7 @@ BUILDS = {
     # The threshold lies between the sizes of the cases' arrays.
     "for-gcc-with-threshold": (GFORTRAN, {"compiler": "gcc", "min_parallel": 1200}),
     "tuned": (GFORTRAN, {"tune": True, "compiler": "gcc"}),
+    "tuned-for-flang": (("flang-22", "-O1", "-fopenmp"), {"tune": True, "compiler": "llvm"}),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 

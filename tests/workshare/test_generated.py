@@ -15,10 +15,11 @@ ALWAYS = {"min_parallel": 0}
         ("host", range(40, 55), ["flang"], ALWAYS),
         ("host", range(200, 220), ["gfortran"], {"compiler": "gcc"}),
         ("host", range(50, 80), ["gfortran"], ALWAYS | {"tune": True}),
+        ("host", range(300, 315), ["flang"], ALWAYS | {"tune": True, "compiler": "llvm"}),
         ("target", range(20), ["gfortran"], ALWAYS),
         ("offload", range(20), ["gfortran"], ALWAYS),
     ],
-    ids=["gfortran", "flang", "for-gcc-with-threshold", "tuned", "target", "offload"],
+    ids=["gfortran", "flang", "for-gcc-with-threshold", "tuned", "for-flang", "target", "offload"],
 )
 def test_random_programs_behave_as_before(tmp_path, mode, seeds, builds, options):
     cases = [generate(seed, mode) for seed in seeds]

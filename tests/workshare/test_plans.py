@@ -131,7 +131,7 @@ def test_strips_count_in_the_kind_of_their_bounds():
     declare = "integer, parameter :: kint = 4\ninteger(kint) :: rows\nreal(dp) :: x(n,0:3)"
     text = lowered("x(1:rows,0:3) = 0", declare=declare).text()
     assert "integer(kint) :: k, k_end" in text
-    assert "k_end = min(k + 1023_kint, rows)" in text
+    assert "k_end = min(k + 2047_kint, rows)" in text
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_the_threshold_of_a_matrix_product_counts_in_64_bits():
 
 def test_a_few_long_columns_are_taken_in_long_strips():
     text = lowered("x(:,1:3) = 0", declare="real(dp), allocatable :: x(:,:)").text()
-    assert "ubound(x,1), 1024" in text or "size(x,1), 1024" in text
+    assert "ubound(x,1), 2048" in text or "size(x,1), 2048" in text
 
 
 def test_a_long_line_is_not_broken_within_a_section():
@@ -260,13 +260,100 @@ def test_the_diff_of_a_simple_statement_is_short():
 @pytest.mark.parametrize(
     ("body", "declaration"),
     [
-        ("a(1:k1) = 0", "integer :: ii"),
+        ("a(1:k1) = 2*b(1:k1)", "integer :: ii"),
         ("al(:) = 0", "integer(ik) :: ii"),
         ("a(1:big) = 0", "integer(selected_int_kind(18)) :: ii"),
     ],
 )
 def test_the_index_is_long_only_where_it_may_have_to_be(body, declaration):
     assert f"\n{declaration}\n" in lowered(body, declare="integer(8) :: big").text()
+
+
+def test_flang_gets_a_long_index():
+    text = lowered("a(1:k1) = 0", {"compiler": "llvm"}).text()
+    assert "integer(selected_int_kind(18)) :: ii" in text
+    assert "a(ii) = 0" in text
+
+
+@pytest.mark.parametrize(
+    ("body", "compiler", "in_strips"),
+    [
+        ("a(1:k1) = 0", None, True),
+        ("a(1:k1) = b(2:k1+1)", None, True),
+        ("a(1:k1) = 0", "gcc", False),
+        ("a(1:k1) = 0\nb(1:k1) = 2*a(1:k1)", None, False),
+        ("a(1:k1) = exp(b(1:k1))", None, False),
+        ("a(2:k1) = a(1:k1-1)", None, False),
+        ("al(:) = 0", None, False),
+    ],
+)
+def test_a_lone_fill_or_copy_of_a_line_keeps_its_array_syntax(body, compiler, in_strips):
+    assert ("k_end" in lowered(body, {"compiler": compiler}).text()) == in_strips
+
+
+def kernel(body, options=None, head="", declare="", clauses=""):
+    text = f"""module steps
+real :: dt
+{head}
+contains
+subroutine advance(n, x, v, p, q, r, w)
+integer :: n
+real :: x(n), v(n), p(:,:), q(:,:), r(n,n), w
+{declare}
+!$omp parallel workshare {clauses}
+{body}
+!$omp end parallel workshare
+end subroutine
+end module
+"""
+    return rewrite({"steps.f90": text}, passes="workshare", **options or {}).text()
+
+
+@pytest.mark.parametrize(
+    ("body", "clause"),
+    [
+        ("x = x + DT*v/w", "firstprivate(DT, w)"),
+        ("p = p + dt*q", "firstprivate(dt)"),
+        ("x = dt*v\nv(1:n) = x(n:1:-1)", "firstprivate(dt)"),
+        ("x = w*v\nw = maxval(x)\nv = dt*v", "firstprivate(dt)"),
+    ],
+)
+def test_each_thread_has_the_scalars_that_gfortran_would_reload(body, clause):
+    assert clause in kernel(body)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"options": {"compiler": "llvm"}},
+        {"head": "!$omp threadprivate(dt)"},
+        {"declare": "namelist /input/ dt"},
+        {"declare": "scaled(y) = y*dt"},
+        {"clauses": "default(none) shared(x, v, n, dt)"},
+        {"body": "r = r*dt"},
+    ],
+    ids=str,
+)
+def test_a_scalar_stays_shared_where_a_copy_is_invalid_or_gains_nothing(keys):
+    text = kernel(**{"body": "x = x + dt*v"} | keys)
+    assert "parallel do" in text or "!$omp do" in text
+    assert "firstprivate" not in text
+
+
+def test_flang_counts_lines_of_assumed_shape_from_zero():
+    tuned = TUNED | {"compiler": "llvm"}
+    assert "p(i+1,j) = p(i+1,j) + dt*q(i+1,j)" in kernel("p = p + dt*q", tuned)
+    assert "p(:,k) = dt*q(:,k)" in kernel("p = dt*q", tuned)
+
+
+def test_only_flang_is_asked_to_unroll_a_stencil():
+    body = "r(:,2:n-1) = r(:,:n-2) + r(:,3:)"
+    assert "!dir$ unroll 2" in kernel(body, TUNED | {"compiler": "llvm"})
+    assert "!dir$" not in kernel(body, TUNED)
+
+
+def test_columns_are_moved_in_place_without_a_buffer():
+    assert "r(k:k_end,2:) = r(k:k_end,:n-1)" in kernel("r(:,2:) = r(:,:n-1)", TUNED)
 
 
 def test_a_new_name_is_free_in_contained_procedures_too():

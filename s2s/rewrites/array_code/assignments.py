@@ -15,7 +15,7 @@ from s2s.analysis.refusal import Refusal
 from s2s.emit.code import Piece, Variable, call, infix
 from s2s.parsers.fortran.syntax import Assignment, Expr, ImpliedDo
 from s2s.rewrites.array_code import reductions, rules, transformations
-from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.draft import LONG_STRIP, Draft
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.looping import transposed
 from s2s.rewrites.array_code.operands import (
@@ -32,6 +32,7 @@ from s2s.rewrites.array_code.operands import (
 from s2s.rewrites.array_code.pointers import add_unless_crossed
 from s2s.rewrites.array_code.sliding import slide
 from s2s.rewrites.array_code.spelling import (
+    WIDE,
     Code,
     bounds_of,
     intrinsic,
@@ -163,12 +164,16 @@ def store(
     draft = translator.draft
     if not mask and add_in_sections(translator, like, target, value):
         return
+    is_move = not mask and _is_move(translator, like)
+    if is_move and _added_in_strips(draft, like, target, value):
+        return
     with draft.trial():
         nest = draft.nest(target, value, mask, like, cuts=Cuts.ELEMENTS) if draft.tunes else None
     is_plain = nest and not (mask or draft.on_device) and target.is_regular and nest.is_independent
     if not (draft.on_device or (nest and transposed(nest))):
-        # Within a slice, the compiler sees to any overlap.
-        for along in draft.long_dimensions(target.axes)[: 1 if draft.tunes else None]:
+        # Within a slice, the compiler sees to any overlap; for a move, faster than a buffer does.
+        prefers_buffer = draft.tunes and not is_move
+        for along in draft.long_dimensions(target.axes)[: 1 if prefers_buffer else None]:
             sliced = draft.nest(target, value, mask, like, along=along)
             if sliced.is_independent:
                 if nest and is_plain and sliced.heavy:
@@ -191,6 +196,28 @@ def store(
         draft.notes.append("the sides may overlap, so it goes through a temporary")
 
     add_unless_crossed(draft, nest, carefully)
+
+
+def _is_move(translator: Translator, assignment: Assignment) -> bool:
+    """A fill or a copy, which compilers turn into block moves."""
+    value = assignment.value
+    return not translator.rank(value) or isinstance(translator.meaning(value), Designator)
+
+
+def _added_in_strips(draft: Draft, like: Assignment, target: Target, value: Array) -> bool:
+    """For a move of rank 1. With a default index, flang takes up to three times as long over it."""
+    axis, *others = target.axes
+    is_plain = target.is_regular and target.is_arithmetic and value.cuts == Cuts.ANY
+    is_long = axis.estimate is None or axis.estimate >= 2 * LONG_STRIP
+    if others or not (draft.style.moves_in_strips and is_plain and is_long) or draft.hides("min"):
+        return False
+    with draft.trial(), draft.uncounted():
+        elements = draft.nest(target, value, None, like)
+    if not elements.is_independent or elements.loops[0].variable.type == WIDE:
+        return False
+    strips = draft.nest(target, replace(value, strip=LONG_STRIP), None, like)
+    draft.add(replace(strips, is_coarse=False))
+    return True
 
 
 def _has_the_shape(draft: Draft, target: Target, value: Array) -> bool:

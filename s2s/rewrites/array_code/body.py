@@ -226,5 +226,5 @@ def _checked(file: FortranFile, unit: WorkUnit) -> WorkUnit:
 
 
 def _refusal(file: FortranFile, statement: Statement, cause: str) -> Refusal:
-    message = f"the construct stays as it is: {cause}"
+    message = f"{rules.STAYS}{cause}"
     return refusal(rules.UNCLEAR_STRUCTURE, span_of(file, statement), message)

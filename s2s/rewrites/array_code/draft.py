@@ -9,7 +9,7 @@ from itertools import starmap
 from math import prod
 
 from s2s.analysis.accesses import Access
-from s2s.analysis.arrays.affine import ONE, Affine, reads_of
+from s2s.analysis.arrays.affine import ONE, ZERO, Affine, reads_of
 from s2s.analysis.arrays.dependence import may_change
 from s2s.emit.code import Assign, Piece, Verbatim, Written, lines
 from s2s.emit.layout.breaks import Breaks
@@ -41,8 +41,19 @@ from s2s.rewrites.array_code.variables import NewVariable, NewVariables, integer
 
 _THIN = 32  # elements of a slice, too few to pay for a call or a temporary
 TINY = 8  # too few to pay for loading the scalars again, as gfortran does for each slice
-LONG_STRIP = 1024  # rows of a few columns, each of which is a loop of its own to start and end
+LONG_STRIP = 2048  # rows of one or a few columns; with half, gfortran takes a sixth longer
 _REMEMBERED = 12  # extents that are equal, and sets of them; to forget one only costs speed
+
+
+@dataclass(frozen=True)
+class Style:
+    """Choices among loops that do the same."""
+
+    avoids_last: bool = False  # the last dimension is taken to be short
+    avoids_slices: bool = False  # assignments loop over elements
+    counts_from_zero: bool = False  # so does the innermost of those loops
+    is_for_flang: bool = False
+    moves_in_strips: bool = False  # a fill or copy of rank 1 keeps its array syntax
 
 
 @dataclass(frozen=True)
@@ -70,8 +81,7 @@ class Draft:
     tunes: bool = False  # long forms are allowed
     hides: Callable[[str], bool] = lambda _: False  # the program has taken an intrinsic's name
     allocated: Callable[[Access, int], Bounds] = lambda _array, _dimension: Bounds()
-    avoids_last: bool = False  # the last dimension is taken to be short
-    avoids_slices: bool = False  # assignments loop over elements
+    style: Style = field(default_factory=Style)
     reduces_in_place: bool = False  # a variable that is assigned can stand in a `reduction` clause
     keeps_order: bool = False  # one thread computes a sum whose grouping would show
     # For the present unit's statements, by their text: the comments above, and the line breaks.
@@ -183,7 +193,7 @@ class Draft:
         across = _THIN if None in others else prod(filter(None, others))
         if can_strip and not strip:
             strip = STRIP * (along == 0 or across < (_THIN if is_costly else TINY))
-            if along == 0 and (across < TINY or self.avoids_last):
+            if along == 0 and (across < TINY or self.style.avoids_last):
                 strip = LONG_STRIP
         (loop,) = self._loops([axes[along]], ["k"], in_strips=bool(strip))
         position: Position = loop.position
@@ -198,7 +208,7 @@ class Draft:
     def long_dimensions(self, axes: Sequence[Axis]) -> list[int]:
         """Those worth sharing, from the last: all not known to be short, or else the last."""
         sizes = [FEW if axis.estimate is None else axis.estimate for axis in axes]
-        order = reversed(range(len(axes) - self.avoids_last))
+        order = reversed(range(len(axes) - self.style.avoids_last))
         return [at for at in order if sizes[at] >= FEW] or [len(axes) - 1]
 
     def _loops(
@@ -215,9 +225,13 @@ class Draft:
                 replace(axis, first=last.first, last=last.last)
                 for axis, last in zip(axes, self._last_axes, strict=True)
             ]
+        if self.style.counts_from_zero:
+            own = [replace(own[0], first=ZERO, last=own[0].size - 1), *own[1:]]
         self._last_axes = tuple(own)
 
         def type_for(ends: tuple[Affine, Affine]) -> Piece:
+            if self.style.is_for_flang and not in_strips:
+                return WIDE  # with a shorter index, a shared loop takes up to three times as long
             # The end of a strip comes from `min`, whose arguments need one kind.
             is_named = not self.on_device and (not in_strips or named_integer(ends[1]))
             return (is_named and named_integer(*ends)) or self.integer(*ends)
@@ -303,7 +317,7 @@ class Draft:
         operands = [value, *([mask] if mask else [])]
         axes = common_axes([target.axes, *(each.axes for each in operands)])
         cuts = min(cuts, *(each.cuts for each in operands))
-        cuts = Cuts.ELEMENTS if self.avoids_slices and not value.strip else cuts
+        cuts = Cuts.ELEMENTS if self.style.avoids_slices and not value.strip else cuts
         sweep = self.sweep(axes, cuts, along, value.strip, is_costly=bool(mask))
         (place, write), element = target.at(sweep.positions), value.at(sweep.positions)
         text, reads = self.assign(place.text, element.text, like), place.reads + element.reads

@@ -70,7 +70,7 @@ def require_whole_directives(site: Site) -> None:
 
 def unsettled_directive(file: FortranFile, statement: Statement) -> Refusal:
     cause = f"the preprocessor decides what its directive says; {rules.PREPROCESS}"
-    message = f"the construct stays as it is: {cause}"
+    message = f"{rules.STAYS}{cause}"
     return refusal(rules.UNCLEAR_STRUCTURE, span_of(file, statement), message)
 
 

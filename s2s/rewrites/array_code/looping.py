@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
+from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import may_change
 from s2s.emit.code import Assign, Piece, call, infix, lines
@@ -84,6 +85,28 @@ def gains_by_elements(steps: Sequence[Step]) -> bool:
     if not loop or loop.strip or len(steps[-1].writes) < 2:
         return False
     return has_plain_arrays(steps[-1])
+
+
+def gains_from_zero(steps: Sequence[Step]) -> bool:
+    """Whether all the work is one loop over three or more lines of assumed shape.
+
+    At -O2, flang spends two more instructions on their counter unless that starts at 0.
+    """
+    if not (_only_loop(steps) and has_assumed_lines(nest := steps[-1])):
+        return False
+    return len([each for each in nest.reads + nest.writes if _is_array(each)]) >= 3
+
+
+def has_assumed_lines(step: Step) -> bool:
+    """Whether one trip assigns a single line of an array of assumed shape."""
+    if not isinstance(step, Nest) or not step.heavy or step.loops[0].strip:
+        return False
+    shapes = (each.names[0].type.shape for each in step.writes if each.section)
+    return has_plain_arrays(step) and any(len(e) == 2 and not e[0].upper for e in shapes)
+
+
+def _is_array(access: Access) -> bool:
+    return bool(access.section) and access.what == "values"
 
 
 def has_plain_arrays(step: Step) -> bool:

@@ -15,16 +15,18 @@ from s2s.rewrites.array_code import rules
 from s2s.rewrites.array_code.allocations import Allocations
 from s2s.rewrites.array_code.body import LONGEST, Fence, WorkUnit
 from s2s.rewrites.array_code.declaring import Home, Homes, hidden_intrinsics, in_block, without_size
-from s2s.rewrites.array_code.draft import Draft
+from s2s.rewrites.array_code.draft import Draft, Style
 from s2s.rewrites.array_code.looping import (
     awkward_bounds,
     by_elements,
     by_extent,
     gains_by_elements,
+    gains_from_zero,
     loops_for,
     may_be_short,
     with_plain_bounds,
 )
+from s2s.rewrites.array_code.own_scalars import worth_copying
 from s2s.rewrites.array_code.planning import Planner
 from s2s.rewrites.array_code.schedule import arranged, barriers, broadcasts, peeled, stores_ahead
 from s2s.rewrites.array_code.site import Region
@@ -35,7 +37,16 @@ from s2s.rewrites.array_code.workload import NEVER, is_large
 
 _PASSIVE = frozenset(["default", "shared", "proc_bind"])  # serial code can do without these
 _NEUTRAL = _PASSIVE | {"if", "num_threads", "copyin"}  # the same on `parallel do` as on `parallel`
+_UNLISTING = _NEUTRAL - {"shared"}  # beside these, a shared variable is free for `firstprivate`
 _OF_TEAMS = frozenset(["num_teams", "thread_limit"])  # on the host, one team stands for a league
+
+
+@dataclass(frozen=True)
+class _Team:
+    """What is added to the user's clauses."""
+
+    large: Piece | None = None  # the test that there is enough work
+    scalars: Sequence[Piece] = ()  # of which each thread gets a copy
 
 
 @dataclass
@@ -64,7 +75,7 @@ class HostLowering:
             text = self._lowered(units, names, "team" if region.starts_team else "nobody")
             return text and in_block(region, names, text)
         except Refusal as obstacle:
-            message = f"the construct stays as it is: {obstacle}"
+            message = f"{rules.STAYS}{obstacle}"
             raise region.refusal(rules.UNCLEAR_STRUCTURE, region.first, message) from None
 
     def _sharer(self, home: Home) -> Sharer:
@@ -97,36 +108,39 @@ class HostLowering:
                 texts.insert(0, host.barrier())  # a slow thread may still be reading it
             barrier = host.barrier() if region.waits and not drafts[-1] else ""
             text = lines(*texts, barrier, region.last_comments)
-            text = self._in_parallel(text, None) if region.starts_team else text
+            text = self._in_parallel(text, _Team()) if region.starts_team else text
         text = self.guard([*filter(None, drafts)], text) if self.guard else text
         return without_size(text) if region.hides("size") else text
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
-        draft, findings = self._drafted(units)
+        compiler = self.region.project.options.compiler
+        is_lone = len(units) == 1 and compiler != "gcc"
+        style = Style(is_for_flang=compiler == "llvm", moves_in_strips=is_lone)
+        draft, findings = self._drafted(units, style)
         self.findings += findings
         if draft.tunes and (steps := arranged(draft.steps)):
-            best = self._fastest(units, steps)
+            best = self._fastest(units, steps, style)
             draft.steps = draft.steps if best is steps[-1] else [*steps[:-1], best]
         return draft
 
-    def _fastest(self, units: Sequence[WorkUnit], steps: Sequence[Step]) -> Step:
+    def _fastest(self, units: Sequence[WorkUnit], steps: Sequence[Step], style: Style) -> Step:
         """What takes the place of the last step, once other plans have been tried."""
         best = steps[-1]
         if gains_by_elements(steps):
-            other, _ = self._drafted(units, avoids_slices=True)
+            other, _ = self._drafted(units, replace(style, avoids_slices=True))
             best = by_elements(steps, arranged(other.steps))
-        # Under flang, strips of an assumed shape take 1.6 times as long on one thread.
-        if self.region.project.options.compiler == "gcc" and may_be_short(steps):
-            other, _ = self._drafted(units, avoids_last=True)
+        if style.is_for_flang and gains_from_zero(steps):
+            from_zero = replace(style, avoids_slices=True, counts_from_zero=True)
+            other, _ = self._drafted(units, from_zero)
+            best = by_elements(steps, arranged(other.steps))
+        if self.region.project.options.compiler and may_be_short(steps):
+            other, _ = self._drafted(units, replace(style, avoids_last=True))
             best = by_extent(steps, arranged(other.steps), best)
         return best
 
-    def _drafted(
-        self, units: Sequence[WorkUnit], *, avoids_last: bool = False, avoids_slices: bool = False
-    ) -> tuple[Draft, list[Finding]]:
+    def _drafted(self, units: Sequence[WorkUnit], style: Style) -> tuple[Draft, list[Finding]]:
         region = self.region
-        draft = Draft(self._variables, region.project.options.tune, hides=region.hides)
-        draft.avoids_last, draft.avoids_slices = avoids_last, avoids_slices
+        draft = Draft(self._variables, region.project.options.tune, region.hides, style=style)
         draft.reduces_in_place = region.shares_its_targets
         draft.allocated = cache(Allocations(region).bounds)
         planner = Planner(region, draft, self.original)
@@ -153,10 +167,11 @@ class HostLowering:
         if large == NEVER and clauses <= _PASSIVE and all(isinstance(s, Nest) for s in draft.steps):
             self.findings = [*map(_too_small, self.findings)]
             return self._as_written(units)
+        team = _Team(large, worth_copying(self.region, steps) if clauses <= _UNLISTING else [])
         if len(steps) == 1 and isinstance(steps[0], Nest) and self._combines(steps[0], clauses):
-            text = lines(steps[0].comments, self._loops(steps[0], True, large, is_combined=True))
+            text = lines(steps[0].comments, self._loops(steps[0], True, team))
         elif steps:
-            text = self._in_parallel(self._steps(steps, closed=False), large)
+            text = self._in_parallel(self._steps(steps, closed=False), team)
         else:
             text = ""
         return lines(_serial(before), text, _serial(after))
@@ -165,10 +180,10 @@ class HostLowering:
         is_listed = bool(nest.reductions) and bool(clauses & {"default", "shared"})
         return clauses <= _NEUTRAL and not is_listed and not awkward_bounds(nest)
 
-    def _in_parallel(self, body: Piece, large: Piece | None) -> Piece:
-        return host.construct("parallel", self._team_clauses(body, large), body, True)
+    def _in_parallel(self, body: Piece, team: _Team) -> Piece:
+        return host.construct("parallel", self._team_clauses(body, team), body, True)
 
-    def _team_clauses(self, body: Piece, large: Piece | None, modifier: str = "") -> list[Piece]:
+    def _team_clauses(self, body: Piece, team: _Team, modifier: str = "") -> list[Piece]:
         given = self.region.clauses
         clauses: list[Piece] = [
             Verbatim(each.text) for each in given if each.name not in ("if", *_OF_TEAMS)
@@ -177,10 +192,11 @@ class HostLowering:
             has_default = any(each.name == "default" for each in given)
             clauses.append(clause("shared", variables_in(body, "shared", "array") * has_default))
             clauses.append(clause("private", variables_in(body, "private")))
+        clauses.append(clause("firstprivate", team.scalars))
         texts = [", ".join(each.items) for each in given if each.name == "if"]
         tests: list[Piece] = [Joined((Verbatim(each),), is_primary=False) for each in texts]
         # Beside `.and.`, a function in the user's condition might not be called.
-        tests += [large] if large and not any("(" in each for each in texts) else []
+        tests += [team.large] if team.large and not any("(" in each for each in texts) else []
         return [*clauses, clause("if", [infix("&&", *tests)] if tests else [], modifier)]
 
     def _steps(self, steps: Sequence[Step], *, closed: bool) -> Piece:
@@ -216,22 +232,21 @@ class HostLowering:
         assert isinstance(step, Each)
         return lines(step.text, host.barrier() if waits else "")
 
-    def _loops(
-        self, nest: Nest, waits: bool, large: Piece | None = None, *, is_combined: bool = False
-    ) -> Piece:
+    def _loops(self, nest: Nest, waits: bool, team: _Team | None = None) -> Piece:
+        """With `team`, the directive also starts that."""
         options = self.region.project.options
         bounds, nest = with_plain_bounds(nest, self._variables)
         # Only GCC both needs `simd` and always builds it.
         loops = loops_for(
             nest, self._variables, marks_simd=options.compiler == "gcc", tiles=options.tune
         )
-        name = "parallel " * is_combined + "do" + " simd" * loops.simd
+        name = "parallel " * bool(team) + "do" + " simd" * loops.simd
         # In turns, a thread that gets one trip more than another gets the short one.
         in_turns = options.tune and nest.is_coarse
         schedule = "schedule(static)" if nest.in_order else "schedule(static, 1)" * in_turns
         clauses = [*loops.clauses, schedule, *reduction_clauses(nest)]
-        if is_combined:
-            clauses += self._team_clauses(loops.text, large, "parallel" * loops.simd)
+        if team:
+            clauses += self._team_clauses(loops.text, team, "parallel" * loops.simd)
         return lines(bounds, host.loops(name, clauses, loops.text, waits))
 
 

@@ -40,7 +40,7 @@ def for_both_builds(site: Region, text: Piece, introduced: Callable[[Piece], Pie
         return host.for_openacc(site.style.original(site.first, site.last), introduced(text))
     if _region_around(site) or any(each.label for each in site.body):
         message = (
-            "the construct stays as it is: only the preprocessor could keep it for the OpenACC"
+            f"{rules.STAYS}only the preprocessor could keep it for the OpenACC"
             f" build; give the file the suffix {suffix.upper()}"
         )
         raise site.refusal(rules.UNCLEAR_STRUCTURE, site.first, message)

@@ -112,5 +112,5 @@ def own_statements(site: Site) -> Sequence[Statement]:
         is_alone = all(exclude(first.branches, each.branches) for each in margins)
         if is_alone and any(each.kind == "code" for each in inside):
             return inside
-    message = "the construct stays as it is: its directives stand under different conditions"
+    message = f"{rules.STAYS}its directives stand under different conditions"
     raise site.refusal(rules.UNCLEAR_STRUCTURE, first, message)

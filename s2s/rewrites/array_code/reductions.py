@@ -13,6 +13,7 @@ from s2s.analysis.accesses import Access
 from s2s.analysis.arrays.affine import ONE, ZERO, Affine
 from s2s.analysis.arrays.dependence import may_change
 from s2s.analysis.fortran.intrinsic_calls import LOCATIONS
+from s2s.analysis.fortran.privatising import Privatising
 from s2s.analysis.fortran.references import IntrinsicCall, Reference
 from s2s.emit.code import Assign, Idioms, Piece, call, grouped, infix, lines
 from s2s.parsers.fortran.syntax import Assignment, Constructor, Expr, Name
@@ -57,9 +58,6 @@ _OPERATORS = {
 }
 NAMES = (*_OPERATORS, *LOCATIONS, "dot_product")
 _EXTREMES = ("maxval", "minval")
-_NOT_PLAIN = (
-    "pointer", "allocatable", "optional", "equivalence", "cray pointee", "volatile", "namelist",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -217,7 +215,7 @@ def share_in_place(translator: ExpressionReader, assignment: Assignment, write: 
         translator.draft.reduces_in_place
         and call.name not in LOCATIONS
         and isinstance(target, Name)
-        and not (variable.symbol.has(*_NOT_PLAIN) or variable.symbol.storage == "associate")
+        and translator.scope.project.analysis(Privatising).allows(target.name, translator.scope)
         and (translator.draft.variables.sharer != "threads" or not _is_hosts(translator, target))
         and mine.base == theirs.base
         and translator.have_one_kind(target, assignment.value)

@@ -2,6 +2,7 @@
 
 from s2s.remarks import Kind, Rule
 
+STAYS = "the construct stays as it is: "
 PREPROCESS = "run s2s on the preprocessor's output"
 
 

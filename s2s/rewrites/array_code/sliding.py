@@ -44,16 +44,18 @@ def slide(draft: Draft, nest: Nest, target: Target, value: Array, type_: Piece) 
         place, _ = target.at([each.position for each in nest.loops])
         return in_strip(start, Assign(place.text, subscripted(buffer.text, [*held, from_slot])))
 
-    def in_strip(start: Affine, text: Piece) -> Piece:
+    def in_strip(start: Affine, text: Piece, hint: Piece = "") -> Piece:
         within = replace(loop, first=start, last=intrinsic("min", start + width - 1, loop.last))
         for each in nest.loops:
-            text = (within if each is loop else each).around(text)
+            text, hint = lines(hint, (within if each is loop else each).around(text)), ""
         return text
 
     cell = [show(each.index - strips.index if each is loop else each.index) for each in nest.loops]
     element = value.at([each.position for each in nest.loops])
+    # flang unrolls its own loop for a stencil, and this one only on request.
+    hint = overlap.unroll() if draft.style.is_for_flang else ""
     compute = in_strip(
-        strips.index, Assign(subscripted(buffer.text, [*cell, slot.text]), element.text)
+        strips.index, Assign(subscripted(buffer.text, [*cell, slot.text]), element.text), hint
     )
 
     bounds = [

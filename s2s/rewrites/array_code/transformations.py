@@ -212,20 +212,19 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     along = _dimension(translator, call, source.rank)
     size, shift = source.axes[along].size, _shift(translator, call, along)
     period = intrinsic("max", size, 1)  # a constant divisor of 0 does not compile
-    cuts, distance = _cuts(translator, call, source), None
+    cuts = _cuts(translator, call, source)
     if along and source.rank > 2 and translator.scope.project.options.compiler != "gcc":
         cuts = Cuts.ELEMENTS  # flang miscompiles the shift of a slice whose columns it can unroll
     is_sliced = cuts and source.rank > 1
     is_folded = size.estimate in range(TINY)
+    step, distance = None, None  # to a neighbour, or else forwards by less than one lap
     if not (is_sliced or is_folded or translator.rank(call.arguments["shift"]) or draft.on_device):
-        distance = shift(())
-    seams: tuple[Affine, ...] = ()
-    if distance and distance.constant not in (1, -1):
-        # One division here saves one for each element.
-        reduced = intrinsic("modulo", distance, period)
-        code = Code(show(reduced), reduced.reads)
-        distance = draft.hoist(code, draft.integer(reduced), "ahead").value
-        seams = (size - distance,)
+        if (given := shift(())).constant in (1, -1):
+            step = given.constant
+        else:  # one division here saves one for each element
+            reduced = intrinsic("modulo", given, period)
+            code = Code(show(reduced), reduced.reads)
+            distance = draft.hoist(code, draft.integer(reduced), "ahead").value
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):
@@ -233,8 +232,8 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
             laps = position.laps
             by = distance - size * laps if distance and laps is not None else shift(())
             return _shifted_slice(call.name, source, positions, along, by, forwards)
-        if distance and distance.constant:
-            moved = _neighbour(position, distance.constant, size)
+        if step:
+            moved = _neighbour(position, step, size)
         elif distance:
             ahead = position + distance
             if not (ahead.is_default and size.is_default):
@@ -245,7 +244,7 @@ def _cshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
             moved = intrinsic("modulo", position + shift(positions), period)
         return _enclosed(source.at(_with(positions, along, moved)))
 
-    return replace(source, at=at, cuts=cuts, seams=seams)
+    return replace(source, at=at, cuts=cuts, seams=(size - distance,) if distance else ())
 
 
 def _neighbour(position: Affine, step: int, size: Affine) -> Affine:

@@ -103,8 +103,8 @@ def _entries(
 
 def _has_other_users(project: Project, function: Function, sites: Collection[CallSite]) -> bool:
     graph = project.analysis(CallGraph)
-    in_header = project.analysis(Program).unit_of(function).source.path != function.span.path
-    if function.public or in_header or graph.address_taken(function):
+    is_included = project.analysis(Program).is_included(function)
+    if function.public or is_included or graph.address_taken(function):
         return True
     if project.analysis(ProcedureNames).is_listed(function):
         return True
@@ -167,7 +167,7 @@ def _require_editable(project: Project, span: Span) -> None:
 
 def _require_own_file(project: Project, function: Function) -> None:
     """The new procedure has to be declared by the module or host, in another file."""
-    is_included = project.analysis(Program).unit_of(function).source.path != function.span.path
+    is_included = project.analysis(Program).is_included(function)
     if function.language == "fortran" and is_included and (function.module or function.host):
         cause = f"`{function.name}` comes from an included file"
         raise Refusal(cause, "move it to the file that includes it", function.header)

@@ -69,7 +69,7 @@ class _Rewriter:
                 try:
                     self._lower(large)
                 except Refusal as why:
-                    why.cause = why.cause.removeprefix("the construct stays as it is: ")
+                    why.cause = why.cause.removeprefix(verdicts.STAYS)
                     for each in large:
                         self._miss(each.candidate, why)
         edits = [*self._outcome.edits, *self._homes.edits()]

@@ -116,7 +116,7 @@ def _league_of(site: Site) -> Site:
         is_all = teams.body and (teams.body[0], teams.body[-1]) == (construct.first, construct.last)
         if teams is construct or is_all:
             return Site(site.project, teams)
-    message = "the construct stays as it is: it is not the whole of a `teams` region"
+    message = f"{verdicts.STAYS}it is not the whole of a `teams` region"
     raise site.refusal(rules.UNCLEAR_STRUCTURE, construct.first, message)
 
 
@@ -139,7 +139,7 @@ def _in_target(
         _apply(target, text, kernels.findings, outcome)
         return target
     if not is_workshare or site.construct is target.construct:
-        message = f"the construct stays as it is: {cause}"
+        message = f"{verdicts.STAYS}{cause}"
         raise site.refusal(rules.NOT_ON_DEVICE, site.construct.first, message)
     lowering = HostLowering(site, original, homes)
     text = lowering.text(units)

@@ -20,6 +20,8 @@ _OPTIONS = (
     {"min_parallel": 0, "compiler": "gcc", "tune": True},
     {"min_parallel": 0, "compiler": "gcc"},
     {"tune": True},
+    {"min_parallel": 0, "compiler": "llvm", "tune": True},
+    {"compiler": "llvm"},
 )
 
 
@@ -69,7 +71,7 @@ def run(judge, args):
         seeds = range(max(first, batch * _BATCH), min(last + 1, (batch + 1) * _BATCH))
         builds = args.builds if batch % args.sample == 0 else args.builds[:1]
         options = options_for(seeds[0], args.mode)
-        if "compiler" in options:
+        if options.get("compiler") == "gcc":
             builds = [build for build in builds if build != "flang"]
         cases = [generate(seed, args.mode) for seed in seeds]
         report = judge.judge(cases, builds, **options)

@@ -1,0 +1,5 @@
+module reports
+  use settings, only: factor => gain
+  implicit none
+  namelist /report/ factor
+end module
