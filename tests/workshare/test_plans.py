@@ -315,7 +315,7 @@ end module
         ("x = x + DT*v/w", "firstprivate(DT, w)"),
         ("p = p + dt*q", "firstprivate(dt)"),
         ("x = dt*v\nv(1:n) = x(n:1:-1)", "firstprivate(dt)"),
-        ("x = w*v\nw = maxval(x)\nv = dt*v", "firstprivate(dt)"),
+        ("x = w*v\nw = x(1)\nv = dt*v*w", "firstprivate(dt)"),
     ],
 )
 def test_each_thread_has_the_scalars_that_gfortran_would_reload(body, clause):
