@@ -54,6 +54,22 @@ def test_needs_no_temporary(body):
     assert "block" not in result.text()
 
 
+@pytest.mark.parametrize(
+    ("body", "is_saved"),
+    [
+        ("g = q - spread(sum(q, 1)/m, 1, m)", True),
+        ("g = spread(abs(exp(a(1:m))), 2, m)", True),
+        ("g = spread(a(1:m)**s, 2, m)", True),
+        ("g = spread([(sin(i*s), i = 1, m)], 2, m)", True),
+        ("g = cshift(q, count(h > 0, 1))", True),
+        ("g = eoshift(q, 1, maxval(h, 1))", True),
+        ("g = spread(2*abs(a(1:m))**2 + exp(s), 2, m)", False),
+    ],
+)
+def test_a_costly_operand_that_is_repeated_is_computed_once(body, is_saved):
+    assert ("allocate(tmp" in lowered(body).text()) == is_saved
+
+
 def test_a_stencil_keeps_edges_and_not_a_copy():
     text = lowered("g(:,2:m-1) = g(:,1:m-2) + g(:,3:m)", TUNED).text()
     assert "buffer" in text
@@ -331,6 +347,7 @@ def test_each_thread_has_the_scalars_that_gfortran_would_reload(body, clause):
         {"declare": "scaled(y) = y*dt"},
         {"clauses": "default(none) shared(x, v, n, dt)"},
         {"body": "r = r*dt"},
+        {"declare": "#define LISTED dt\nnamelist /input/ LISTED"},
     ],
     ids=str,
 )

@@ -54,12 +54,13 @@ def _can_be_copied(region: Region, name: str, read: Access, scope: Scope) -> boo
         symbol = scope.find(name)
         return bool(
             symbol
+            and symbol.name == name  # under two names, it would be listed twice
             and region.links.access((symbol,)).names == read.names
             and symbol.category == "variable"
             and symbol.storage != "result"
             and not symbol.has(*_UNCOPIED)
-            and privatising.allows(name, scope)
-            and not privatising.is_in_statement_function(name, scope)
+            and privatising.allows(symbol, scope)
+            and not privatising.may_be_in_statement_function(symbol, scope)
         )
     except Unresolved:
         return False

@@ -215,7 +215,7 @@ def share_in_place(translator: ExpressionReader, assignment: Assignment, write: 
         translator.draft.reduces_in_place
         and call.name not in LOCATIONS
         and isinstance(target, Name)
-        and translator.scope.project.analysis(Privatising).allows(target.name, translator.scope)
+        and translator.scope.project.analysis(Privatising).allows(variable.symbol, translator.scope)
         and (translator.draft.variables.sharer != "threads" or not _is_hosts(translator, target))
         and mine.base == theirs.base
         and translator.have_one_kind(target, assignment.value)

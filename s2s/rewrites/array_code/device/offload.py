@@ -168,6 +168,8 @@ class _Offloading:
         return with_stand_ins(kernels, stand_ins, draft.variables)
 
     def _require_plain(self, units: Sequence[WorkUnit]) -> list[ArrayWork]:
+        if any("teams" in each.directive.words for each in self.site.around):
+            raise Refusal("a `teams` region cannot start a kernel")
         for each in self.site.clauses:
             has_call = each.name in ("if", "num_threads") and "(" in (each.argument or "")
             if has_call or each.name in ("reduction", "copyin"):
