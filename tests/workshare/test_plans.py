@@ -63,11 +63,21 @@ def test_needs_no_temporary(body):
         ("g = spread([(sin(i*s), i = 1, m)], 2, m)", True),
         ("g = cshift(q, count(h > 0, 1))", True),
         ("g = eoshift(q, 1, maxval(h, 1))", True),
+        ("g = spread(a(count(q > 0, 2) + 1), 2, m)", True),
+        ("g = q(max(1, count(h > 0, 2)),:)", True),
+        ("g = spread(abs(cmplx(a(1:m), b(1:m))), 2, m)", True),
+        ("b(1:m) = a(count(q > 0, 2) + 1)", False),
         ("g = spread(2*abs(a(1:m))**2 + exp(s), 2, m)", False),
     ],
 )
 def test_a_costly_operand_that_is_repeated_is_computed_once(body, is_saved):
     assert ("allocate(tmp" in lowered(body).text()) == is_saved
+
+
+def test_costly_characters_are_not_repeated():
+    body = "marks = spread(merge('#', '.', sum(q, 2) > 0), 2, m)"
+    (missed,) = lowered(body, declare="character :: marks(m,m)").of_kind("missed")
+    assert "many times" in missed.message
 
 
 def test_a_stencil_keeps_edges_and_not_a_copy():

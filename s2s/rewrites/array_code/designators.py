@@ -119,7 +119,7 @@ def _slots(translator: ExpressionReader, part: Part, array: Code | None) -> list
         if isinstance(node, Triplet):
             slots.append(_range(translator, part.symbol, at, array, node))
         elif translator.rank(node):
-            slots.append(_vector(translator, node, whole=not array))
+            slots.append(_vector(translator, node, whole=not array, is_repeated=part.rank > 1))
         else:
             slots.append(_fixed(*translator.subscript(node)))
     return slots
@@ -129,10 +129,10 @@ def _fixed(code: Code, subscript: Subscript) -> _Slot:
     return _Slot(None, lambda _: (code, subscript))
 
 
-def _vector(translator: ExpressionReader, node: Expr, *, whole: bool) -> _Slot:
+def _vector(translator: ExpressionReader, node: Expr, *, whole: bool, is_repeated: bool) -> _Slot:
     if whole:
         return replace(_fixed(translator.inline.scalar(node), Interval()), is_regular=False)
-    vector = translator.vector(node)
+    vector = translator.vector(node, is_repeated=is_repeated)
     return _Slot(vector.axes[0], lambda position: (vector.at([position]), Interval()), False)
 
 

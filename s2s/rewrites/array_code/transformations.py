@@ -11,13 +11,14 @@ from s2s.analysis.fortran.references import Designator, IntrinsicCall, Reference
 from s2s.analysis.refusal import Refusal
 from s2s.emit.code import call as called
 from s2s.emit.code import grouped, infix
-from s2s.parsers.fortran.syntax import Apply, Constructor, Expr, ImpliedDo, Keyword, Operation
+from s2s.parsers.fortran.syntax import Apply, Constructor, Expr, ImpliedDo, Keyword
 from s2s.rewrites.array_code import reductions
 from s2s.rewrites.array_code.designators import count
 from s2s.rewrites.array_code.draft import TINY
 from s2s.rewrites.array_code.kinds import ARITHMETIC
 from s2s.rewrites.array_code.operands import Array, Axis, Cuts, Position, Positions, Slice, measured
 from s2s.rewrites.array_code.reading import ExpressionReader
+from s2s.rewrites.array_code.repeating import repeated
 from s2s.rewrites.array_code.spelling import (
     Code,
     derived,
@@ -36,7 +37,6 @@ from s2s.rewrites.array_code.steps import Once
 
 _ZEROS = {"logical": ("logical", ".false."), "complex": ("cmplx", "0", "0")}
 _ZEROS |= {"real": ("real", "0"), "integer": ("int", "0")}
-_CHEAP = ("abs", "aimag", "cmplx", "conjg", "dble", "int", "max", "merge", "min", "real")
 _MOST_SHIFTS = 3
 _BLOCK = 160  # lines of a product; a compiler multiplies fewer at a fraction of its speed
 
@@ -137,7 +137,7 @@ def _transpose(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
 
 def _spread(translator: ExpressionReader, call: IntrinsicCall) -> Array:
-    source = _repeated(translator, call.arguments["source"])
+    source = repeated(translator, call.arguments["source"])
     new = _dimension(translator, call, source.rank + 1)
     copies = Axis.of(translator.integer(call.arguments["ncopies"]))
 
@@ -146,33 +146,6 @@ def _spread(translator: ExpressionReader, call: IntrinsicCall) -> Array:
 
     axes = (*source.axes[:new], copies, *source.axes[new:])
     return replace(source, axes=axes, at=at, cuts=Cuts.ELEMENTS)
-
-
-def _repeated(translator: ExpressionReader, expr: Expr) -> Array:
-    """An operand of which each element is asked for many times."""
-    operand = translator.array(expr)
-    if translator.base(expr) not in ARITHMETIC or not _is_costly(translator, expr):
-        return operand
-    return translator.draft.evaluated(operand, translator.type_like(expr))
-
-
-def _is_costly(translator: ExpressionReader, expr: Expr) -> bool:
-    """Whether an element takes a reduction, a power or a call of its own."""
-    meaning = translator.meaning(expr)
-    if not translator.rank(expr) or isinstance(meaning, Designator):
-        return False
-    if not translator.has_elements(expr):  # it is in a temporary already
-        return False
-    if isinstance(expr, Constructor):
-        return any(isinstance(each, Apply) for each in expr.walk())
-    if isinstance(meaning, IntrinsicCall) and meaning.name in (*_BY_NAME, *_CHEAP):
-        return any(_is_costly(translator, each) for each in meaning.arguments.values())
-    if isinstance(meaning, IntrinsicCall) and meaning.name == "matmul":
-        return translator.draft.on_device
-    is_power = isinstance(expr, Operation) and expr.operator == "**"
-    if meaning or (is_power and not expr.children[-1].text.isdigit()):
-        return True
-    return any(_is_costly(translator, each) for each in expr.children)
 
 
 def _enclosed(code: Code) -> Code:
@@ -187,7 +160,7 @@ def _shift(
     if not translator.rank(given):
         distance = translator.integer(given)
         return lambda _: distance
-    shifts = _repeated(translator, given)
+    shifts = repeated(translator, given)
 
     def at(positions: Positions) -> Affine:
         others = _with(positions, dimension)
@@ -305,7 +278,7 @@ def _eoshift(translator: ExpressionReader, call: IntrinsicCall) -> Array:
     name, *zero = _ZEROS[base]
     boundary = Array.uniform(Code(called(name, *zero, translator.kind_like(given))))
     if "boundary" in call.arguments:
-        boundary = _repeated(translator, call.arguments["boundary"])
+        boundary = repeated(translator, call.arguments["boundary"])
 
     def at(positions: Positions) -> Code:
         if isinstance(position := positions[along], Slice):

@@ -36,6 +36,7 @@ from s2s.rewrites.array_code.designators import section
 from s2s.rewrites.array_code.kinds import ARITHMETIC, Kinds
 from s2s.rewrites.array_code.operands import Array, Target, elementwise
 from s2s.rewrites.array_code.reading import ExpressionReader
+from s2s.rewrites.array_code.repeating import repeated
 from s2s.rewrites.array_code.spelling import Code, key_of, reads_in, show, spliced
 
 # These ask about a type, so they read nothing and may stand where a constant has to.
@@ -121,9 +122,11 @@ class Translator(ExpressionReader):
             return self._elemental(expr, meaning)
         return transformations.array(replace(self, in_target=False), expr, meaning)
 
-    def vector(self, expr: Expr) -> Array:
+    def vector(self, expr: Expr, *, is_repeated: bool) -> Array:
         """A vector subscript; a copy of it where the assignment would change it."""
-        array = self.sliceable(expr) if self.hoisting != "nothing" else self.array(expr)
+        may_copy = self.hoisting != "nothing"
+        array = repeated(self, expr) if may_copy and is_repeated else self.array(expr)
+        array = self.cuttable(expr, array) if may_copy else array
         if self.in_target and may_change(self.written, self.inline.scalar(expr).reads):
             return self.draft.evaluated(array, self.type_like(expr))
         return array
