@@ -66,6 +66,7 @@ def test_needs_no_temporary(body):
         ("g = spread(a(count(q > 0, 2) + 1), 2, m)", True),
         ("g = q(max(1, count(h > 0, 2)),:)", True),
         ("g = spread(abs(cmplx(a(1:m), b(1:m))), 2, m)", True),
+        ("g = q(mod(int(a(1:m)), k1) + 1,:)", True),
         ("b(1:m) = a(count(q > 0, 2) + 1)", False),
         ("g = spread(2*abs(a(1:m))**2 + exp(s), 2, m)", False),
     ],

@@ -14,6 +14,7 @@ from s2s.emit.code import Piece, Verbatim, call
 from s2s.parsers.fortran.syntax import (
     Apply,
     Component,
+    Constructor,
     Expr,
     Keyword,
     Literal,
@@ -32,6 +33,7 @@ _KIND_FROM |= dict.fromkeys(["spread", "reshape"], "source")
 _KIND_FROM |= dict.fromkeys(["cshift", "eoshift", "pack", "sum", "maxval", "minval"], "array")
 
 _KEEP_KIND = ("abs", "sqrt", "min", "max", "dot_product")
+_LONGEST = 65535  # elements of a constant array that gfortran spells out
 _ONE_OF = {"integer": "0", "logical": ".true."}
 
 
@@ -191,8 +193,23 @@ def _is_floating(type_: Type) -> bool:
     return type_.base in ("real", "complex")
 
 
+def _is_long_constant(node: Constructor | Apply, scope: Scope) -> bool:
+    meaning = classify(node, scope) if isinstance(node, Apply) else None
+    if isinstance(meaning, IntrinsicCall) and meaning.name == "spread":
+        source, copies = meaning.arguments["source"], meaning.arguments["ncopies"]
+        names = (classify(each, scope) for each in source.walk() if isinstance(each, Name))
+        is_fixed = any(isinstance(each, Constructor) for each in source.walk()) or not any(
+            isinstance(each, Designator) and each.symbol.category == "variable" for each in names
+        )
+        return is_fixed and (scope.size(source) or 1) * (scope.constant(copies) or 0) > _LONGEST
+    return isinstance(node, Constructor) and (scope.size(node) or 0) > _LONGEST
+
+
 def _confuses_gfortran(node: Expr, scope: Scope) -> bool:
-    """In a declaration it knows no kind for `z%re`, nor for a function that it has yet to read."""
+    """In a declaration it knows no kind for `z%re`, nor for a function that it has yet to read.
+    It also spells out a constant array there, and rejects a long one."""
+    if isinstance(node, Constructor | Apply) and _is_long_constant(node, scope):
+        return True
     if isinstance(node, Component):
         return node.name in ("re", "im")
     if isinstance(node, Operation):

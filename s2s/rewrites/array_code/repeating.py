@@ -11,7 +11,7 @@ from s2s.rewrites.array_code.reading import ExpressionReader
 
 _CHEAP = (
     "cshift", "eoshift", "reshape", "spread", "transpose",
-    "abs", "aimag", "cmplx", "conjg", "dble", "int", "max", "merge", "min", "modulo", "mod", "real",
+    "abs", "aimag", "cmplx", "conjg", "dble", "max", "merge", "min", "real",
 )  # fmt: skip
 
 
@@ -26,7 +26,7 @@ def repeated(translator: ExpressionReader, expr: Expr) -> Array:
 
 
 def _is_costly(translator: ExpressionReader, expr: Expr) -> bool:
-    """Whether an element takes a reduction, a power or a call of its own."""
+    """Whether an element takes a reduction, a slow operation or a call of its own."""
     if not (translator.rank(expr) and translator.has_elements(expr)):
         return False  # it is computed once already
     meaning, operands = translator.meaning(expr), expr.children
@@ -42,12 +42,13 @@ def _is_costly(translator: ExpressionReader, expr: Expr) -> bool:
         is_modulus = meaning.name == "abs" and translator.base(operands[0]) == "complex"
         if is_modulus or meaning.name not in _CHEAP:
             return True
-    elif meaning or _is_power(expr):
+    elif meaning or _is_slow(translator, expr):
         return True
     return any(_is_costly(translator, each) for each in operands)
 
 
-def _is_power(expr: Expr) -> bool:
-    """One that is more than a few products."""
-    is_raised = isinstance(expr, Operation) and expr.operator == "**"
-    return is_raised and not expr.children[-1].text.isdigit()
+def _is_slow(translator: ExpressionReader, expr: Expr) -> bool:
+    """A power or an integer division, unless a literal lets the compiler multiply instead."""
+    if not isinstance(expr, Operation) or expr.operands[-1].text.isdigit():
+        return False
+    return expr.operator == "**" or (expr.operator == "/" and translator.base(expr) == "integer")
