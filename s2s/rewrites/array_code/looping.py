@@ -16,7 +16,7 @@ from s2s.rewrites.array_code.steps import FEW, Choice, IndexLoop, Nest, Once, St
 from s2s.rewrites.array_code.variables import NewVariables, integer_for, variables_in
 
 _LANES = 1024  # elements that one thread of a kernel gives to its lanes
-_TILE_ROWS, _TILE_COLUMNS = 256, 32  # shorter rows were slower than no tiles for some sizes
+_TILE_ROWS, _TILE_COLUMNS = 96, 32  # more rows crowd the cache at a stride of 2**n; fewer cost more
 
 
 @dataclass(frozen=True)
