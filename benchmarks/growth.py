@@ -8,7 +8,6 @@ is one near 1. The time leaves out start-up: each process first does the same sh
 
 import argparse
 import io
-import os
 import resource
 import sys
 import tempfile
@@ -198,14 +197,20 @@ def check(shape, size):
             raise RuntimeError("s2s failed")
 
 
+def cpu_seconds():
+    """With those of child processes. `os.times` is too coarse for the small sizes."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in usages)
+
+
 def cost_after_start_up(name, size, limit):
     resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
     resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
     check(SHAPES[name], 3)
-    started = sum(os.times()[:4])
+    started = cpu_seconds()
     check(SHAPES[name], size)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(sum(os.times()[:4]) - started, peak / 1024)
+    return Cost(cpu_seconds() - started, peak / 1024)
 
 
 def measure(name, size, args):
