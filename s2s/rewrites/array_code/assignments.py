@@ -215,8 +215,7 @@ def _added_in_strips(draft: Draft, like: Assignment, target: Target, value: Arra
         elements = draft.nest(target, value, None, like)
     if not elements.is_independent or elements.loops[0].variable.type == WIDE:
         return False
-    strips = draft.nest(target, replace(value, strip=LONG_STRIP), None, like)
-    draft.add(replace(strips, is_coarse=False))
+    draft.add(draft.nest(target, value, None, like, strip=LONG_STRIP))
     return True
 
 

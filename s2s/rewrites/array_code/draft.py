@@ -312,13 +312,15 @@ class Draft:
         *,
         cuts: Cuts = Cuts.ANY,
         along: int | None = None,
+        strip: int = 0,
     ) -> Nest:
         """The loops for `target = value`, whatever they depend on."""
         operands = [value, *([mask] if mask else [])]
         axes = common_axes([target.axes, *(each.axes for each in operands)])
         cuts = min(cuts, *(each.cuts for each in operands))
-        cuts = Cuts.ELEMENTS if self.style.avoids_slices and not value.strip else cuts
-        sweep = self.sweep(axes, cuts, along, value.strip, is_costly=bool(mask))
+        strip = strip or value.strip
+        cuts = Cuts.ELEMENTS if self.style.avoids_slices and not strip else cuts
+        sweep = self.sweep(axes, cuts, along, strip, is_costly=bool(mask))
         (place, write), element = target.at(sweep.positions), value.at(sweep.positions)
         text, reads = self.assign(place.text, element.text, like), place.reads + element.reads
         if mask:

@@ -114,8 +114,8 @@ class HostLowering:
 
     def _plan(self, units: Sequence[WorkUnit]) -> Draft:
         compiler = self.region.project.options.compiler
-        is_lone = len(units) == 1 and compiler != "gcc"
-        style = Style(is_for_flang=compiler == "llvm", moves_in_strips=is_lone)
+        in_strips = len(units) == 1 and not compiler
+        style = Style(is_for_flang=compiler == "llvm", moves_in_strips=in_strips)
         draft, findings = self._drafted(units, style)
         self.findings += findings
         if draft.tunes and (steps := arranged(draft.steps)):
@@ -126,12 +126,10 @@ class HostLowering:
     def _fastest(self, units: Sequence[WorkUnit], steps: Sequence[Step], style: Style) -> Step:
         """What takes the place of the last step, once other plans have been tried."""
         best = steps[-1]
-        if gains_by_elements(steps):
-            other, _ = self._drafted(units, replace(style, avoids_slices=True))
-            best = by_elements(steps, arranged(other.steps))
-        if style.is_for_flang and gains_from_zero(steps):
-            from_zero = replace(style, avoids_slices=True, counts_from_zero=True)
-            other, _ = self._drafted(units, from_zero)
+        from_zero = style.is_for_flang and gains_from_zero(steps)
+        if from_zero or gains_by_elements(steps):
+            of_elements = replace(style, avoids_slices=True, counts_from_zero=from_zero)
+            other, _ = self._drafted(units, of_elements)
             best = by_elements(steps, arranged(other.steps))
         if self.region.project.options.compiler and may_be_short(steps):
             other, _ = self._drafted(units, replace(style, avoids_last=True))

@@ -90,10 +90,9 @@ def add_in_sections(translator: Translator, like: Assignment, target: Target, va
 
         axes = (Axis.of(stop - start),)
         inside = Target(axes, lambda positions: target.at(moved(positions)))
-        shifted = Array(axes, lambda positions: value.at(moved(positions)), strip=LONG_STRIP)
+        shifted = Array(axes, lambda positions: value.at(moved(positions)))
         with draft.uncounted():  # `elements` stand for it
-            strips = draft.nest(inside, shifted, None, like)
-        draft.add(replace(strips, is_coarse=False))
+            draft.add(draft.nest(inside, shifted, None, like, strip=LONG_STRIP))
 
     if ends:
         add_strips(Affine.of(ends.behind), length - ends.ahead)
